@@ -1,0 +1,100 @@
+"""The network model: what exists and how it is joined, above any one switch's config."""
+
+from typing import Literal
+
+from netwright_compiler.gsc import Frozen, State
+
+
+class Block(Frozen):
+    path: str  # pod1, or building2/zone3; the root is ""
+    kind: str  # the block type's name in the intent
+    parent: str | None = None
+    building: str = ""
+
+
+class Switch(Frozen):
+    name: str  # the hostname, by which everything else refers to the switch
+    path: str  # pod1/rack3
+    block: str
+    role: str
+    platform: str
+    hardware: str
+    state: State = "live"
+    asn: int = 0
+    loopbacks: tuple[str, ...] = ()
+    building: str = ""
+    hosts: int = 0
+    gpus: int = 0
+
+
+class Link(Frozen):
+    """A cable between two switches. Ports are named as in the GSC."""
+
+    a: str
+    a_port: str
+    b: str
+    b_port: str
+    speed: int  # Gb/s
+    ordinal: int = 1  # among parallel links
+    a_addresses: tuple[str, ...] = ()
+    b_addresses: tuple[str, ...] = ()
+    state: State = "live"
+
+
+class Attachment(Frozen):
+    """A cable from a switch to a host's NIC or to an external router."""
+
+    switch: str
+    port: str
+    peer: str
+    peer_port: str
+    speed: int
+    kind: Literal["host", "external"] = "host"
+    addresses: tuple[str, ...] = ()
+    peer_addresses: tuple[str, ...] = ()
+
+
+class Prefix(Frozen):
+    prefix: str
+    kind: Literal["loopback", "service", "virtual", "aggregate"]
+    switch: str
+
+
+class Selection(Frozen):
+    """Switches, as the intent wrote them and as they resolved."""
+
+    text: str
+    switches: tuple[str, ...]
+
+
+class Requirement(Frozen):
+    """Something that the intent demands of the running network, between `sources` and `targets`.
+
+    reachable: every source delivers to the services of every target (its loopbacks, if it has none),
+        also after any one failure of the kind in `despite`.
+    isolated: no source does.
+    paths: each source has at least `minimum` equal-cost next hops to each target.
+    capacity: the source's next hops to each target add up to at least `minimum` percent of the speed that
+        they have in the undrained design. Rollouts keep to this floor too.
+    """
+
+    kind: Literal["reachable", "isolated", "paths", "capacity"]
+    sources: Selection
+    targets: Selection
+    despite: Literal["", "one-link", "one-switch", "one-domain"] = ""
+    minimum: int = 0
+    key: str = ""  # finds the intent line in the source locations
+
+
+class Model(Frozen):
+    network: str
+    blocks: tuple[Block, ...] = ()
+    switches: tuple[Switch, ...] = ()
+    links: tuple[Link, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+    prefixes: tuple[Prefix, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
+    tiers: tuple[tuple[str, int], ...] = ()  # each role's height above the hosts, from 0
+    detours: tuple[str, ...] = ()  # communities of declared backup paths, which may pass through a valley
+    retired: tuple[str, ...] = ()  # prefixes, and what lies in them, declared to stop being reachable
+    apart: tuple[Selection, ...] = ()  # no two switches of one selection share a rollout wave

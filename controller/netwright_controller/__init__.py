@@ -1,0 +1,1 @@
+"""Events, store, planner, rollout, command line and HTTP API."""

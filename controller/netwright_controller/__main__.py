@@ -1,0 +1,3 @@
+from netwright_controller.cli.main import main
+
+main()

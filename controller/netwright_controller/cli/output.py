@@ -1,0 +1,47 @@
+"""Reports on standard output; progress and errors on standard error."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
+
+JSON_VERSION = 1
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Markup is off, because names and messages are the user's text. Style with `rich.text.Text`."""
+    piped = not (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(
+        stderr=stderr,
+        markup=False,
+        highlight=False,
+        emoji=False,
+        soft_wrap=True,
+        width=200 if piped else None,
+    )
+
+
+def emit(document: Mapping[str, Any] | msgspec.Struct) -> None:
+    fields = msgspec.structs.asdict(document) if isinstance(document, msgspec.Struct) else document
+    encoded = msgspec.json.encode({"version": JSON_VERSION, **fields})
+    sys.stdout.write(msgspec.json.format(encoded, indent=2).decode() + "\n")
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Yields `report(stage, done, total)`, which draws a bar on a terminal and nothing in a pipe."""
+    columns = (
+        SpinnerColumn(),
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+    )
+    with Progress(
+        *columns, console=console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)

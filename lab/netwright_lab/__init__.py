@@ -1,0 +1,1 @@
+"""Emulated networks: running them, probing them and breaking them."""

@@ -1,0 +1,1 @@
+"""Whether a network will behave: one set of checks over three engines."""

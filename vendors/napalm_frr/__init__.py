@@ -1,0 +1,1 @@
+"""The module in which NAPALM looks for the `frr` driver."""

@@ -1,0 +1,1 @@
+"""Platforms: one folder each, with its renderer, canonical form and driver."""

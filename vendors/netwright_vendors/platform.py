@@ -1,0 +1,80 @@
+"""What a platform provides. A package adds one under the entry point group `netwright.platforms`."""
+
+import enum
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from netwright_compiler.gsc import Frozen, Gsc, Hardware, Port
+from netwright_vendors.device import Device, Endpoint
+
+Config = Mapping[str, str]
+"""A switch's native config: file name to text."""
+
+
+class Impact(enum.IntEnum):
+    """What applying a diff does to traffic. A line that no rule knows counts as a link flap."""
+
+    NONE = 0
+    HITLESS = 1
+    SESSION_RESET = 2
+    LINK_FLAP = 3
+    RELOAD = 4
+
+
+class ConfigDiff(Frozen):
+    text: str  # for people; secrets are masked
+    impact: Impact
+    added: int = 0  # lines
+    removed: int = 0
+
+
+class Capabilities(Frozen):
+    features: frozenset[str]  # names from `features.FEATURES`
+    port_naming: str  # an example, for the table
+    max_name: int  # of a policy, list or peer group
+    max_hostname: int
+    reserved: frozenset[str]  # words that no name may be
+    offline_check: str  # the tool or parser behind `Platform.check`
+    atomic_replace: bool
+    commit_timer: bool
+    rollback: str  # how, in a few words
+    checked_against: str  # a running router, a parser, a schema or a stand-in
+
+
+class Platform(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def capabilities(self) -> Capabilities: ...
+
+    def port_name(self, hardware: Hardware, port: Port) -> str: ...
+
+    def render(self, gsc: Gsc) -> Config:
+        """The whole config, with `secrets.placeholder(name)` wherever a secret goes."""
+
+    def bootstrap(self, gsc: Gsc) -> Config:
+        """Just enough to reach a new switch: hostname, management port and users."""
+
+    def check(self, config: Config) -> Sequence[str]:
+        """Syntax errors and dangling references; empty when there are none."""
+
+    def canonical(self, config: Config, unmanaged: Sequence[str] = ()) -> str:
+        """Text that is equal for a rendered config and for the same one read from a switch.
+
+        Secrets are masked and `unmanaged` sections left out. Its digest is the switch's version.
+        """
+
+    def diff(self, old: Config, new: Config, unmanaged: Sequence[str] = ()) -> ConfigDiff: ...
+
+    def secret_values(self, config: Config) -> Sequence[str]:
+        """What `canonical` masks, in a stable order, for redaction and for the keyed fingerprint."""
+
+    def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
+        """`new`, with its `unmanaged` sections as `running` has them."""
+
+    def keeps_management(self, running: Config, new: Config, address: str) -> bool:
+        """False when `new` visibly drops or shuts the management `address` that `running` serves."""
+
+    def connect(self, endpoint: Endpoint) -> Device:
+        """Opens a new connection. Drivers are imported here, so that rendering stays light."""
