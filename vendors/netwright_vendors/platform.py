@@ -2,8 +2,9 @@
 
 import enum
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
+from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen, Gsc, Hardware, Port
 from netwright_vendors.device import Device, Endpoint
 
@@ -39,6 +40,14 @@ class Capabilities(Frozen):
     commit_timer: bool
     rollback: str  # how, in a few words
     checked_against: str  # a running router, a parser, a schema or a stand-in
+
+
+class Unrenderable(BadInput):
+    """Raised by `Platform.render` for a value outside what the platform takes of a feature that it has."""
+
+    def __init__(self, message: str, *, feature: str = "", help: str = "") -> None:
+        super().__init__("unsupported-value", message, help=help)
+        self.feature = feature
 
 
 class Platform(Protocol):
@@ -78,3 +87,11 @@ class Platform(Protocol):
 
     def connect(self, endpoint: Endpoint) -> Device:
         """Opens a new connection. Drivers are imported here, so that rendering stays light."""
+
+
+@runtime_checkable
+class BatchChecker(Protocol):
+    """A platform whose check starts a program adds this, so that a fleet does not start one a switch."""
+
+    def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]:
+        """`Platform.check` for many switches; those without a fault may be left out."""
