@@ -1,0 +1,64 @@
+"""What a workspace demands of rollouts to one target: an entry of `targets:` in netwright.yaml."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen
+
+Engine = Literal["builtin", "batfish", "lab"]
+Seconds = Annotated[float, Meta(ge=0, le=7 * 86400)]
+Count = Annotated[int, Meta(ge=1)]
+Command = Annotated[tuple[str, ...], Meta(min_length=1)]
+
+
+class Freeze(Frozen):
+    start: str  # a date, or a date and time, in the target's time zone
+    end: str  # a date alone includes that day
+    reason: str = ""
+
+
+class Rules(Frozen):
+    """Every rule, at its value for real switches."""
+
+    engines: tuple[Engine, ...] = ("builtin", "batfish", "lab")
+    approval: bool = False
+    windows: tuple[str, ...] = ()  # "Mon-Fri 22:00-04:00"; none means always
+    freezes: tuple[Freeze, ...] = ()
+    timezone: str = "UTC"
+    pause_between_buildings: bool = True
+    bake: Seconds = 60  # between a confirmed wave and its second health check
+    timer: Annotated[int, Meta(ge=10, le=86400)] = 300  # after which a switch undoes an unconfirmed commit
+    settle: Seconds = 90  # for routing to reach the twin's prediction
+    batch: Count = 32  # switches under one timer
+    parallel: Count = 32  # switches spoken to at once
+    max_deletion: Annotated[int, Meta(ge=0, le=100)] = 50  # percent of the switches, or of one's config
+    max_errors: Annotated[int, Meta(ge=0)] = 0  # new errors or lossless drops on a port during a wave
+    max_pfc_frames: Annotated[int, Meta(ge=0)] = 100_000
+    optional: tuple[Literal["sessions", "routes"], ...] = ()  # checks that a platform may be unable to run
+    checks: tuple[Command, ...] = ()  # the operator's own health checks
+    scheduler: tuple[str, ...] = ()  # a command that clears hosts before their outage
+
+
+_LAB = Rules(engines=("builtin",), pause_between_buildings=False, bake=0, timer=120, settle=60, parallel=8)
+# Simulated switches converge at once and share one processor, so waiting and threads gain nothing.
+SIM = msgspec.structs.replace(_LAB, timer=3600, settle=0, batch=4096, parallel=1)
+
+
+def rules_for(target: str, written: Mapping[str, Mapping[str, Any]]) -> Rules:
+    """The rules written for `target`, over the defaults for its kind."""
+    given = written.get(target, {})
+    where = f"netwright.yaml, targets.{target}"
+    for key in given:
+        if key not in Rules.__struct_fields__:
+            known = difflib.get_close_matches(key, Rules.__struct_fields__, 1) or Rules.__struct_fields__
+            raise BadInput("target-rules", f"{where}: unknown rule {key}", help=f"try {', '.join(known)}")
+    defaults = msgspec.structs.asdict({"sim": SIM, "lab": _LAB}.get(target, Rules()))
+    try:
+        return msgspec.convert(msgspec.to_builtins({**defaults, **given}), Rules, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadInput("target-rules", f"{where}: {error}") from None

@@ -1,0 +1,1 @@
+"""Where a rollout goes: the simulated fleet, the lab, or the switches of an inventory."""

@@ -1,0 +1,61 @@
+"""What the rollout needs of a set of switches, whether simulated, emulated or real."""
+
+import time
+from collections.abc import Mapping
+from typing import Protocol, runtime_checkable
+
+from netwright_compiler.gsc import Gsc
+from netwright_vendors.device import Device
+from netwright_vendors.platform import Config
+
+
+class Clock(Protocol):
+    def now(self) -> float:
+        """Seconds since the epoch."""
+
+    def sleep(self, seconds: float) -> None: ...
+
+
+class WallClock:
+    def now(self) -> float:
+        return time.time()
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+
+class Target(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def clock(self) -> Clock:
+        """The time that the switches' timers run on."""
+
+    def adapt(self, gsc: Gsc) -> Gsc:
+        """The GSC whose config goes to this target's switch. Returns `gsc` itself if nothing differs."""
+
+    def has(self, switch: str) -> bool:
+        """False for a switch that `prepare` has yet to add."""
+
+    def prepare(self, gscs: Mapping[str, Gsc], renamed: Mapping[str, str]) -> None:
+        """Adds the blank switches and the cables that `gscs` call for. `renamed` is old name to new."""
+
+    def connect(self, switch: str, platform: str) -> Device: ...
+
+    def address(self, switch: str) -> str:
+        """The management address through which `connect` reaches the switch; empty if there is none."""
+
+    def secret(self, name: str) -> str: ...
+
+    def foresee(self, gsc: Gsc, config: Config) -> None:
+        """Says what a config that is about to be committed means. Only a simulated switch needs telling."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class Breakable(Protocol):
+    """A target whose cables can be pulled, to rehearse a failure."""
+
+    def set_link(self, switch: str, port: str, *, up: bool) -> None: ...
