@@ -1,0 +1,112 @@
+"""Digest trees: a map from paths to digests, stored so that two versions share what did not change."""
+
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Mapping
+
+import msgspec
+
+from netwright_compiler.gsc import Frozen
+from netwright_controller.store.base import Store, digest_of
+
+# Part of the stored format: other values give other roots for the same entries.
+_INLINE = 8
+_WIDE = 48
+_SHARD_BITS = 4
+
+
+class _Node(Frozen):
+    leaves: dict[str, str] = {}  # noqa: RUF012 (msgspec copies defaults)
+    branches: dict[str, str] = {}  # noqa: RUF012
+    shards: tuple[str, ...] = ()  # a wide node's entries, spread by a hash of their name
+
+
+_encode = msgspec.json.Encoder(order="deterministic").encode
+_decode = msgspec.json.Decoder(_Node).decode
+_Frontier = set[tuple[str, str]]  # the path so far, and the node found there
+
+
+def build(entries: Mapping[str, str], nodes: dict[str, bytes]) -> str:
+    """Returns the root's digest, and adds every node to `nodes`."""
+    leaves: dict[str, str] = {}
+    folders: dict[str, dict[str, str]] = defaultdict(dict)
+    for path, digest in entries.items():
+        name, slash, rest = path.partition("/")
+        if slash:
+            folders[name][rest] = digest
+        else:
+            leaves[name] = digest
+    branches = {}
+    for name, inside in folders.items():
+        if len(inside) <= _INLINE:
+            leaves.update({f"{name}/{rest}": digest for rest, digest in inside.items()})
+        else:
+            branches[name] = build(inside, nodes)
+    return _add(leaves, branches, nodes, shift=0)
+
+
+def _add(leaves: dict[str, str], branches: dict[str, str], nodes: dict[str, bytes], shift: int) -> str:
+    if len(leaves) + len(branches) <= _WIDE or shift >= 32:
+        node = _Node(leaves, branches)
+    else:
+        shards = zip(_spread(leaves, shift), _spread(branches, shift), strict=True)
+        node = _Node(shards=tuple(_add(*shard, nodes, shift + _SHARD_BITS) for shard in shards))
+    data = _encode(node)
+    digest = digest_of(data)
+    nodes[digest] = data
+    return digest
+
+
+def _spread(entries: dict[str, str], shift: int) -> list[dict[str, str]]:
+    shards: list[dict[str, str]] = [{} for _ in range(1 << _SHARD_BITS)]
+    for name, digest in entries.items():
+        shards[(zlib.crc32(name.encode()) >> shift) % len(shards)][name] = digest
+    return shards
+
+
+def read(store: Store, root: str, visited: set[str] | None = None) -> dict[str, str]:
+    """Every entry, in natural order. An empty `root` is the empty tree. Adds the nodes to `visited`."""
+    entries: dict[str, str] = {}
+    frontier = _start(root)
+    while frontier:
+        if visited is not None:
+            visited.update(digest for _, digest in frontier)
+        frontier = _descend(store, frontier, entries)
+    return {path: entries[path] for path in sorted(entries, key=natural)}
+
+
+def diff(store: Store, old: str, new: str) -> dict[str, tuple[str | None, str | None]]:
+    """The entries that differ. Reads no node that both trees have in the same place."""
+    before: dict[str, str] = {}
+    after: dict[str, str] = {}
+    left, right = _start(old), _start(new)
+    while left != right:
+        left, right = _descend(store, left - right, before), _descend(store, right - left, after)
+    changed = (path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
+    return {path: (before.get(path), after.get(path)) for path in sorted(changed, key=natural)}
+
+
+def _start(root: str) -> _Frontier:
+    return {("", root)} if root else set()
+
+
+def _descend(store: Store, frontier: _Frontier, entries: dict[str, str]) -> _Frontier:
+    if not frontier:
+        return set()
+    loaded = store.get_many(digest for _, digest in frontier)
+    below: _Frontier = set()
+    for prefix, digest in frontier:
+        node = _decode(loaded[digest])
+        entries.update({prefix + name: leaf for name, leaf in node.leaves.items()})
+        below.update((f"{prefix}{name}/", branch) for name, branch in node.branches.items())
+        below.update((prefix, shard) for shard in node.shards)
+    return below
+
+
+_DIGITS = re.compile(r"([0-9]+)")
+
+
+def natural(text: str) -> tuple[list[str | int], str]:
+    """A sort key that puts rack2 before rack10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(_DIGITS.split(text))], text

@@ -1,0 +1,103 @@
+"""A workspace: a folder with netwright.yaml, which names the network and says where its history is."""
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import msgspec
+import yaml
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.rollout.rules import TargetRules
+from netwright_controller.store import Store
+
+if TYPE_CHECKING:
+    from netwright_controller.store.sql import SqlStore
+
+FILE = "netwright.yaml"
+STATE = ".netwright"
+DEFAULT_STORE = f"sqlite:///{STATE}/store.db"
+_NETWORK = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
+
+
+class Settings(Frozen):
+    network: str
+    store: str = DEFAULT_STORE
+    targets: dict[str, TargetRules] = {}  # noqa: RUF012 (msgspec copies defaults)
+
+
+class Workspace:
+    def __init__(self, root: Path, settings: Settings, store: Store | None = None) -> None:
+        self.root = root
+        self.settings = settings
+        self._given = store
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> Self:
+        """The workspace that holds `start`, which is the current folder unless given."""
+        start = (start or Path.cwd()).resolve()
+        for folder in (start, *start.parents):
+            if (folder / FILE).is_file():
+                return cls(folder, read_settings(folder / FILE))
+        raise BadInput(
+            "no-workspace",
+            f"neither {start} nor a folder above it has a {FILE}",
+            help="change to a workspace, or make one with `netwright init DESIGN DIR`",
+        )
+
+    @property
+    def network(self) -> str:
+        return self.settings.network
+
+    @property
+    def state(self) -> Path:
+        """The folder for what belongs to this machine alone, and not in version control."""
+        folder = self.root / STATE
+        if not folder.is_dir():
+            folder.mkdir(exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")
+        return folder
+
+    @cached_property
+    def store(self) -> Store:
+        return self._given or self.sql_store
+
+    @cached_property
+    def sql_store(self) -> "SqlStore":
+        """The store, for work that needs its tables."""
+        from netwright_controller.store.database import Database
+        from netwright_controller.store.sql import SqlStore
+
+        if isinstance(self._given, SqlStore):
+            return self._given
+        if self._given is not None:
+            raise TypeError("this workspace's store has no tables")
+        url = os.environ.get("NETWRIGHT_STORE") or self.settings.store
+        return SqlStore(Database(url, folder=self.state.parent), self.network)
+
+    @property
+    def changes(self) -> Changes:
+        return Changes(self.store)
+
+
+def check_network_name(name: str) -> str:
+    if not _NETWORK.fullmatch(name):
+        raise BadInput(
+            "network-name",
+            f"{name!r} cannot name a network",
+            help="use up to 63 letters, digits and _.-, starting with a letter or a digit",
+        )
+    return name
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        settings = msgspec.convert(yaml.safe_load(path.read_bytes()), Settings, strict=False)
+    except (yaml.YAMLError, msgspec.ValidationError) as error:
+        raise BadInput("settings", f"{path}: {error}") from None
+    check_network_name(settings.network)
+    return settings
