@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from netwright_compiler.gsc import Frozen, State
+from netwright_compiler.gsc import Frozen, Hardware, State
 
 
 class Block(Frozen):
@@ -27,6 +27,14 @@ class Switch(Frozen):
     gpus: int = 0
 
 
+class Cable(Frozen):
+    medium: str
+    length: int  # metres
+    connector: str = ""  # empty when the cable has its transceivers built in
+    fec: Literal["none", "fc", "rs"] = "rs"
+    panels: int = 0  # patch panels on the way
+
+
 class Link(Frozen):
     """A cable between two switches. Ports are named as in the GSC."""
 
@@ -39,6 +47,9 @@ class Link(Frozen):
     a_addresses: tuple[str, ...] = ()
     b_addresses: tuple[str, ...] = ()
     state: State = "live"
+    cable: Cable | None = None
+    a_split: int = 1  # how many ports the cage is broken into
+    b_split: int = 1
 
 
 class Attachment(Frozen):
@@ -52,6 +63,8 @@ class Attachment(Frozen):
     kind: Literal["host", "external"] = "host"
     addresses: tuple[str, ...] = ()
     peer_addresses: tuple[str, ...] = ()
+    cable: Cable | None = None
+    split: int = 1
 
 
 class Prefix(Frozen):
@@ -98,3 +111,8 @@ class Model(Frozen):
     detours: tuple[str, ...] = ()  # communities of declared backup paths, which may pass through a valley
     retired: tuple[str, ...] = ()  # prefixes, and what lies in them, declared to stop being reachable
     apart: tuple[Selection, ...] = ()  # no two switches of one selection share a rollout wave
+    hardware: tuple[Hardware, ...] = ()  # the models in use
+    pools: tuple[str, ...] = ()  # the prefixes that routed addresses are drawn from
+    connected: tuple[str, ...] = ()  # other networks that this one has links to
+    oversubscription: tuple[tuple[str, float], ...] = ()  # each role's worst ratio of speed down to speed up
+    renames: tuple[tuple[str, str], ...] = ()  # old path and new path, of switches and blocks

@@ -1,0 +1,47 @@
+"""The designs that ship with Netwright. Each is an ordinary intent."""
+
+import json
+import re
+from pathlib import Path
+
+from netwright_compiler.bundle import Bundle, Settings, bundle_of, parse_settings
+from netwright_compiler.diagnostics import suggest
+from netwright_compiler.errors import BadInput
+from netwright_compiler.reader import read_yaml
+
+_FOLDER = Path(__file__).parent
+
+
+def names() -> list[str]:
+    return sorted(file.stem for file in _FOLDER.glob("*.yaml"))
+
+
+def text(name: str, settings: Settings = None) -> str:
+    """The design's intent, with `settings` written into its params."""
+    if name not in names():
+        raise BadInput("unknown-design", f"there is no design named {name!r}", help=suggest(name, names()))
+    source = (_FOLDER / f"{name}.yaml").read_text(encoding="utf-8")
+    declared = read_yaml(name, source).entries()["params"].entries()
+    lines = source.split("\n")
+    for key, value in parse_settings(settings).items():
+        if key not in declared:
+            raise BadInput("unknown-name", f"{name} has no parameter `{key}`", help=suggest(key, declared))
+        at = declared[key].at
+        line = lines[at.line - 1]
+        written = value if re.fullmatch(r"\w[\w.-]*", value) else json.dumps(value)
+        lines[at.line - 1] = line[: at.column - 1] + written + line[at.column - 1 + at.width :]
+    return "\n".join(lines)
+
+
+def summary(name: str) -> str:
+    return text(name).partition("\n")[0].removeprefix("# ")
+
+
+def params(name: str) -> dict[str, str]:
+    """Each parameter with its default."""
+    return dict(read_yaml(name, text(name)).entries()["params"].plain())
+
+
+def bundle(name: str, settings: Settings = None, *, extra: str = "") -> Bundle:
+    """The design, ready to compile, with `extra` YAML sections appended."""
+    return bundle_of({"intent.yaml": text(name) + extra}, settings)

@@ -1,0 +1,14 @@
+"""Bounds on input, far above real use. Each is checked before the work that it guards."""
+
+FILE_BYTES = 4 * 2**20
+CSV_BYTES = 64 * 2**20
+FILES = 256
+NESTING = 64
+VALUES = 500_000  # in one YAML file, with aliases expanded
+EXPRESSION_LENGTH = 400
+BLOCK_DEPTH = 32
+SWITCHES = 100_000
+BLOCKS = 100_000
+LINKS = 3_000_000
+ATTACHMENTS = 3_000_000
+CAGES = 8192

@@ -1,0 +1,61 @@
+"""Where in the intent each thing was declared. Kept apart from the model, so that moving a line moves no digest."""
+
+import msgspec
+
+from netwright_compiler.gsc import Frozen
+
+
+class Location(Frozen):
+    file: str
+    line: int  # from 1
+    column: int = 1
+    width: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class Sources(Frozen):
+    """Every look-up gives None for what the intent did not declare.
+
+    Switches and links are recorded by the group that declares them (`pod/rack`), which keeps this small.
+    """
+
+    entries: dict[str, Location] = msgspec.field(default_factory=dict)
+    members: dict[str, tuple[str, str]] = msgspec.field(default_factory=dict)  # hostname to group and role
+
+    def switch(self, name: str) -> Location | None:
+        """The last override or pin that names the switch, or else the entry that creates it."""
+        return self.entries.get(f"switch:{name}") or self.entries.get(f"group:{self._group(name)}")
+
+    def link(self, a: str, b: str) -> Location | None:
+        """The entry that joins two switches, given in either order."""
+        groups = sorted((self._group(a), self._group(b)))
+        return self.entries.get(link_key(a, b)) or self.entries.get(link_key(*groups))
+
+    def role(self, name: str) -> Location | None:
+        return self.entries.get(f"role:{name}")
+
+    def policy(self, name: str) -> Location | None:
+        return self.entries.get(f"policy:{name}")
+
+    def term(self, policy: str, term: str) -> Location | None:
+        return self.entries.get(f"term:{policy}:{term}") or self.policy(policy)
+
+    def requirement(self, key: str) -> Location | None:
+        return self.entries.get(key)
+
+    def feature(self, switch: str, feature: str) -> Location | None:
+        """The line that turns a feature on for a switch; failing that, its role."""
+        role = self.members.get(switch, ("", ""))[1]
+        for scope in (f"switch:{switch}", f"role:{role}", "network"):
+            if found := self.entries.get(f"{scope}:{feature}"):
+                return found
+        return self.role(role)
+
+    def _group(self, switch: str) -> str:
+        return self.members.get(switch, ("", ""))[0]
+
+
+def link_key(a: str, b: str) -> str:
+    return f"link:{min(a, b)} {max(a, b)}"
