@@ -1,0 +1,81 @@
+"""FRR on Linux."""
+
+from collections.abc import Mapping, Sequence
+
+from netwright_compiler.gsc import Gsc, Hardware, Management, Port
+from netwright_vendors import statements
+from netwright_vendors.device import Device, Endpoint
+from netwright_vendors.frr import canonical, check, host, routing
+from netwright_vendors.frr.impact import Classifier
+from netwright_vendors.platform import Capabilities, Config, ConfigDiff
+
+
+class Frr:
+    name = "frr"
+    capabilities = Capabilities(
+        features=routing.FEATURES
+        | {"breakout", "vlan", "dhcp-relay", "management-acl", "ntp", "dns", "syslog", "snmp", "lldp"}
+        | {"snippets", "unmanaged"},
+        port_naming="swp7, swp7s0",
+        max_name=routing.MAX_NAME,
+        max_hostname=63,
+        reserved=routing.RESERVED,
+        offline_check="vtysh -C",
+        atomic_replace=False,
+        commit_timer=True,
+        rollback="the switch restores the config that it ran before",
+        checked_against="a running router",
+    )
+
+    def port_name(self, hardware: Hardware, port: Port) -> str:
+        return f"swp{port.cage}s{port.lane - 1}" if port.lane else f"swp{port.cage}"
+
+    def render(self, gsc: Gsc) -> Config:
+        names = {port.name: self.port_name(gsc.hardware, port) for port in gsc.ports}
+        files = {"frr.conf": routing.render(gsc, names), **host.render(gsc, names)}
+        for snippet in gsc.snippets:
+            file = snippet.file or "frr.conf"
+            files[file] = files.get(file, "") + snippet.text.rstrip("\n") + "\n"
+        return files
+
+    def bootstrap(self, gsc: Gsc) -> Config:
+        management = Management(addresses=gsc.management.addresses, gateways=gsc.management.gateways)
+        return self.render(Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, management=management))
+
+    def check(self, config: Config) -> Sequence[str]:
+        return check.check_all({"": config})[""]
+
+    def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]:
+        return check.check_all(configs)
+
+    def canonical(self, config: Config, unmanaged: Sequence[str] = ()) -> str:
+        return statements.canonical(canonical.masked(config, unmanaged))
+
+    def diff(self, old: Config, new: Config, unmanaged: Sequence[str] = ()) -> ConfigDiff:
+        before, after = canonical.masked(old, unmanaged), canonical.masked(new, unmanaged)
+        return statements.diff(before, after, Classifier(before, after))
+
+    def secret_values(self, config: Config) -> Sequence[str]:
+        return statements.secret_values(canonical.masked(config))
+
+    def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
+        return canonical.carry_over(running, new, unmanaged)
+
+    def keeps_management(self, running: Config, new: Config, address: str) -> bool:
+        return canonical.keeps_management(running, new, address)
+
+    def connect(self, endpoint: Endpoint) -> Device:
+        from netwright_vendors.onbox.client import AgentDevice
+
+        return AgentDevice(endpoint, self, BACKEND)
+
+
+BACKEND = "netwright_vendors.frr.switch.linux"
+PLATFORM = Frr()
+
+
+def agent_archive() -> bytes:
+    """A zipapp for the switch itself, with the commands `load FOLDER`, `save` and `boot`."""
+    from netwright_vendors.onbox.archive import build
+
+    return build(BACKEND)

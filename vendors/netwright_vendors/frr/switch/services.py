@@ -1,0 +1,53 @@
+"""Drop-in files for the system's own daemons, and the management ACL."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from netwright_vendors.frr.switch import syntax
+from netwright_vendors.onbox.system import run, write
+
+SERVICES = {
+    "chrony.sources": ("/etc/chrony/sources.d/netwright.sources", "chrony"),
+    "resolved.conf": ("/etc/systemd/resolved.conf.d/netwright.conf", "systemd-resolved"),
+    "rsyslog.conf": ("/etc/rsyslog.d/netwright.conf", "rsyslog"),
+    "snmpd.conf": ("/etc/snmp/snmpd.conf.d/netwright.conf", "snmpd"),
+    "dnsmasq.conf": ("/etc/dnsmasq.d/netwright.conf", "dnsmasq"),
+    "lldpd.conf": ("/etc/lldpd.d/netwright.conf", "lldpd"),
+}
+_TABLE = "table inet netwright"
+
+
+def has_systemd() -> bool:
+    return Path("/run/systemd/system").is_dir()
+
+
+def read() -> dict[str, str]:
+    files = {name: Path(path).read_text() for name, (path, _) in SERVICES.items() if Path(path).exists()}
+    if shutil.which("nft"):
+        # One call, which also succeeds when our table is not there.
+        ruleset = "\n" + run(["nft", "list", "ruleset", "inet"])
+        start = ruleset.find(f"\n{_TABLE} {{\n")
+        if start >= 0:
+            files["nftables.conf"] = ruleset[start + 1 : ruleset.index("\n}\n", start) + 3]
+    return files
+
+
+def apply(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    def differs(name: str) -> bool:
+        return syntax.plain(old.get(name, "")) != syntax.plain(new.get(name, ""))
+
+    for name, (path, unit) in SERVICES.items():
+        if not differs(name):
+            continue
+        if name in new:
+            write(Path(path), new[name], mode=0o600 if name == "snmpd.conf" else 0o644)
+        else:
+            Path(path).unlink()
+        if has_systemd():
+            run(["systemctl", "restart" if name in new else "try-restart", unit])
+    if differs("nftables.conf"):
+        # One transaction, so that there is no moment without an ACL. Naming the table creates it.
+        run(["nft", "-f", "-"], f"{_TABLE}\ndelete {_TABLE}\n{new.get('nftables.conf', '')}")

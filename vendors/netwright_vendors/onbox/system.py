@@ -1,0 +1,82 @@
+"""Commands and files on the switch."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+
+class Failure(Exception):
+    """`kind` is one of the failures that `device.DeviceError` knows."""
+
+    def __init__(self, kind: str, detail: str) -> None:
+        super().__init__(detail)
+        self.kind = kind
+        self.detail = detail
+
+
+def attempt(command: Sequence[str], text: str = "", seconds: float = 120) -> subprocess.CompletedProcess[str]:
+    """Every command has a time limit, because the revert timer waits for the lock that its caller holds."""
+    try:
+        return subprocess.run(
+            command,
+            input=text,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=seconds,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise Failure("unsupported", f"{command[0]} is not installed") from None
+    except subprocess.TimeoutExpired:
+        raise Failure("timeout", f"{command[0]} did not finish in {seconds:g} s") from None
+
+
+def run(command: Sequence[str], text: str = "", seconds: float = 120) -> str:
+    done = attempt(command, text, seconds)
+    if done.returncode:
+        said = " ".join((done.stderr + done.stdout).split())[-600:]
+        raise Failure("rejected", f"{command[0]} failed: {said}")
+    return done.stdout
+
+
+def run_json(command: Sequence[str]) -> Any:
+    done = attempt(command)
+    try:
+        return json.loads(done.stdout)
+    except ValueError:
+        said = " ".join(done.stderr.split())[-300:]
+        raise Failure("bad-reply", f"{command[0]} gave an empty or cut-off reply. {said}".strip()) from None
+
+
+def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
+    """All or nothing, and on the disk before it returns."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fchmod(file.fileno(), mode)
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def read_json(path: Path) -> Any:
+    """None when there is no such file."""
+    try:
+        return json.loads(path.read_text())
+    except FileNotFoundError:
+        return None
