@@ -4,7 +4,7 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import yaml
@@ -12,7 +12,6 @@ import yaml
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
 from netwright_controller.changes.ledger import Changes
-from netwright_controller.rollout.rules import TargetRules
 from netwright_controller.store import Store
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ _NETWORK = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 class Settings(Frozen):
     network: str
     store: str = DEFAULT_STORE
-    targets: dict[str, TargetRules] = {}  # noqa: RUF012 (msgspec copies defaults)
+    targets: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (msgspec copies defaults)
 
 
 class Workspace:

@@ -4,7 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 from netwright_compiler.errors import NetwrightError
 from netwright_compiler.gsc import Frozen
@@ -45,6 +45,17 @@ class Filter(Frozen):
     until: datetime | None = None
     after: int | None = None  # positions, both exclusive
     before: int | None = None
+
+
+class Artifacts(Protocol):
+    def get_many(self, digests: Iterable[str]) -> dict[str, bytes]:
+        """Every one of them, or `Corrupt`."""
+
+
+def complete(wanted: set[str], found: dict[str, bytes]) -> dict[str, bytes]:
+    if len(found) < len(wanted):
+        raise Corrupt(f"the artifact {min(wanted - found.keys())} is missing")
+    return found
 
 
 def digest_of(data: bytes) -> str:
@@ -121,10 +132,7 @@ class Store(ABC):
 
     def get_many(self, digests: Iterable[str]) -> dict[str, bytes]:
         wanted = set(digests)
-        found = self._load(wanted)
-        if len(found) < len(wanted):
-            raise Corrupt(f"the artifact {min(wanted - found.keys())} is missing")
-        return found
+        return complete(wanted, self._load(wanted))
 
     @abstractmethod
     def put(self, data: bytes) -> str:

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, inser
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from netwright_controller.store.base import Clock, Filter, Projection, Store, digest_of, now
+from netwright_controller.store.base import Clock, Filter, Projection, Store, complete, digest_of, now
 from netwright_controller.store.database import Database
 from netwright_controller.store.events import Corrupt, Record, unseal
 from netwright_controller.store.tables import artifacts, event_index, events
@@ -106,6 +106,17 @@ class SqlStore(Store):
             insert_artifacts(connection, packed)
             if project:
                 project(connection)
+
+
+class ArtifactsIn:
+    """The artifacts that one transaction sees, its own included."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def get_many(self, digests: Iterable[str]) -> dict[str, bytes]:
+        wanted = set(digests)
+        return complete(wanted, load_artifacts(self._connection, wanted))
 
 
 def stream_id(network: str, stream: str) -> uuid.UUID:

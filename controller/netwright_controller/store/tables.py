@@ -68,7 +68,7 @@ event_index = Table(
     Index("event_index_by_request", "network", "request", "position"),
     Index("event_index_by_version", "version", "network", "stream"),
 )
-networks = Table("networks", metadata, *_key("network"), *_text("declared_name"), *_numbers("head"))
+networks = Table("networks", metadata, *_key("network"), *_text("declared_name"))
 pools = Table(
     "pools", metadata, *_key("network", "prefix"), ForeignKeyConstraint(["network"], ["networks.network"])
 )

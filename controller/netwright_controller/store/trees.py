@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import msgspec
 
 from netwright_compiler.gsc import Frozen
-from netwright_controller.store.base import Store, digest_of
+from netwright_controller.store.base import Artifacts, digest_of
 
 # Part of the stored format: other values give other roots for the same entries.
 _INLINE = 8
@@ -65,7 +65,7 @@ def _spread(entries: dict[str, str], shift: int) -> list[dict[str, str]]:
     return shards
 
 
-def read(store: Store, root: str, visited: set[str] | None = None) -> dict[str, str]:
+def read(store: Artifacts, root: str, visited: set[str] | None = None) -> dict[str, str]:
     """Every entry, in natural order. An empty `root` is the empty tree. Adds the nodes to `visited`."""
     entries: dict[str, str] = {}
     frontier = _start(root)
@@ -76,7 +76,7 @@ def read(store: Store, root: str, visited: set[str] | None = None) -> dict[str, 
     return {path: entries[path] for path in sorted(entries, key=natural)}
 
 
-def diff(store: Store, old: str, new: str) -> dict[str, tuple[str | None, str | None]]:
+def diff(store: Artifacts, old: str, new: str) -> dict[str, tuple[str | None, str | None]]:
     """The entries that differ. Reads no node that both trees have in the same place."""
     before: dict[str, str] = {}
     after: dict[str, str] = {}
@@ -91,7 +91,7 @@ def _start(root: str) -> _Frontier:
     return {("", root)} if root else set()
 
 
-def _descend(store: Store, frontier: _Frontier, entries: dict[str, str]) -> _Frontier:
+def _descend(store: Artifacts, frontier: _Frontier, entries: dict[str, str]) -> _Frontier:
     if not frontier:
         return set()
     loaded = store.get_many(digest for _, digest in frontier)

@@ -54,7 +54,7 @@ def _create_log() -> None:
 
 
 def _create_model() -> None:
-    op.create_table("networks", *_columns("network", "declared_name", "head"))
+    op.create_table("networks", *_columns("network", "declared_name"))
     op.create_table("pools", *_columns("network prefix"), ForeignKeyConstraint(["network"], _NETWORK))
     op.create_table("peerings", *_columns("network peer"), ForeignKeyConstraint(["network"], _NETWORK))
     op.create_table(
