@@ -1,0 +1,35 @@
+"""What a lab needs from whatever holds its nodes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from netwright_lab.record import Record
+from netwright_lab.wiring import Cable
+
+
+class Backend(Protocol):
+    @property
+    def handle(self) -> str:
+        """With the folder, all that another process needs to find the lab."""
+
+    @property
+    def username(self) -> str: ...
+
+    @property
+    def sockets(self) -> Path:
+        """The SSH relay's folder, as this process sees it. Short, for a socket's path holds 108 bytes."""
+
+    def running(self) -> bool: ...
+
+    def enter(self, node: str, *, terminal: bool = False) -> list[str]:
+        """The words to put before a command so that it runs on `node`."""
+
+    def extend(self, record: Record, switches: Sequence[str], cables: Sequence[Cable]) -> None:
+        """Adds the nodes and cables that `record` has and the lab lacks. New ports are down."""
+
+    def plug(self, cables: Sequence[Cable]) -> None:
+        """Makes cables, and the ports at their ends, between nodes that exist."""
+
+    def stop(self) -> None:
+        """Removes every node. It can be repeated, and works on a lab that is half built or dead."""

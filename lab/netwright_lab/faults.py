@@ -1,0 +1,97 @@
+"""Faults on demand. None changes a switch's configuration, so none shows as drift.
+
+Ports are named as in the GSC.
+"""
+
+from collections.abc import Iterable
+
+from netwright_compiler.errors import BadInput
+from netwright_lab import loading, patching, system
+from netwright_lab.lab import Lab
+from netwright_lab.wiring import MANAGEMENT, Cable, End, edge_end, management_end
+
+
+def link_down(lab: Lab, switch: str, port: str) -> None:
+    """Cuts a cable. Both ends see the loss of link at once."""
+    _set_link(lab, _cable(lab, lab.interface(switch, port)), up=False)
+
+
+def link_up(lab: Lab, switch: str, port: str) -> None:
+    _set_link(lab, _cable(lab, lab.interface(switch, port)), up=True)
+
+
+def cut_management(lab: Lab, switch: str) -> None:
+    """Open connections go silent and new ones fail. The switch keeps forwarding."""
+    lab.jacks(switch)
+    patching.ip(lab.backend, MANAGEMENT, [f"link set {management_end(switch)[1]} nomaster"])
+
+
+def restore_management(lab: Lab, switch: str) -> None:
+    lab.jacks(switch)
+    patching.ip(lab.backend, MANAGEMENT, [f"link set {management_end(switch)[1]} master switches"])
+
+
+def switch_down(lab: Lab, switch: str) -> None:
+    """Cuts every cable of a switch, and kills its routing daemons."""
+    cut_management(lab, switch)
+    _set_link(lab, _all_ends(lab, switch), up=False)
+    lab.exec(switch, system.STOP_FRR)
+
+
+def switch_up(lab: Lab, switch: str) -> None:
+    """Boots a switch into its startup config, and mends all its cables. A running switch is rebooted."""
+    lab.exec(switch, system.STOP_FRR)
+    lab.exec(switch, system.START_FRR + loading.LOAD_STARTUP, stdin=loading.parcel({}))
+    _set_link(lab, _all_ends(lab, switch), up=True)
+    restore_management(lab, switch)
+
+
+def swap_cables(lab: Lab, switch: str, port: str, other: str) -> None:
+    """Plugs two of a switch's cables into each other's ports. The lab's record keeps the right cabling."""
+    first, second = _two_cables(lab, switch, port, other)
+    _recable(lab, [first, second], [(first[0], second[1]), (second[0], first[1])])
+
+
+def unswap_cables(lab: Lab, switch: str, port: str, other: str) -> None:
+    first, second = _two_cables(lab, switch, port, other)
+    _recable(lab, [(first[0], second[1]), (second[0], first[1])], [first, second])
+
+
+def _two_cables(lab: Lab, switch: str, port: str, other: str) -> tuple[Cable, Cable]:
+    if port == other:
+        raise BadInput("lab-swap", "swapping takes two different ports")
+    return _cable(lab, lab.interface(switch, port)), _cable(lab, lab.interface(switch, other))
+
+
+def _recable(lab: Lab, old: list[Cable], new: list[Cable]) -> None:
+    with patching.unplugged(lab.backend, old):
+        lab.backend.plug(new)
+    patching.bring_up_far_ends(lab.backend, new)
+
+
+def _cable(lab: Lab, end: End) -> Cable:
+    return end, lab.jacks(end[0])[end[1]].peer or edge_end(end)
+
+
+def _all_ends(lab: Lab, switch: str) -> list[End]:
+    return [
+        end
+        for interface, jack in lab.jacks(switch).items()
+        for end in ((switch, interface), jack.peer or edge_end((switch, interface)))
+    ]
+
+
+def _set_link(lab: Lab, ends: Iterable[End], *, up: bool) -> None:
+    # A veth loses carrier only when an end is shut, and that is configuration. A dormant port is down to
+    # zebra and to a bridge; it would still send, so its queue is given no room.
+    scripts: dict[str, str] = {}
+    for node, port in ends:
+        if up:
+            script = f"tc qdisc delete dev {port} root 2> /dev/null || true\n"
+            script += f"ip link set {port} mode default state up\n"
+        else:
+            script = f"ip link set {port} mode dormant state dormant\n"
+            script += f"tc qdisc replace dev {port} root pfifo limit 0\n"
+        scripts[node] = scripts.get(node, "") + script
+    for node, script in scripts.items():
+        lab.exec(node, script)

@@ -1,0 +1,216 @@
+"""A running emulated network, whichever backend holds it."""
+
+import shlex
+import socket
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Gsc
+from netwright_lab import loading, patching, record, standin, system
+from netwright_lab.backend import Backend
+from netwright_lab.errors import LabError, LabNotRunning
+from netwright_lab.namespaces.backend import Namespaces
+from netwright_lab.prerequisites import require
+from netwright_lab.processes import TIMEOUT, Completed, in_parallel, run
+from netwright_lab.record import Options, Record
+from netwright_lab.wiring import EDGE, MANAGEMENT, End, Jack, cables, extended, management_end
+from netwright_vendors import registry
+from netwright_vendors.device import Endpoint
+from netwright_vendors.platform import Config
+
+MAX_SWITCHES = 250
+
+
+class Lab:
+    """Any number of processes and threads may use one lab. Leaving a `with` block takes it down."""
+
+    def __init__(self, folder: Path, backend: Backend) -> None:
+        self.folder = folder
+        self.backend = backend
+
+    @classmethod
+    def start(cls, folder: Path, gscs: Mapping[str, Gsc], options: Options | None = None) -> "Lab":
+        """Cables `gscs` and boots them with management config only. On failure nothing stays behind."""
+        folder = folder.resolve()
+        options = require(options or Options())
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with record.locked(folder):
+            if old := cls._recorded(folder):
+                if old.backend.running():
+                    raise BadInput(
+                        "lab-running", "the lab is running already", help="`netwright lab down` ends it"
+                    )
+                old._remove()
+            system.make_login_key(folder)
+            lab = cls(folder, _backend_type(options).start(folder, options))
+            try:
+                record.write(folder, Record(record.VERSION, options, lab.backend.handle, {}))
+                lab._grow(gscs)
+            except BaseException:
+                lab._remove()
+                raise
+        return lab
+
+    @classmethod
+    def attach(cls, folder: Path) -> "Lab":
+        lab = cls._recorded(folder.resolve())
+        if lab is None or not lab.backend.running():
+            raise LabNotRunning
+        return lab
+
+    @classmethod
+    def down_in(cls, folder: Path) -> bool:
+        """Ends the lab of `folder`, or clears away a dead one. False when there was neither."""
+        lab = cls._recorded(folder.resolve())
+        if lab:
+            lab.down()
+        return lab is not None
+
+    @classmethod
+    def _recorded(cls, folder: Path) -> "Lab | None":
+        found = record.read(folder)
+        return found and cls(folder, _backend_type(found.options)(folder, found.options, found.handle))
+
+    def __enter__(self) -> "Lab":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.down()
+
+    def down(self) -> None:
+        if not self.folder.exists():
+            self.backend.stop()
+            return
+        with record.locked(self.folder):
+            self._remove()
+
+    @property
+    def record(self) -> Record:
+        found = record.read(self.folder)
+        if found is None or found.handle != self.backend.handle:
+            raise LabNotRunning
+        return found
+
+    @property
+    def switches(self) -> list[str]:
+        return list(self.record.wiring)
+
+    def grow(self, gscs: Mapping[str, Gsc]) -> list[str]:
+        """Adds blank switches, and adds and moves cables, as `gscs` call for. Returns the new switches."""
+        with record.locked(self.folder):
+            return self._grow(gscs)
+
+    def adapt(self, gsc: Gsc) -> Gsc:
+        """What the lab runs in place of `gsc`. `standin.stand_in` also says what was stripped."""
+        return standin.stand_in(gsc).gsc
+
+    def secret(self, name: str) -> str:
+        return standin.secret(name)
+
+    def endpoint(self, switch: str) -> Endpoint:
+        self.jacks(switch)
+        return Endpoint(
+            switch=switch,
+            host=standin.management_address(switch),
+            username=self.backend.username,
+            key_file=str(self.folder / system.LOGIN_KEY),
+            known_hosts=str(self.folder / system.KNOWN_HOSTS),
+            socket=str(self.backend.sockets / management_end(switch)[1]),
+        )
+
+    def interface(self, switch: str, port: str) -> End:
+        """The Linux interface of a port that the GSC calls `port`."""
+        for interface, jack in self.jacks(switch).items():
+            if jack.port == port:
+                return switch, interface
+        raise BadInput("lab-unknown-port", f"{switch} has no port {port} in the lab")
+
+    def argv(self, switch: str, command: Sequence[str], *, terminal: bool = False) -> list[str]:
+        if switch not in (MANAGEMENT, EDGE):
+            self.jacks(switch)
+        return [*self.backend.enter(switch, terminal=terminal), *command]
+
+    def exec(
+        self,
+        switch: str,
+        command: Sequence[str] | str,
+        *,
+        stdin: str = "",
+        check: bool = True,
+        timeout: float = TIMEOUT,
+    ) -> Completed:
+        """Runs a command, or a shell script, as if on the console: it needs no management access."""
+        words = ["sh", "-ec", command] if isinstance(command, str) else command
+        what = f"`{shlex.join(words)[:60].splitlines()[0]}` on {switch}"
+        return run(self.argv(switch, words), stdin=stdin, check=check, timeout=timeout, what=what)
+
+    def load(self, gscs: Mapping[str, Gsc]) -> None:
+        """Replaces the switches' running configs with those of `gscs`, adapted: no SSH, timer or order."""
+        frr = registry.platform("frr")
+        self.load_configs({name: frr.render(self.adapt(gsc)) for name, gsc in gscs.items()})
+
+    def load_configs(self, configs: Mapping[str, Config]) -> None:
+        in_parallel(lambda name: self.exec(name, loading.LOAD, stdin=loading.parcel(configs[name])), configs)
+
+    def jacks(self, switch: str) -> Mapping[str, Jack]:
+        wiring = self.record.wiring
+        if switch not in wiring:
+            raise BadInput(
+                "lab-unknown-switch",
+                f"the lab has no switch {switch}",
+                help="it has " + ", ".join(list(wiring)[:8]) + (" and more" if len(wiring) > 8 else ""),
+            )
+        return wiring[switch]
+
+    def _grow(self, gscs: Mapping[str, Gsc]) -> list[str]:
+        before = self.record
+        added = [name for name in gscs if name not in before.wiring]
+        if (count := len(before.wiring) + len(added)) > MAX_SWITCHES:
+            raise BadInput(
+                "lab-too-large",
+                f"a lab holds up to {MAX_SWITCHES} switches, and this one needs {count:,}",
+                help="`netwright verify --engine lab` emulates a slice, and the `sim` target takes any size",
+            )
+        blank = {name: self.adapt(gscs[name]) for name in added}
+        after = replace(before, wiring=extended(before.wiring, gscs))
+        if after == before:
+            return []
+        laid = set(cables(before.wiring))
+        wanted = list(cables(after.wiring))
+        new = [cable for cable in wanted if cable not in laid]
+        with patching.unplugged(self.backend, laid.difference(wanted)):
+            self.backend.extend(after, added, new)
+        record.write(self.folder, after)
+        if not before.wiring:
+            patching.make_management_network(self.backend)
+        patching.bring_up_far_ends(self.backend, new)
+        in_parallel(lambda name: self._boot(blank[name], after.options), added)
+        return added
+
+    def _boot(self, gsc: Gsc, options: Options) -> None:
+        script = f"ip address add {gsc.management.addresses[0]} dev eth0 nodad\nip link set eth0 up\n"
+        self.exec(gsc.name, script + system.START_FRR)
+        if options.managed:
+            if not options.rootless:
+                self.exec(gsc.name, system.START_LLDP)
+            self._relay(gsc.name)
+
+    def _relay(self, switch: str) -> None:
+        with socket.socket(socket.AF_UNIX) as control:
+            control.settimeout(TIMEOUT)
+            control.connect(str(self.backend.sockets / "control"))
+            control.sendall(f"{management_end(switch)[1]} {standin.management_address(switch)}\n".encode())
+            if not control.recv(8):
+                raise LabError("lab-start", f"the SSH relay did not take {switch}")
+
+    def _remove(self) -> None:
+        self.backend.stop()
+        for name in (record.FILE, system.LOGIN_KEY, f"{system.LOGIN_KEY}.pub", system.KNOWN_HOSTS):
+            (self.folder / name).unlink(missing_ok=True)
+
+
+def _backend_type(options: Options) -> type[Namespaces]:
+    return Namespaces

@@ -1,0 +1,33 @@
+"""Puts a config on a lab switch from its console, with the program that the FRR driver runs over SSH."""
+
+import base64
+import io
+import tarfile
+from collections.abc import Mapping
+
+from netwright_lab import standin
+from netwright_vendors import frr, secrets
+from netwright_vendors.platform import Config
+
+_UNPACK = "rm -rf /run/console; mkdir /run/console; cd /run/console; base64 -d | tar -xm --no-same-owner\n"
+
+LOAD = _UNPACK + "python3 agent.pyz load config\n"
+LOAD_AND_SAVE = LOAD + "python3 agent.pyz save\n"
+LOAD_STARTUP = _UNPACK + "python3 agent.pyz boot\n"
+
+
+def parcel(config: Config) -> str:
+    """The standard input of the scripts above."""
+    resolved = secrets.resolve(config, standin.secret)
+    files = {f"config/{name}": text.encode() for name, text in resolved.items()}
+    return base64.b64encode(_archive(files | {"agent.pyz": frr.agent_archive()})).decode()
+
+
+def _archive(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, data in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return buffer.getvalue()

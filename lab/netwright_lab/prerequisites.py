@@ -1,0 +1,89 @@
+"""What a machine needs for a lab, and how to get what it lacks."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from netwright_lab.errors import LabError
+from netwright_lab.namespaces.backend import unshare_command
+from netwright_lab.processes import ENVIRONMENT, system_program
+from netwright_lab.record import BackendName, Options
+
+Missing = list[tuple[str, str]]
+"""What is missing, and how to install it."""
+
+_PACKAGES = {
+    "util-linux": ("unshare", "nsenter", "setsid"),
+    "iproute2": ("ip", "tc"),
+    "procps": ("sysctl",),
+    "frr": ("zebra", "bgpd", "staticd", "bfdd", "vtysh"),
+    "frr-pythontools": ("frr-reload.py", "python3"),
+    "openssh-server": ("sshd",),
+    "nftables": ("nft",),
+    "iputils-ping": ("ping",),
+}
+
+
+def missing(backend: BackendName = "namespaces") -> Missing:
+    """Empty when a lab can run here."""
+    if sys.platform != "linux":
+        return [("a Linux kernel", "run Netwright in a Linux virtual machine")]
+    if backend == "containerlab":
+        return _missing_for_containerlab()
+    found = [
+        (", ".join(absent), f"sudo apt-get install {package}")
+        for package, programs in _PACKAGES.items()
+        if (absent := [program for program in programs if not system_program(program)])
+    ]
+    if not Path("/proc/sys/net/ipv6").exists():
+        found.append(("IPv6 in the kernel", "boot without ipv6.disable=1"))
+    if system_program("unshare") and system_program("ip"):
+        found += _missing_privilege()
+    return found
+
+
+def lldp_available() -> bool:
+    """lldpd drops to a user of its own, which a rootless lab does not have."""
+    return os.geteuid() == 0 and system_program("lldpd") is not None
+
+
+def require(options: Options) -> Options:
+    """`options` as this machine can run them. Raises when it can run no such lab."""
+    if lacking := missing(options.backend):
+        raise LabError(
+            "lab-unavailable",
+            "this machine cannot run the lab; it lacks " + "; ".join(what for what, _ in lacking),
+            help="; ".join(how for _, how in lacking),
+        )
+    return replace(options, rootless=True) if options.backend == "namespaces" and os.geteuid() else options
+
+
+def _missing_privilege() -> Missing:
+    rootless = os.geteuid() != 0
+    trial = "mount -t proc proc /proc && ip link add type veth && ip link add type bridge"
+    done = subprocess.run(
+        [*unshare_command(rootless), "sh", "-c", trial], env=ENVIRONMENT, capture_output=True, text=True
+    )
+    if done.returncode == 0:
+        return []
+    how = (
+        "run as root, or allow user namespaces (Ubuntu: kernel.apparmor_restrict_unprivileged_userns=0)"
+        if rootless
+        else "run outside the container, or give it CAP_SYS_ADMIN and CAP_NET_ADMIN"
+    )
+    return [(f"namespaces with veth and bridge devices ({done.stderr.strip()})", how)]
+
+
+def _missing_for_containerlab() -> Missing:
+    found = []
+    if not shutil.which("containerlab"):
+        found.append(("containerlab", "install it from containerlab.dev, and put it on PATH"))
+    if not shutil.which("docker"):
+        found.append(("docker", "sudo apt-get install docker.io"))
+    elif subprocess.run(["docker", "version"], capture_output=True).returncode:
+        found.append(("a Docker daemon that answers", "start Docker, and run as root"))
+    return found

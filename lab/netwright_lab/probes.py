@@ -1,0 +1,178 @@
+"""Measures a lab from its switches' consoles: what they forward by, and what really gets through."""
+
+import json
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from netwright_compiler.gsc import Frozen
+from netwright_lab.errors import LabError
+from netwright_lab.lab import Lab
+from netwright_lab.processes import TIMEOUT, in_parallel
+
+Table = dict[str, frozenset[str]]
+Result = TypeVar("Result")
+
+
+def routes(lab: Lab, switch: str) -> Table:
+    """What BGP has put in the kernel: each prefix with the ports, named as in the GSC, that it leaves by."""
+    ports = {interface: jack.port for interface, jack in lab.record.wiring.get(switch, {}).items()}
+    shown = lab.exec(switch, "ip -4 -json route show proto 186; ip -6 -json route show proto 186").stdout
+    table = {}
+    for line, default, host in zip(shown.splitlines(), ("0.0.0.0/0", "::/0"), ("/32", "/128"), strict=True):
+        for route in json.loads(line):
+            if "type" in route:  # an aggregate's discard route
+                continue
+            prefix = default if route["dst"] == "default" else route["dst"]
+            hops = (hop["dev"] for hop in route.get("nexthops", [route]) if "dead" not in hop["flags"])
+            table[prefix if "/" in prefix else prefix + host] = frozenset(ports.get(hop, hop) for hop in hops)
+    return table
+
+
+def tables(lab: Lab, switches: Sequence[str]) -> dict[str, Table]:
+    return dict(zip(switches, in_parallel(lambda name: routes(lab, name), switches), strict=True))
+
+
+class BgpState(Frozen):
+    established: frozenset[str]  # each peer's address or, for an unnumbered one, its interface
+    versions: tuple[int, ...]  # these move whenever a best path does
+    queued: int  # messages not yet sent or handled
+
+
+def bgp_state(lab: Lab, switch: str) -> BgpState:
+    shown = lab.exec(switch, ["vtysh", "-d", "bgpd", "-c", "show bgp summary json"]).stdout
+    summary = json.loads(shown) if shown.lstrip().startswith("{") else {}
+    families = [family for family in summary.values() if isinstance(family, dict) and "peers" in family]
+    peers = [peer for family in families for peer in family["peers"].items()]
+    return BgpState(
+        established=frozenset(name for name, peer in peers if peer["state"] == "Established"),
+        versions=(*(f["tableVersion"] for f in families), *(peer.get("pfxRcd", 0) for _, peer in peers)),
+        queued=sum(peer["inq"] + peer["outq"] for _, peer in peers),
+    )
+
+
+def ping(lab: Lab, switch: str, address: str, source: str) -> bool:
+    return ping_all(lab, switch, [(address, source)])[0]
+
+
+def ping_all(lab: Lab, switch: str, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    """For each address and source address, whether an echo came back within three tries."""
+    script = """while read -r index address source; do
+        for try in 1 2 3; do
+            if ping -n -c 1 -W 1 -I "$source" "$address" > /dev/null 2>&1; then echo "$index"; break; fi
+        done &
+        [ $((index % 32)) != 31 ] || wait
+    done; wait"""
+    lines = "".join(f"{index} {address} {source}\n" for index, (address, source) in enumerate(pairs))
+    answered = set(lab.exec(switch, script, stdin=lines, timeout=TIMEOUT + len(pairs)).stdout.split())
+    return [str(index) in answered for index in range(len(pairs))]
+
+
+class Loss(Frozen):
+    sent: int
+    lost: int
+
+
+class ContinuousPing:
+    """Pings from the moment of its first reply until `stop`, or until this process ends."""
+
+    def __init__(self, lab: Lab, switch: str, address: str, source: str, *, interval: float = 0.05) -> None:
+        self._what = f"the ping from {switch} to {address}"
+        self._output = tempfile.TemporaryFile("a+")  # noqa: SIM115
+        script = 'ping -n -i "$1" -I "$2" "$3" & read -r _; kill -INT $!; wait'
+        self._process = subprocess.Popen(
+            lab.argv(switch, ["sh", "-c", script, "-", str(interval), source, address]),
+            stdin=subprocess.PIPE,
+            stdout=self._output,
+            stderr=subprocess.STDOUT,
+        )
+        try:
+            wait_until(lambda: "bytes from" in self._read(), f"a reply to {self._what}", timeout=60)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> "ContinuousPing":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def stop(self) -> Loss:
+        self._end()
+        output = self._read()
+        total = re.search(r"(\d+) packets transmitted", output)
+        if not total:
+            raise LabError("lab-probe", f"{self._what} ended early: {output[-200:]}")
+        sent = int(total[1]) - 1  # the last may still have been on its way
+        # Sequence numbers wrap at 65,536, so replies are counted and not matched.
+        replies = re.findall(r"bytes from .* icmp_seq=(\d+) .* ms$", output, re.MULTILINE)
+        received = len(replies) - (int(replies[-1]) == int(total[1]) % 65536)
+        return Loss(sent, sent - received)
+
+    def close(self) -> None:
+        self._end()
+        self._output.close()
+
+    def _end(self) -> None:
+        if self._process.returncode is None:
+            self._process.communicate(b"\n", TIMEOUT)
+
+    def _read(self) -> str:
+        self._output.seek(0)
+        return self._output.read()
+
+
+def miswired(lab: Lab) -> list[str]:
+    """Asks over each cable who is at its far end, and lists where that is not the port it should be.
+
+    A cable with an end that is down cannot be asked, and is judged only on its ports being there.
+    """
+    wiring = lab.record.wiring
+    seen = dict(zip(wiring, in_parallel(lambda name: _link_locals(lab, name), wiring), strict=True))
+    owners = {address: f"{name} {port}" for name in seen for port, address in seen[name].items() if address}
+
+    def faults(name: str) -> list[str]:
+        jacks = wiring[name]
+        found = [f"{name} has no port {port}" for port in jacks if port not in seen[name]]
+        cabled = {
+            port: " ".join(jack.peer)
+            for port, jack in jacks.items()
+            if jack.peer and seen[name].get(port) and seen[jack.peer[0]].get(jack.peer[1])
+        }
+        answers = _far_ends(lab, name, list(cabled))
+        for port, wanted in cabled.items():
+            if (actual := owners.get(answers.get(port, ""), "nothing")) != wanted:
+                found.append(f"{name} {port} leads to {actual}, not to {wanted}")
+        return found
+
+    return [fault for found in in_parallel(faults, wiring) for fault in found]
+
+
+def _link_locals(lab: Lab, switch: str) -> Mapping[str, str]:
+    """Every interface, with its link-local address if it is up, and else with an empty string."""
+    found = {}
+    for port in json.loads(lab.exec(switch, ["ip", "-json", "address"]).stdout):
+        addresses = [entry["local"] for entry in port["addr_info"] if entry["scope"] == "link"]
+        up = "UP" in port["flags"] and port["operstate"] != "DORMANT"
+        found[port["ifname"]] = addresses[0] if addresses and up else ""
+    return found
+
+
+def _far_ends(lab: Lab, switch: str, interfaces: Sequence[str]) -> dict[str, str]:
+    script = 'for port; do ping -6 -n -L -c 1 -w 5 -I "$port" ff02::1 2>&1 & done; wait'
+    output = lab.exec(switch, ["sh", "-c", script, "-", *interfaces]).stdout
+    return {port: address for address, port in re.findall(r"bytes from (fe80\S*)%(\w+):", output)}
+
+
+def wait_until(condition: Callable[[], Result], what: str, *, timeout: float = TIMEOUT) -> Result:
+    """Polls until `condition` returns something true, and returns that."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise LabError("lab-timeout", f"waited {timeout:g} s for {what}")
+        time.sleep(0.25)
+    return result

@@ -1,0 +1,72 @@
+"""What a lab's folder says about it, so that another process can attach."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen
+from netwright_lab.wiring import Wiring
+
+VERSION = 1
+FILE = "lab.json"
+
+BackendName = Literal["namespaces", "containerlab"]
+
+
+class Options(Frozen):
+    backend: BackendName = "namespaces"
+    managed: bool = True  # run SSH and LLDP; a lab that is only loaded and probed needs neither
+    tied: bool = False  # end with the process that started it
+    rootless: bool = False  # use a user namespace even as root
+    images: dict[str, str] = msgspec.field(
+        default_factory=dict
+    )  # containerlab: platform to image; the rest are FRR stand-ins
+
+
+class Record(Frozen):
+    version: int
+    options: Options
+    handle: str  # the backend's own name for the running lab
+    wiring: Wiring
+    platforms: dict[str, str] = msgspec.field(
+        default_factory=dict
+    )  # of the switches that run their vendor's image
+
+
+def read(folder: Path) -> Record | None:
+    try:
+        record = msgspec.json.decode((folder / FILE).read_bytes(), type=Record)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise _unreadable(folder, str(error)) from None
+    if record.version != VERSION:
+        raise _unreadable(folder, f"its version is {record.version}, and this release reads {VERSION}")
+    return record
+
+
+def _unreadable(folder: Path, cause: str) -> BadInput:
+    return BadInput(
+        "lab-record",
+        f"{folder / FILE} cannot be read: {cause}",
+        help="delete the folder, which ends a namespace lab, and start the lab again",
+    )
+
+
+def write(folder: Path, record: Record) -> None:
+    draft = folder / f"{FILE}.new"
+    draft.write_bytes(msgspec.json.encode(record))
+    draft.replace(folder / FILE)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One process at a time starts, grows or ends a lab."""
+    with (folder / "lock").open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield

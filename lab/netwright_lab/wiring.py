@@ -1,0 +1,89 @@
+"""Which ports a lab's switches have, and where their cables lead."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen, Gsc
+from netwright_vendors import registry
+
+# Two nodes that are no switches; a hostname cannot start with an underscore.
+MANAGEMENT = "_management"
+EDGE = "_edge"
+
+_HOSTNAME = re.compile(r"[a-z0-9][a-z0-9-]{0,62}")
+
+End = tuple[str, str]
+"""A node and one of its Linux interfaces."""
+
+Cable = tuple[End, End]
+
+
+class Jack(Frozen):
+    """A port. Without a `peer` its cable ends in the edge node, which gives it carrier as a host would."""
+
+    port: str  # as the GSC names it
+    peer: End | None = None
+
+
+Wiring = Mapping[str, Mapping[str, Jack]]
+"""Switch, then interface."""
+
+
+def extended(wiring: Wiring, gscs: Mapping[str, Gsc]) -> Wiring:
+    """`wiring` with the switches, ports and cables of `gscs`. Nothing is taken away: a rollback needs it."""
+    frr = registry.platform("frr")
+    ports = {(name, port.name): port for name, gsc in gscs.items() for port in gsc.ports}
+    ends = {key: (key[0], frr.port_name(gscs[key[0]].hardware, port)) for key, port in ports.items()}
+    jacks = {name: dict(own) for name, own in wiring.items()}
+    for name in gscs:
+        if not _HOSTNAME.fullmatch(name):
+            raise BadInput("lab-hostname", f"{name!r} is not a hostname of letters, digits and hyphens")
+        jacks.setdefault(name, {})
+    for (name, port_name), (_, interface) in ends.items():
+        old = jacks[name].get(interface)
+        jacks[name][interface] = Jack(port_name, old.peer if old else None)
+    for key, port in ports.items():
+        far = ports.get((port.peer, port.peer_port))
+        if far and (far.peer, far.peer_port) == key:
+            _point(jacks, ends[key], ends[port.peer, port.peer_port])
+    return jacks
+
+
+def _point(jacks: dict[str, dict[str, Jack]], end: End, peer: End) -> None:
+    old = jacks[end[0]][end[1]]
+    if old.peer and old.peer != peer:
+        left = jacks[old.peer[0]][old.peer[1]]
+        if left.peer == end:
+            jacks[old.peer[0]][old.peer[1]] = Jack(left.port)
+    jacks[end[0]][end[1]] = Jack(old.port, peer)
+
+
+def cables(wiring: Wiring) -> Iterator[Cable]:
+    """Every cable once, those to the management and edge nodes included."""
+    for name, jacks in wiring.items():
+        yield (name, "eth0"), management_end(name)
+        for interface, jack in jacks.items():
+            end = (name, interface)
+            if jack.peer is None:
+                yield end, edge_end(end)
+            elif end < jack.peer:
+                yield end, jack.peer
+
+
+def management_end(switch: str) -> End:
+    return MANAGEMENT, "m" + fingerprint(switch)[:14]
+
+
+def edge_end(end: End) -> End:
+    return EDGE, "e" + fingerprint(*end)[:14]
+
+
+def mac_address(end: End) -> str:
+    """A port keeps its MAC address, and so its link-local address, when its cable is moved."""
+    return "02:" + bytes.fromhex(fingerprint(*end)[:10]).hex(":")
+
+
+def fingerprint(*names: str) -> str:
+    return hashlib.sha256("\0".join(names).encode()).hexdigest()
