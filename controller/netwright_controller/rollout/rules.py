@@ -14,6 +14,7 @@ Engine = Literal["builtin", "batfish", "lab"]
 Seconds = Annotated[float, Meta(ge=0, le=7 * 86400)]
 Count = Annotated[int, Meta(ge=1)]
 Command = Annotated[tuple[str, ...], Meta(min_length=1)]
+TargetRules = dict[str, Any]  # as written; `rules_for` checks them
 
 
 class Freeze(Frozen):
@@ -49,7 +50,7 @@ _LAB = Rules(engines=("builtin",), pause_between_buildings=False, bake=0, timer=
 SIM = msgspec.structs.replace(_LAB, timer=3600, settle=0, batch=4096, parallel=1)
 
 
-def rules_for(target: str, written: Mapping[str, Mapping[str, Any]]) -> Rules:
+def rules_for(target: str, written: Mapping[str, TargetRules]) -> Rules:
     """The rules written for `target`, over the defaults for its kind."""
     given = written.get(target, {})
     where = f"netwright.yaml, targets.{target}"

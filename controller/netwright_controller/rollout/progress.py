@@ -1,0 +1,156 @@
+"""A target's events, folded into where its last rollout stands."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from netwright_controller.rollout import events
+from netwright_controller.rollout.events import Check, Deployment, Holder, Sighting
+from netwright_controller.store import Record
+
+
+@dataclass
+class Flight:
+    """A commit whose outcome has not been read yet."""
+
+    name: str
+    lease: int
+    step: int
+    expires: float
+    doubtful: bool = True  # it may not have reached the switch yet, and still may
+    confirming: bool = False
+
+
+@dataclass
+class Position:
+    seen: Sighting = field(default_factory=lambda: Sighting(""))
+    flight: Flight | None = None
+    furthest: int = 0  # the highest step ever announced
+    touched: bool = False
+    half_applied: str = ""  # digest of the config that a commit of ours left
+    backups: dict[int, str] = field(default_factory=dict)  # by step
+    fingerprints: dict[int, str] = field(default_factory=dict)
+
+    def at(self, step: int) -> bool:
+        return self.flight is None and self.seen.state == "known" and self.seen.step == step
+
+
+@dataclass
+class Progress:
+    started: events.Started
+    record: Record
+    lease: int
+    holder: Holder
+    positions: defaultdict[str, Position] = field(default_factory=lambda: defaultdict(Position))
+    wave: int = 0  # the last one started, in either direction
+    baselines: dict[int, str] = field(default_factory=dict)
+    passed: set[int] = field(default_factory=set)
+    cleared: set[int] = field(default_factory=set)  # waves that the rollout has paused before
+    checks: dict[int, tuple[Check, ...]] = field(default_factory=dict)
+    faults: dict[str, None] = field(default_factory=dict)
+    repair: frozenset[str] = frozenset()
+    pause_asked_by: str = ""
+    abort_asked_by: str = ""
+    turned_back: events.TurnedBack | None = None
+    paused: events.Paused | None = None
+    ended: events.Ending | None = None
+
+    @property
+    def touched(self) -> list[str]:
+        return [switch for switch, position in self.positions.items() if position.touched]
+
+    @property
+    def in_flight(self) -> dict[str, Flight]:
+        return {switch: position.flight for switch, position in self.positions.items() if position.flight}
+
+    def apply(self, record: Record) -> None:
+        match happened := record.event:
+            case events.Resumed():
+                self.lease, self.holder = happened.lease, happened.holder
+                self.repair = frozenset(happened.repair)
+                self.paused, self.pause_asked_by = None, ""
+            case events.PauseRequested():
+                self.pause_asked_by = record.actor.name
+            case events.AbortRequested():
+                self.abort_asked_by = record.actor.name
+            case events.WaveStarted():
+                self.wave = happened.wave
+                self.baselines[happened.wave] = happened.baseline
+                self.passed.discard(happened.wave)
+                self.faults.update(dict.fromkeys(happened.faults))
+            case events.CommitAnnounced():
+                self._announce(happened)
+            case events.CommitAnswered():
+                self._answer(happened)
+            case events.HealthChecked():
+                self.checks[happened.wave] = happened.checks
+            case events.ConfirmAnnounced():
+                for switch in happened.switches:
+                    if flight := self.positions[switch].flight:
+                        flight.confirming = True
+            case events.SwitchesRead():
+                self._see(happened)
+            case events.WavePassed():
+                self.passed.add(happened.wave)
+            case events.TurnedBack():
+                self.turned_back = happened
+            case events.Paused():
+                self.paused = happened
+                self.cleared.add(happened.before_wave)
+            case events.Completed() | events.RolledBack() | events.Withdrawn():
+                self.ended = happened
+
+    def _announce(self, announced: events.CommitAnnounced) -> None:
+        for write in announced.writes:
+            position = self.positions[write.switch]
+            if position.seen.state == "known":
+                position.backups[position.seen.step] = write.backup
+            position.flight = Flight(announced.name, self.lease, write.step, announced.expires)
+            position.furthest = max(position.furthest, write.step)
+            position.touched = True
+            # A switch may salt its secrets anew with each commit.
+            position.fingerprints[write.step] = ""
+
+    def _answer(self, answered: events.CommitAnswered) -> None:
+        doubtful = set(answered.doubtful)
+        fingerprints = dict(answered.fingerprints)
+        for switch, flight in self.in_flight.items():
+            if flight.name == answered.name:
+                flight.doubtful = switch in doubtful
+                flight.expires = flight.expires if flight.doubtful else answered.expires
+                self.positions[switch].fingerprints[flight.step] = fingerprints.get(switch, "")
+        for switch, digest in answered.half_applied:
+            self.positions[switch].half_applied = digest
+
+    def _see(self, read: events.SwitchesRead) -> None:
+        for sighting in read.sightings:
+            position = self.positions[sighting.switch]
+            position.seen = sighting
+            if sighting.state == "half-applied":
+                position.half_applied = sighting.digest
+            if not sighting.unsettled:
+                position.flight = None
+
+
+@dataclass
+class TargetState:
+    version: int = 0  # of the stream
+    last_heard: float = 0.0  # from the holder of the lease
+    deployment: Deployment = field(default_factory=Deployment)
+    rollout: Progress | None = None
+
+    @property
+    def open(self) -> Progress | None:
+        return self.rollout if self.rollout and not self.rollout.ended else None
+
+    def apply(self, record: Record) -> None:
+        self.version = record.version
+        happened = record.event
+        if not isinstance(happened, events.PauseRequested | events.AbortRequested):
+            self.last_heard = record.time.timestamp()
+        if isinstance(happened, events.Started):
+            self.deployment = happened.before
+            self.rollout = Progress(happened, record, happened.lease, happened.holder)
+        elif self.rollout:
+            self.rollout.apply(record)
+        if isinstance(happened, events.Ending | events.Adopted):
+            self.deployment = happened.deployment

@@ -1,0 +1,67 @@
+"""What is on record about each switch of a target, kept as a digest tree."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import msgspec
+
+from netwright_compiler import gsc as gsc_codec
+from netwright_compiler.gsc import Frozen, Gsc
+from netwright_controller.store import Store, digest_of, trees
+
+_CHUNK = 500
+
+
+class Version(Frozen):
+    """A config that a switch runs or may run."""
+
+    gsc: str  # digest of the GSC that the twin takes it for
+    digest: str  # of its canonical form
+    fingerprint: str = ""  # of its secrets; empty if it has none, or has not been read back yet
+    config: str = ""  # digest of the stored native config; empty for one that Netwright did not write
+    change: int = 0
+    step: str = ""  # for a config on the way to `change`: the wave that brings it
+
+
+class Standing(Frozen):
+    """`kind` says where `runs` came from. An `edited` switch has a hand edit that the operator let stand."""
+
+    runs: Version
+    kind: Literal["ours", "blank", "adopted", "edited"] = "ours"
+    quarantined: bool = False
+    previous: Version | None = None  # what the deployed change replaced
+    strays: tuple[Version, ...] = ()  # steps of unfinished rollouts that it may have been left on
+
+
+_decode = msgspec.json.Decoder(Standing).decode
+
+
+def read_standings(store: Store, root: str) -> dict[str, Standing]:
+    entries = trees.read(store, root)
+    found = store.get_many(entries.values())
+    return {switch: _decode(found[digest]) for switch, digest in entries.items()}
+
+
+def write_standings(standings: Mapping[str, Standing], parts: dict[str, bytes]) -> str:
+    """Returns the tree's root, and adds its artifacts to `parts`."""
+    entries = {switch: add_part(msgspec.json.encode(each), parts) for switch, each in standings.items()}
+    return trees.build(entries, parts) if entries else ""
+
+
+def add_part(data: bytes, parts: dict[str, bytes]) -> str:
+    digest = digest_of(data)
+    parts[digest] = data
+    return digest
+
+
+def load_gscs(store: Store, digests: Iterable[str], loaded: dict[str, Gsc]) -> None:
+    missing = sorted(set(digests) - loaded.keys())
+    for start in range(0, len(missing), _CHUNK):
+        found = store.get_many(missing[start : start + _CHUNK])
+        loaded.update({digest: gsc_codec.decode(data) for digest, data in found.items()})
+
+
+def blank(gsc: Gsc) -> Gsc:
+    """How a switch with management config only looks to the twin."""
+    bare = Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, "planned", gsc.serial)
+    return msgspec.structs.replace(bare, management=gsc.management, unmanaged=gsc.unmanaged)
