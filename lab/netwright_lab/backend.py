@@ -25,6 +25,9 @@ class Backend(Protocol):
     def enter(self, node: str, *, terminal: bool = False) -> list[str]:
         """The words to put before a command so that it runs on `node`."""
 
+    def published(self, switch: str, port: int) -> int:
+        """The loopback port that leads to `port` of a switch that runs its vendor's image."""
+
     def extend(self, record: Record, switches: Sequence[str], cables: Sequence[Cable]) -> None:
         """Adds the nodes and cables that `record` has and the lab lacks. New ports are down."""
 

@@ -3,33 +3,37 @@
 import shlex
 import socket
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Gsc
-from netwright_lab import loading, patching, record, standin, system
+from netwright_lab import images, loading, patching, record, standin, system
 from netwright_lab.backend import Backend
+from netwright_lab.containerlab.backend import Containerlab
 from netwright_lab.errors import LabError, LabNotRunning
 from netwright_lab.namespaces.backend import Namespaces
 from netwright_lab.prerequisites import require
-from netwright_lab.processes import TIMEOUT, Completed, in_parallel, run
+from netwright_lab.processes import TIMEOUT, Completed, in_parallel, run, wait_until
 from netwright_lab.record import Options, Record
 from netwright_lab.wiring import EDGE, MANAGEMENT, End, Jack, cables, extended, management_end
-from netwright_vendors import registry
-from netwright_vendors.device import Endpoint
+from netwright_vendors import registry, secrets
+from netwright_vendors.device import Device, DeviceError, Endpoint
 from netwright_vendors.platform import Config
 
 MAX_SWITCHES = 250
+_IMAGE_BOOT = 1800.0
 
 
 class Lab:
     """Any number of processes and threads may use one lab. Leaving a `with` block takes it down."""
 
-    def __init__(self, folder: Path, backend: Backend) -> None:
+    def __init__(self, folder: Path, options: Options, backend: Backend) -> None:
         self.folder = folder
         self.backend = backend
+        self._options = options
 
     @classmethod
     def start(cls, folder: Path, gscs: Mapping[str, Gsc], options: Options | None = None) -> "Lab":
@@ -45,7 +49,7 @@ class Lab:
                     )
                 old._remove()
             system.make_login_key(folder)
-            lab = cls(folder, _backend_type(options).start(folder, options))
+            lab = cls(folder, options, _backend_type(options).start(folder, options))
             try:
                 record.write(folder, Record(record.VERSION, options, lab.backend.handle, {}))
                 lab._grow(gscs)
@@ -72,7 +76,9 @@ class Lab:
     @classmethod
     def _recorded(cls, folder: Path) -> "Lab | None":
         found = record.read(folder)
-        return found and cls(folder, _backend_type(found.options)(folder, found.options, found.handle))
+        if found is None:
+            return None
+        return cls(folder, found.options, _backend_type(found.options)(folder, found.options, found.handle))
 
     def __enter__(self) -> "Lab":
         return self
@@ -105,13 +111,21 @@ class Lab:
 
     def adapt(self, gsc: Gsc) -> Gsc:
         """What the lab runs in place of `gsc`. `standin.stand_in` also says what was stripped."""
-        return standin.stand_in(gsc).gsc
+        return images.adapt(gsc) if self.has_image(gsc) else standin.stand_in(gsc).gsc
+
+    def has_image(self, gsc: Gsc) -> bool:
+        return gsc.platform != "frr" and gsc.platform in self._options.images
 
     def secret(self, name: str) -> str:
         return standin.secret(name)
 
     def endpoint(self, switch: str) -> Endpoint:
         self.jacks(switch)
+        if platform := self.record.platforms.get(switch):
+            kind = images.KINDS[platform]
+            port = self.backend.published(switch, kind.api_port)
+            # An image makes its own keys as it boots, so there is none to check against.
+            return Endpoint(switch, "127.0.0.1", images.USERNAME, port, kind.password, verify=False)
         return Endpoint(
             switch=switch,
             host=standin.management_address(switch),
@@ -148,11 +162,18 @@ class Lab:
         return run(self.argv(switch, words), stdin=stdin, check=check, timeout=timeout, what=what)
 
     def load(self, gscs: Mapping[str, Gsc]) -> None:
-        """Replaces the switches' running configs with those of `gscs`, adapted: no SSH, timer or order."""
+        """Replaces the switches' running configs with those of `gscs`, adapted, all at once."""
+        adapted = [self.adapt(gsc) for gsc in gscs.values()]
         frr = registry.platform("frr")
-        self.load_configs({name: frr.render(self.adapt(gsc)) for name, gsc in gscs.items()})
+        self.load_configs({gsc.name: frr.render(gsc) for gsc in adapted if gsc.platform == "frr"})
+        in_parallel(self._load_image, [gsc for gsc in adapted if gsc.platform != "frr"])
+
+    def connect(self, switch: str) -> Device:
+        platform = self.record.platforms.get(switch, "frr")
+        return registry.platform(platform).connect(self.endpoint(switch))
 
     def load_configs(self, configs: Mapping[str, Config]) -> None:
+        """Takes FRR configs as they are, from the console."""
         in_parallel(lambda name: self.exec(name, loading.LOAD, stdin=loading.parcel(configs[name])), configs)
 
     def jacks(self, switch: str) -> Mapping[str, Jack]:
@@ -175,11 +196,12 @@ class Lab:
                 help="`netwright verify --engine lab` emulates a slice, and the `sim` target takes any size",
             )
         blank = {name: self.adapt(gscs[name]) for name in added}
-        after = replace(before, wiring=extended(before.wiring, gscs))
+        platforms = before.platforms | {n: gsc.platform for n, gsc in blank.items() if gsc.platform != "frr"}
+        after = replace(before, wiring=extended(before.wiring, gscs, platforms), platforms=platforms)
         if after == before:
             return []
-        laid = set(cables(before.wiring))
-        wanted = list(cables(after.wiring))
+        laid = set(cables(before.wiring, platforms))
+        wanted = list(cables(after.wiring, platforms))
         new = [cable for cable in wanted if cable not in laid]
         with patching.unplugged(self.backend, laid.difference(wanted)):
             self.backend.extend(after, added, new)
@@ -187,16 +209,34 @@ class Lab:
         if not before.wiring:
             patching.make_management_network(self.backend)
         patching.bring_up_far_ends(self.backend, new)
-        in_parallel(lambda name: self._boot(blank[name], after.options), added)
+        in_parallel(self._boot, blank.values())
         return added
 
-    def _boot(self, gsc: Gsc, options: Options) -> None:
+    def _boot(self, gsc: Gsc) -> None:
+        if gsc.platform != "frr":
+            wait_until(lambda: self._answers(gsc.name), f"{gsc.name} to boot", timeout=_IMAGE_BOOT)
+            return
         script = f"ip address add {gsc.management.addresses[0]} dev eth0 nodad\nip link set eth0 up\n"
         self.exec(gsc.name, script + system.START_FRR)
-        if options.managed:
-            if not options.rootless:
+        if self._options.managed:
+            if not self._options.rootless:
                 self.exec(gsc.name, system.START_LLDP)
             self._relay(gsc.name)
+
+    def _answers(self, switch: str) -> bool:
+        try:
+            with closing(self.connect(switch)) as device:
+                return bool(device.identity())
+        except DeviceError:
+            return False
+
+    def _load_image(self, gsc: Gsc) -> None:
+        platform = registry.platform(gsc.platform)
+        config = secrets.resolve(platform.render(gsc), standin.secret)
+        with closing(self.connect(gsc.name)) as device:
+            config = dict(platform.carry_over(device.running(), config, gsc.unmanaged))
+            device.commit(config, name="lab", revert_in=300, lease=0)
+            device.confirm("lab", lease=0)
 
     def _relay(self, switch: str) -> None:
         with socket.socket(socket.AF_UNIX) as control:
@@ -212,5 +252,5 @@ class Lab:
             (self.folder / name).unlink(missing_ok=True)
 
 
-def _backend_type(options: Options) -> type[Namespaces]:
-    return Namespaces
+def _backend_type(options: Options) -> type[Namespaces] | type[Containerlab]:
+    return Containerlab if options.backend == "containerlab" else Namespaces

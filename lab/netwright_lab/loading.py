@@ -19,15 +19,17 @@ LOAD_STARTUP = _UNPACK + "python3 agent.pyz boot\n"
 def parcel(config: Config) -> str:
     """The standard input of the scripts above."""
     resolved = secrets.resolve(config, standin.secret)
-    files = {f"config/{name}": text.encode() for name, text in resolved.items()}
-    return base64.b64encode(_archive(files | {"agent.pyz": frr.agent_archive()})).decode()
+    files = {f"config/{name}": text for name, text in resolved.items()}
+    return packed({**files, "agent.pyz": frr.agent_archive()})
 
 
-def _archive(files: Mapping[str, bytes]) -> bytes:
+def packed(files: Mapping[str, str | bytes]) -> str:
+    """A tar archive, in base64."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for name, data in files.items():
+        for name, content in files.items():
+            data = content.encode() if isinstance(content, str) else content
             entry = tarfile.TarInfo(name)
             entry.size = len(data)
             archive.addfile(entry, io.BytesIO(data))
-    return buffer.getvalue()
+    return base64.b64encode(buffer.getvalue()).decode()

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from netwright_compiler.errors import BadInput
+from netwright_lab import images
 from netwright_lab.errors import LabError
 from netwright_lab.namespaces.backend import unshare_command
 from netwright_lab.processes import ENVIRONMENT, system_program
@@ -53,6 +55,9 @@ def lldp_available() -> bool:
 
 def require(options: Options) -> Options:
     """`options` as this machine can run them. Raises when it can run no such lab."""
+    images.check(options.images)
+    if options.images and options.backend != "containerlab":
+        raise BadInput("lab-image", "images run only on containerlab", help="add `--backend containerlab`")
     if lacking := missing(options.backend):
         raise LabError(
             "lab-unavailable",
@@ -79,11 +84,11 @@ def _missing_privilege() -> Missing:
 
 
 def _missing_for_containerlab() -> Missing:
-    found = []
+    found = [("root, which containerlab needs", "run with sudo")] if os.geteuid() else []
     if not shutil.which("containerlab"):
         found.append(("containerlab", "install it from containerlab.dev, and put it on PATH"))
     if not shutil.which("docker"):
         found.append(("docker", "sudo apt-get install docker.io"))
     elif subprocess.run(["docker", "version"], capture_output=True).returncode:
-        found.append(("a Docker daemon that answers", "start Docker, and run as root"))
+        found.append(("a Docker daemon that answers", "start Docker"))
     return found

@@ -4,21 +4,22 @@ import json
 import re
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 
 from netwright_compiler.gsc import Frozen
 from netwright_lab.errors import LabError
 from netwright_lab.lab import Lab
 from netwright_lab.processes import TIMEOUT, in_parallel
+from netwright_lab.processes import wait_until as wait_until
 
 Table = dict[str, frozenset[str]]
-Result = TypeVar("Result")
 
 
 def routes(lab: Lab, switch: str) -> Table:
     """What BGP has put in the kernel: each prefix with the ports, named as in the GSC, that it leaves by."""
+    if switch in lab.record.platforms:
+        return _routes_of_image(lab, switch)
     ports = {interface: jack.port for interface, jack in lab.record.wiring.get(switch, {}).items()}
     shown = lab.exec(switch, "ip -4 -json route show proto 186; ip -6 -json route show proto 186").stdout
     table = {}
@@ -30,6 +31,12 @@ def routes(lab: Lab, switch: str) -> Table:
             hops = (hop["dev"] for hop in route.get("nexthops", [route]) if "dead" not in hop["flags"])
             table[prefix if "/" in prefix else prefix + host] = frozenset(ports.get(hop, hop) for hop in hops)
     return table
+
+
+def _routes_of_image(lab: Lab, switch: str) -> Table:
+    ports = {jack.native: jack.port for jack in lab.jacks(switch).values()}
+    with closing(lab.connect(switch)) as device:
+        return {to: frozenset(ports.get(hop, hop) for hop in hops) for to, hops in device.routes().items()}
 
 
 def tables(lab: Lab, switches: Sequence[str]) -> dict[str, Table]:
@@ -129,9 +136,9 @@ class ContinuousPing:
 def miswired(lab: Lab) -> list[str]:
     """Asks over each cable who is at its far end, and lists where that is not the port it should be.
 
-    A cable with an end that is down cannot be asked, and is judged only on its ports being there.
+    A cable with an end that is down, or on a vendor's image, cannot be asked.
     """
-    wiring = lab.record.wiring
+    wiring = {name: jacks for name, jacks in lab.record.wiring.items() if name not in lab.record.platforms}
     seen = dict(zip(wiring, in_parallel(lambda name: _link_locals(lab, name), wiring), strict=True))
     owners = {address: f"{name} {port}" for name in seen for port, address in seen[name].items() if address}
 
@@ -141,7 +148,7 @@ def miswired(lab: Lab) -> list[str]:
         cabled = {
             port: " ".join(jack.peer)
             for port, jack in jacks.items()
-            if jack.peer and seen[name].get(port) and seen[jack.peer[0]].get(jack.peer[1])
+            if jack.peer and seen[name].get(port) and seen.get(jack.peer[0], {}).get(jack.peer[1])
         }
         answers = _far_ends(lab, name, list(cabled))
         for port, wanted in cabled.items():
@@ -166,13 +173,3 @@ def _far_ends(lab: Lab, switch: str, interfaces: Sequence[str]) -> dict[str, str
     script = 'for port; do ping -6 -n -L -c 1 -w 5 -I "$port" ff02::1 2>&1 & done; wait'
     output = lab.exec(switch, ["sh", "-c", script, "-", *interfaces]).stdout
     return {port: address for address, port in re.findall(r"bytes from (fe80\S*)%(\w+):", output)}
-
-
-def wait_until(condition: Callable[[], Result], what: str, *, timeout: float = TIMEOUT) -> Result:
-    """Polls until `condition` returns something true, and returns that."""
-    deadline = time.monotonic() + timeout
-    while not (result := condition()):
-        if time.monotonic() > deadline:
-            raise LabError("lab-timeout", f"waited {timeout:g} s for {what}")
-        time.sleep(0.25)
-    return result

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -65,6 +66,16 @@ def run(
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     with ThreadPoolExecutor(max(8, os.cpu_count() or 1)) as pool:
         return list(pool.map(work, items))
+
+
+def wait_until(condition: Callable[[], Result], what: str, *, timeout: float = TIMEOUT) -> Result:
+    """Polls until `condition` returns something true, and returns that."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise LabError("lab-timeout", f"waited {timeout:g} s for {what}")
+        time.sleep(0.25)
+    return result
 
 
 def start_time(pid: int) -> int | None:

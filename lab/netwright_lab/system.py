@@ -36,7 +36,7 @@ _EDGE_SYSCTLS = {
 _DAEMONS = ("zebra", "bgpd", "staticd", "bfdd")
 
 START_FRR = f"""
-mkdir -p /run/frr /var/log/frr
+install -d -o frr -g frr /run/frr /var/log/frr
 for daemon in {" ".join(_DAEMONS)}; do
     /usr/lib/frr/$daemon --daemon --vty_port 0 --limit-fds 4096 --log file:/var/log/frr/$daemon.log \\
         --log-level warnings < /dev/null > /var/log/frr/$daemon.out 2>&1 || {{

@@ -2,10 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+
+from msgspec.structs import replace
 
 from netwright_compiler.errors import BadInput
-from netwright_compiler.gsc import Frozen, Gsc
+from netwright_compiler.gsc import Frozen, Gsc, Port
+from netwright_lab import images
 from netwright_vendors import registry
 
 # Two nodes that are no switches; a hostname cannot start with an underscore.
@@ -25,17 +28,26 @@ class Jack(Frozen):
 
     port: str  # as the GSC names it
     peer: End | None = None
+    native: str = ""  # as a vendor's image names it
 
 
 Wiring = Mapping[str, Mapping[str, Jack]]
 """Switch, then interface."""
 
 
-def extended(wiring: Wiring, gscs: Mapping[str, Gsc]) -> Wiring:
-    """`wiring` with the switches, ports and cables of `gscs`. Nothing is taken away: a rollback needs it."""
+def extended(wiring: Wiring, gscs: Mapping[str, Gsc], vendors: Collection[str] = ()) -> Wiring:
+    """`wiring` with the switches, ports and cables of `gscs`. Nothing is taken away: a rollback needs it.
+
+    `vendors` are the switches that run their vendor's image.
+    """
     frr = registry.platform("frr")
+
+    def interface_of(name: str, port: Port) -> str:
+        gsc = gscs[name]
+        return images.interface(gsc, port) if name in vendors else frr.port_name(gsc.hardware, port)
+
     ports = {(name, port.name): port for name, gsc in gscs.items() for port in gsc.ports}
-    ends = {key: (key[0], frr.port_name(gscs[key[0]].hardware, port)) for key, port in ports.items()}
+    ends = {key: (key[0], interface_of(key[0], port)) for key, port in ports.items()}
     jacks = {name: dict(own) for name, own in wiring.items()}
     for name in gscs:
         if not _HOSTNAME.fullmatch(name):
@@ -43,7 +55,10 @@ def extended(wiring: Wiring, gscs: Mapping[str, Gsc]) -> Wiring:
         jacks.setdefault(name, {})
     for (name, port_name), (_, interface) in ends.items():
         old = jacks[name].get(interface)
-        jacks[name][interface] = Jack(port_name, old.peer if old else None)
+        gsc = gscs[name]
+        platform = registry.platform(gsc.platform) if name in vendors else None
+        native = platform.port_name(gsc.hardware, ports[name, port_name]) if platform else ""
+        jacks[name][interface] = Jack(port_name, old.peer if old else None, native)
     for key, port in ports.items():
         far = ports.get((port.peer, port.peer_port))
         if far and (far.peer, far.peer_port) == key:
@@ -56,14 +71,15 @@ def _point(jacks: dict[str, dict[str, Jack]], end: End, peer: End) -> None:
     if old.peer and old.peer != peer:
         left = jacks[old.peer[0]][old.peer[1]]
         if left.peer == end:
-            jacks[old.peer[0]][old.peer[1]] = Jack(left.port)
-    jacks[end[0]][end[1]] = Jack(old.port, peer)
+            jacks[old.peer[0]][old.peer[1]] = replace(left, peer=None)
+    jacks[end[0]][end[1]] = replace(old, peer=peer)
 
 
-def cables(wiring: Wiring) -> Iterator[Cable]:
+def cables(wiring: Wiring, vendors: Collection[str] = ()) -> Iterator[Cable]:
     """Every cable once, those to the management and edge nodes included."""
     for name, jacks in wiring.items():
-        yield (name, "eth0"), management_end(name)
+        if name not in vendors:
+            yield (name, "eth0"), management_end(name)
         for interface, jack in jacks.items():
             end = (name, interface)
             if jack.peer is None:

@@ -94,6 +94,9 @@ class Namespaces:
             words += ["nsenter", f"--target={self._node_pid(node)}", *_NEW_NAMESPACES]
         return [*words, "--"]
 
+    def published(self, switch: str, port: int) -> int:
+        raise LabError("lab-image", "vendors' images run only on containerlab")
+
     def extend(self, record: Record, switches: Sequence[str], cables: Sequence[Cable]) -> None:
         edge = [] if self._files(EDGE).exists() else [EDGE]
         in_parallel(self._add_node, [*edge, *switches])

@@ -1,0 +1,1 @@
+"""The lab on containerlab and Docker, which can also run the images of vendors."""

@@ -1,0 +1,56 @@
+"""The containerlab topology file of a lab."""
+
+from pathlib import Path
+from typing import Any
+
+from netwright_lab import system
+from netwright_lab.images import KINDS
+from netwright_lab.record import Record
+from netwright_lab.wiring import EDGE, MANAGEMENT, End, cables, mac_address
+
+FRR_IMAGE = "netwright-frr:1"
+SOCKETS = "/run/sockets"
+
+
+def node_name(node: str) -> str:
+    return f"lab{node}" if node in (MANAGEMENT, EDGE) else node
+
+
+def topology(record: Record, sockets: Path) -> dict[str, Any]:
+    """FRR nodes stay off Docker's networks: their eth0 is cabled to the management node."""
+    images = record.options.images
+    nodes = {node_name(node): _linux(node, images) for node in (MANAGEMENT, EDGE, *record.wiring)}
+    nodes[node_name(MANAGEMENT)]["binds"] = [f"{sockets}:{SOCKETS}"]
+    for switch, platform in record.platforms.items():
+        kind = KINDS[platform]
+        nodes[switch] = {"kind": kind.name, "image": images[platform], "ports": [_loopback(kind.api_port)]}
+    links = [
+        {"type": "veth", "endpoints": [_endpoint(end) for end in cable]}
+        for cable in cables(record.wiring, record.platforms)
+    ]
+    return {
+        "name": record.handle,
+        "mgmt": {"skip-when-unused": True, "external-access": False},
+        "topology": {"nodes": nodes, "links": links},
+    }
+
+
+def _linux(node: str, images: dict[str, str]) -> dict[str, Any]:
+    return {
+        "kind": "linux",
+        "image": images.get("frr", FRR_IMAGE),
+        "image-pull-policy": "Never",
+        "network-mode": "none",
+        "restart-policy": "no",
+        "privileged": False,
+        "cap-add": ["NET_ADMIN", "NET_RAW", "SYS_ADMIN"],
+        "sysctls": {} if node == MANAGEMENT else {key: str(n) for key, n in system.sysctls(node).items()},
+    }
+
+
+def _loopback(port: int) -> str:
+    return f"127.0.0.1:0:{port}"
+
+
+def _endpoint(end: End) -> dict[str, str]:
+    return {"node": node_name(end[0]), "interface": end[1], "mac": mac_address(end)}
