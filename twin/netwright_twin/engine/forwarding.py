@@ -1,0 +1,270 @@
+"""Where packets go: longest-prefix match on every switch, over every equal-cost branch."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, cast
+
+from netwright_twin.engine.paths import Rib
+from netwright_twin.engine.prefixes import NOTHING, Bits, Layout, PrefixSpace, union, within, without
+from netwright_twin.engine.routing import Router, Routing
+from netwright_twin.engine.selection import Offer, Tie
+from netwright_twin.engine.speakers import delivered_at
+from netwright_twin.engine.wiring import Node
+from netwright_twin.engine.worklist import Worklist, level_of
+
+Question = Literal["always", "sometimes", "ends"]
+"""Delivered on every branch; delivered on at least one; caught in a loop on none."""
+
+Answers = dict[str, Bits]
+"""For each switch, the destinations of which a question is true."""
+
+
+class Lane:
+    """The next hops of one tie's routes of one height, by destination. Many switches share it."""
+
+    __slots__ = ("_widths", "lossy", "offers", "via")
+
+    def __init__(self, tie: Tie, layout: Layout, height: int) -> None:
+        level = layout.heights[height]
+        self.offers: list[tuple[Offer, Bits]] = [
+            (offer, layout.under(within(offer.prefixes, level)))
+            for offer in tie.decision.equal
+            if offer.prefixes.intersect(level)
+        ]
+        self.via: dict[str, Bits] = {}
+        for offer, destinations in self.offers:
+            sender = offer.feed.sender
+            self.via[sender] = self.via[sender] | destinations if sender in self.via else destinations
+        self.lossy = union([destinations for offer, destinations in self.offers if offer.feed.lossy])
+        self._widths: dict[tuple[tuple[int, int], ...], dict[tuple[int, int], Bits]] = {}
+
+    def widths(self, weights: tuple[tuple[int, int], ...]) -> dict[tuple[int, int], Bits]:
+        """Destinations by their number of ports and total speed, given those of each offer."""
+        if weights not in self._widths:
+            totals = {(0, 0): union(self.via.values())}
+            for (_, destinations), (ports, speed) in zip(self.offers, weights, strict=True):
+                parts: dict[tuple[int, int], list[Bits]] = defaultdict(list)
+                for total, bits in totals.items():
+                    if not bits <= destinations:
+                        parts[total].append(without(bits, destinations))
+                    if bits.intersect(destinations):
+                        parts[total[0] + ports, total[1] + speed].append(within(bits, destinations))
+                totals = {total: union(sets) for total, sets in parts.items()}
+            self._widths[weights] = totals
+        return self._widths[weights]
+
+
+class Entry(NamedTuple):
+    lane: Lane
+    destinations: Bits
+    router: Router
+
+
+class Fib(NamedTuple):
+    """One switch's forwarding table, by destination."""
+
+    node: Node
+    inputs: tuple[tuple[Router, Rib], ...]
+    delivered: Bits
+    discarded: Bits
+    entries: tuple[Entry, ...]
+    neighbors: tuple[str, ...]
+
+    def forwarded(self) -> Bits:
+        return union([entry.destinations for entry in self.entries])
+
+    def widths(self, wanted: Bits) -> Iterator[tuple[int, int, Bits]]:
+        """Next hops and Gb/s towards the destinations that are forwarded. ECMP limits are applied."""
+        ports = self.node.ports
+        for lane, destinations, router in self.entries:
+            if not destinations.intersect(wanted):
+                continue
+            feeds = [router.feeds[offer.feed] for offer, _ in lane.offers]
+            weights = tuple((len(names), sum([ports[name].speed for name in names])) for names in feeds)
+            here = within(destinations, wanted)
+            for (count, speed), bits in lane.widths(weights).items():
+                if bits.intersect(here):
+                    used = min(count, router.speaker.max_paths)
+                    yield used, speed * used // count, within(here, bits)
+
+
+def _lane(tie: Tie, layout: Layout, height: int) -> Lane:
+    if (layout, height) not in tie.lanes:
+        tie.lanes[layout, height] = Lane(tie, layout, height)
+    return cast(Lane, tie.lanes[layout, height])
+
+
+def _build(node: Node, inputs: tuple[tuple[Router, Rib], ...], space: PrefixSpace) -> Fib:
+    layout = space.layout
+    own = space.bits(delivered_at(node.gsc))
+    tables: list[tuple[Bits, Router | None, Tie | None]] = [(own | space.bits(node.gsc.discards), None, None)]
+    for router, rib in inputs:
+        tables += [(chosen, router, tie) for tie, chosen in rib.choices]
+        if rib.aggregated:
+            tables.append((rib.aggregated, None, None))
+
+    matched = stopped = NOTHING
+    entries = []
+    for height, level in enumerate(layout.heights):
+        for prefixes, owner, tie in tables:
+            if not prefixes.intersect(level):
+                continue
+            if destinations := without(layout.under(within(prefixes, level)), matched):
+                matched |= destinations
+                if owner and tie:
+                    entries.append(Entry(_lane(tie, layout, height), destinations, owner))
+                else:
+                    stopped |= destinations
+    delivered = layout.traffic(own) & stopped
+    if node.gsc.discards and own.intersect(layout.covering):
+        delivered -= layout.under((space.bits(node.gsc.discards) - own) & layout.traffic(own))
+    neighbors = tuple({name for router, _ in inputs for names in router.listeners.values() for name in names})
+    return Fib(node, inputs, delivered, stopped - delivered, tuple(entries), neighbors)
+
+
+def _unchanged(fib: Fib, node: Node, inputs: tuple[tuple[Router, Rib], ...]) -> bool:
+    return fib.node is node and fib.inputs == inputs
+
+
+class Forwarding:
+    """Answers each question for all switches and destinations at once, as a least fixed point.
+
+    After a change, the old answers are corrected by passing differences upstream. That alone would let a new
+    loop vouch for itself. But a new loop must use a new next hop, so whatever lies downstream of new next
+    hops is first forgotten and proved again.
+    """
+
+    def __init__(
+        self,
+        nodes: Mapping[str, Node],
+        routings: Sequence[Routing],
+        space: PrefixSpace,
+        earlier: "Forwarding | None",
+    ) -> None:
+        self.layout = space.layout
+        if earlier and earlier.layout is not self.layout:
+            earlier = None
+        old = earlier.fibs if earlier else {}
+        active = [(routing.routers, routing.ribs) for routing in routings if routing.routers]
+        self.fibs: dict[str, Fib] = {}
+        self.changed: list[str] = []
+        self._levels = dict(earlier._levels) if earlier else {}
+        for name, node in nodes.items():
+            inputs = tuple([(routers[name], ribs[name]) for routers, ribs in active if name in routers])
+            fib = old.get(name)
+            if fib is None or not _unchanged(fib, node, inputs):
+                fib = _build(node, inputs, space)
+                self.changed.append(name)
+                self._levels[name] = level_of(len(fib.neighbors))
+            self.fibs[name] = fib
+        self._gone = old.keys() - self.fibs.keys()
+        for name in self._gone:
+            del self._levels[name]
+        self._answers: dict[Question, Answers] = {}
+        self._inherited = {q: a for q, a in earlier._answers.items() if q != "sometimes"} if earlier else {}
+        self._unproved = self._downstream(self._rerouted(old)) if self._inherited else {}
+
+    def _rerouted(self, old: Mapping[str, Fib]) -> Iterator[tuple[str, Bits]]:
+        """The destinations for which each switch has a next hop that it did not have."""
+        gains: dict[tuple[Lane, Lane], Bits] = {}
+        for name in self.changed:
+            for lane, fresh, _ in self.fibs[name].entries:
+                for was, destinations, _ in old[name].entries if name in old else ():
+                    if destinations.intersect(fresh):
+                        if (was, lane) not in gains:
+                            gained = [
+                                bits - was.via.get(sender, NOTHING) for sender, bits in lane.via.items()
+                            ]
+                            gains[was, lane] = union(gained)
+                        fresh = fresh - without(destinations, gains[was, lane])
+                if fresh:
+                    yield name, fresh
+
+    def _downstream(self, starts: Iterable[tuple[str, Bits]]) -> dict[str, Bits]:
+        reached: dict[str, Bits] = {}
+        followed: dict[Lane, Bits] = {}
+        arriving: dict[str, list[Bits]] = defaultdict(list)
+        for name, destinations in starts:
+            arriving[name].append(destinations)
+        while arriving:
+            entered: dict[Lane, list[Bits]] = defaultdict(list)
+            for name, sets in arriving.items():
+                if name in self.fibs and (fresh := union(sets) - reached.get(name, NOTHING)):
+                    reached[name] = reached.get(name, NOTHING) | fresh
+                    for lane, destinations, _ in self.fibs[name].entries:
+                        if destinations.intersect(fresh):
+                            entered[lane].append(destinations & fresh)
+            arriving = defaultdict(list)
+            for lane, sets in entered.items():
+                if fresh := union(sets) - followed.get(lane, NOTHING):
+                    followed[lane] = followed.get(lane, NOTHING) | fresh
+                    for sender, bits in lane.via.items():
+                        if bits.intersect(fresh):
+                            arriving[sender].append(bits & fresh)
+        return reached
+
+    def answers(self, question: Question) -> Answers:
+        if question not in self._answers:
+            self._answers[question] = self._solve(question)
+        return self._answers[question]
+
+    def _solve(self, question: Question) -> Answers:
+        old = self._inherited.get(question)
+        if old is None:
+            answers = {name: self._local(question, fib) for name, fib in self.fibs.items()}
+            self._settle(question, answers, self._levels, self.fibs)
+            return answers
+        answers = (
+            {name: bits for name, bits in old.items() if name not in self._gone} if self._gone else dict(old)
+        )
+        region = {name: self._levels[name] for name in (*self.changed, *self._unproved)}
+        for name in region:
+            answers[name] = old.get(name, NOTHING) - self._unproved.get(name, NOTHING)
+        self._settle(question, answers, region, region)
+        upstream: set[str] = set()
+        for name in region:
+            if answers[name] == old.get(name):
+                answers[name] = old[name]
+            else:
+                upstream.update(self.fibs[name].neighbors)
+        self._settle(question, answers, self._levels, upstream)
+        return answers
+
+    def _local(self, question: Question, fib: Fib) -> Bits:
+        return self.layout.everything - fib.forwarded() if question == "ends" else fib.delivered
+
+    def _settle(
+        self, question: Question, answers: Answers, region: Mapping[str, int], start: Iterable[str]
+    ) -> None:
+        everything, some = self.layout.everything, question == "sometimes"
+        known: dict[Lane, tuple[list[Bits | None], Bits]] = {}
+
+        def beyond(lane: Lane) -> Bits:
+            """What some next hop delivers or, for the other questions, what some next hop fails."""
+            inputs = list(map(answers.get, lane.via))
+            last = known.get(lane)
+            if last is None or last[0] != inputs:
+                pairs = zip(lane.via.values(), [bits or NOTHING for bits in inputs], strict=True)
+                if some:
+                    parts = [sent & good for sent, good in pairs if sent.intersect(good)]
+                else:
+                    parts = [sent - good for sent, good in pairs if not sent <= good]
+                    parts += [lane.lossy] if lane.lossy and question == "always" else []
+                last = known[lane] = inputs, union(parts)
+            return last[1]
+
+        work = Worklist(region, start)
+        for batch in work:
+            for name in batch:
+                fib = self.fibs[name]
+                if question == "ends":
+                    looping = union([bits & beyond(lane) for lane, bits, _ in fib.entries])
+                    answer = without(everything, looping)
+                else:
+                    keep = within if some else without
+                    answer = union(
+                        [fib.delivered, *(keep(bits, beyond(lane)) for lane, bits, _ in fib.entries)]
+                    )
+                if answer != answers[name]:
+                    answers[name] = answer
+                    work.arrived.update(fib.neighbors)

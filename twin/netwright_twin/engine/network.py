@@ -1,0 +1,314 @@
+"""A network in one state: these GSCs, these failures, and the routes that result."""
+
+import copy
+import gc
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen, Gsc, family_of
+from netwright_twin.engine import paths, tracing
+from netwright_twin.engine.forwarding import Forwarding
+from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, number, parse, within
+from netwright_twin.engine.routing import Bundles, Router, Routing, attach
+from netwright_twin.engine.selection import Offer
+from netwright_twin.engine.speakers import Speakers, delivered_at, routed_by, watched_by
+from netwright_twin.engine.tracing import Branch, Trace
+from netwright_twin.engine.wiring import PROTOCOLS, Failures, Feed, Feeds, Node, Protocol, Session, Wiring
+
+_NO_FAILURES = Failures()
+_NOT_RUNNING = ("planned", "decommissioned")
+
+
+class Announcement(Frozen):
+    """A BGP route as it is on the wire."""
+
+    prefix: str
+    as_path: tuple[int, ...]
+    members: tuple[int, ...]  # the confederation segment, which comes before `as_path`
+    communities: tuple[str, ...]
+    med: int
+    local_preference: int | None  # sent only within a confederation
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """The engine makes millions of objects and no cycles; the collector would only walk them repeatedly."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+class Network:
+    """Immutable. Any mix of GSCs will do: a link or a session is up only where both of its ends agree."""
+
+    def __init__(self, gscs: Mapping[str, Gsc], failures: Failures = _NO_FAILURES) -> None:
+        # Shared with every network that derives from this one.
+        self.space = PrefixSpace()
+        self._speakers = Speakers(self.space)
+        self._bundles = Bundles()
+        self._lock = threading.RLock()
+
+        self.gscs: Mapping[str, Gsc] = {}
+        self.failures = _NO_FAILURES
+        self.nodes: Mapping[str, Node] = {}  # the switches that are running
+        self.troubled: Mapping[str, list[str]] = {}  # their ports on which the link or a session is down
+        self.routings = {protocol: Routing(frozenset()) for protocol in PROTOCOLS}
+        self._forwarding: Forwarding | None = None
+        self._earlier: Forwarding | None = None
+        with collector_paused():
+            self._apply(gscs, failures)
+
+    def changed(
+        self, gscs: Mapping[str, Gsc | None] | None = None, failures: Failures | None = None
+    ) -> "Network":
+        """With these switches replaced, added or (None) removed. `failures` replaces the old ones."""
+        with self._lock, collector_paused():
+            network = copy.copy(self)
+            network._forwarding, network._earlier = None, self._forwarding or self._earlier
+            network._apply(gscs or {}, self.failures if failures is None else failures)
+        return network
+
+    def becoming(self, gscs: Mapping[str, Gsc], failures: Failures | None = None) -> "Network":
+        """With exactly these switches."""
+        return self.changed({**dict.fromkeys(self.gscs), **gscs}, failures)
+
+    def _apply(self, gscs: Mapping[str, Gsc | None], failures: Failures) -> None:
+        old_nodes, old_failures = self.nodes, self.failures
+        updates = {n: gsc for n, gsc in gscs.items() if (old := self.gscs.get(n)) is not gsc and old != gsc}
+        if updates:
+            self.gscs = {name: gsc for name, gsc in {**self.gscs, **updates}.items() if gsc}
+            fresh = [gsc for gsc in updates.values() if gsc]
+            self.space.add(
+                [prefix for gsc in fresh for prefix in delivered_at(gsc)],
+                [prefix for gsc in fresh for prefix in routed_by(gsc)],
+            )
+        self.failures = failures
+
+        nodes = dict(old_nodes)
+        replaced = [*updates, *sorted(failures.switches ^ old_failures.switches)]
+        for name in replaced:
+            gsc = self.gscs.get(name)
+            if gsc and gsc.state not in _NOT_RUNNING and name not in failures.switches:
+                nodes[name] = Node(gsc)
+            else:
+                nodes.pop(name, None)
+        self.nodes = nodes
+        self.wiring = Wiring(nodes, failures)
+
+        ends = (failures.links ^ old_failures.links) | (failures.sessions ^ old_failures.sessions)
+        feeds = self._rewire(old_nodes, replaced, ends)
+        watched = {asn for gsc in updates.values() if gsc for asn in watched_by(gsc)}
+        self.routings = {
+            protocol: self._reroute(protocol, set(replaced), feeds, watched) for protocol in PROTOCOLS
+        }
+
+    def _rewire(
+        self, old_nodes: Mapping[str, Node], replaced: Iterable[str], ends: Iterable[tuple[str, str]]
+    ) -> dict[str, dict[Protocol, Feeds]]:
+        """The feeds of each switch whose links or sessions may have changed."""
+        whole = [
+            name
+            for name in replaced
+            if name not in old_nodes
+            or name not in self.nodes
+            or not self.nodes[name].wired_like(old_nodes[name])
+        ]
+        redone = set(whole)
+        towards: dict[str, set[str]] = {}
+        for name in whole:
+            for node in filter(None, (old_nodes.get(name), self.nodes.get(name))):
+                for peer in node.peers() - redone:
+                    towards.setdefault(peer, set()).add(name)
+        for name, port_or_address in ends:
+            for peer in self._peers_at(name, port_or_address):
+                towards.setdefault(name, set()).add(peer)
+                towards.setdefault(peer, set()).add(name)
+
+        troubled, found = dict(self.troubled), {}
+        for name in (*whole, *sorted(towards.keys() - redone)):
+            earlier = troubled.pop(name, [])
+            if (node := self.nodes.get(name)) is None:
+                continue
+            if name in redone:
+                found[name], ports = self.wiring.feeds(node, node.gsc.ports)
+            else:
+                peers = towards[name]
+                found[name], ports = self.wiring.feeds(node, [p for p in node.gsc.ports if p.peer in peers])
+                ports += [port for port in earlier if node.ports[port].peer not in peers]
+                for protocol, routing in self.routings.items():
+                    kept = routing.routers[name].feeds if name in routing.routers else {}
+                    found[name][protocol].update({f: p for f, p in kept.items() if f.sender not in peers})
+            if ports:
+                troubled[name] = ports
+        self.troubled = troubled
+        return found
+
+    def _peers_at(self, switch: str, port_or_address: str) -> list[str]:
+        if (node := self.nodes.get(switch)) is None:
+            return []
+        sessions = node.gsc.bgp.neighbors if node.gsc.bgp else ()
+        names = [port_or_address, *(n.port for n in sessions if n.address == port_or_address)]
+        return [node.ports[name].peer for name in names if name in node.ports]
+
+    def _reroute(
+        self,
+        protocol: Protocol,
+        replaced: set[str],
+        feeds: Mapping[str, dict[Protocol, Feeds]],
+        watched: set[int],
+    ) -> Routing:
+        routing = self.routings[protocol]
+        if protocol == "dsf" and any(
+            n in routing.routers or (n in self.gscs and self.gscs[n].dsf) for n in replaced
+        ):
+            # What a member may reach depends on the others' configs too.
+            replaced = replaced | routing.routers.keys()
+        routers: dict[str, Router | None] = {}
+        for name in sorted(replaced | feeds.keys()):
+            old, node = routing.routers.get(name), self.nodes.get(name)
+            speaker = old.speaker if old else None
+            if name in replaced:
+                speaker = self._speakers.make(protocol, node.gsc, self.nodes) if node else None
+            if speaker:
+                arriving = feeds[name][protocol] if name in feeds else old.feeds if old else {}
+                if old is None or old.speaker is not speaker or old.feeds != arriving:
+                    routers[name] = attach(speaker, arriving, self._bundles)
+            elif old:
+                routers[name] = None
+        if protocol == "bgp" and not watched <= routing.watched:
+            routers, routing = {**routing.routers, **routers}, Routing(routing.watched | watched)
+        return routing.changed(routers, self.space.layout)
+
+    @property
+    def converged(self) -> bool:
+        """False when routes oscillate. Tables then show one of the states that they pass through."""
+        return not any(routing.unstable for routing in self.routings.values())
+
+    @property
+    def forwarding(self) -> Forwarding:
+        with self._lock, collector_paused():
+            if self._forwarding is None or self._forwarding.layout is not self.space.layout:
+                routings = list(self.routings.values())
+                self._forwarding = Forwarding(self.nodes, routings, self.space, self._earlier)
+                self._earlier = None
+            return self._forwarding
+
+    def learn(self, prefixes: Collection[str]) -> None:
+        """Makes destinations of prefixes that ought to exist, although no GSC may name them."""
+        with self._lock:
+            self.space.add(prefixes)
+
+    def _node(self, switch: str) -> Node | None:
+        if switch not in self.gscs:
+            raise BadInput("unknown-switch", f"there is no switch named {switch}")
+        return self.nodes.get(switch)
+
+    def link_up(self, switch: str, port: str) -> bool:
+        """A port to a host or an external router is up unless it is shut or has failed."""
+        node = self._node(switch)
+        if node is None or (own := node.ports.get(port)) is None:
+            return False
+        if own.kind in ("host", "external"):
+            return own.enabled and (switch, port) not in self.failures.links
+        return not isinstance(self.wiring.link(node, own), str)
+
+    def sessions(self, switch: str) -> tuple[Session, ...]:
+        """In the order of the GSC's neighbors; none for a switch that is not running."""
+        node = self._node(switch)
+        return tuple(self.wiring.sessions(node)) if node else ()
+
+    def table(self, switch: str) -> dict[str, frozenset[str]]:
+        """Each learned route that is installed, with the ports that it leaves by."""
+        if (node := self._node(switch)) is None:
+            return {}
+        gsc, table = node.gsc, {}
+        gateways = [gateway for vlan in gsc.vlans for gateway in vlan.gateways]
+        hidden = self.space.bits([*gsc.loopbacks, *gsc.virtual_ips, *gsc.discards, *gateways])
+        connected = {
+            parse(a) for port in gsc.ports for a in port.addresses if self.link_up(switch, port.name)
+        }
+        for routing in self.routings.values():
+            if switch not in routing.routers:
+                continue
+            router = routing.routers[switch]
+            for tie, chosen in routing.ribs[switch].choices:
+                for prefixes, offers in _by_next_hops(chosen - hidden, tie.decision.equal):
+                    ports = frozenset(port for offer in offers for port in router.feeds[offer.feed])
+                    for prefix in prefixes:
+                        if self.space.keys[prefix] not in connected:
+                            text = self.space.text(prefix)
+                            limited = len(ports) > router.speaker.max_paths
+                            table[text] = self._limited(node, router, prefix, ports) if limited else ports
+                hidden |= chosen
+        return table
+
+    def _limited(self, node: Node, router: Router, prefix: int, ports: Collection[str]) -> frozenset[str]:
+        """As FRR keeps them: the best path, then the lowest next-hop addresses."""
+        family = family_of(self.space.text(prefix))
+
+        def address(port: str) -> tuple[int, str]:
+            numbered = (
+                n.address for n in node.neighbors[port] if n.address and family_of(n.address) == family
+            )
+            return number(next(numbered, "0.0.0.0")), port
+
+        best = next(self.routings["bgp"].ribs[node.name].best(Bits([prefix])))
+        first = min(router.feeds[best.feed], key=address)
+        return frozenset([first, *sorted(set(ports) - {first}, key=address)][: router.speaker.max_paths])
+
+    def advertised(self, switch: str, port: str) -> list[Announcement]:
+        """What a switch sends over BGP on a port, after its export policy."""
+        node, routing = self._node(switch), self.routings["bgp"]
+        if node is None or node.gsc.bgp is None:
+            return []
+        speaker, layout, found = routing.routers[switch].speaker, self.space.layout, []
+        for session, neighbor in zip(self.sessions(switch), node.gsc.bgp.neighbors, strict=True):
+            if neighbor.port != port or not (session.established or session.external):
+                continue
+            confederation = node.gsc.bgp.confederation
+            inner = confederation is not None and neighbor.asn in confederation.members
+            policy = neighbor.export_policy or node.groups[neighbor.group].export_policy
+            mask = layout.family[family_of(neighbor.address)] if neighbor.address else layout.everything
+            feed = Feed(switch, confederated=inner, asn=speaker.asn, public_asn=node.public_asn)
+            for route, prefixes in speaker.send(
+                routing.routes(switch), (policy, inner), routing.watched
+            ).items():
+                for prefix in prefixes & mask:
+                    members, path = paths.as_path(routing.ribs, Offer(feed, route, Bits([prefix])))
+                    communities, preference = (
+                        tuple(sorted(route.communities)),
+                        route.preference if inner else None,
+                    )
+                    text = self.space.text(prefix)
+                    found.append(Announcement(text, path, members, communities, route.med, preference))
+        return sorted(found, key=lambda announcement: parse(announcement.prefix))
+
+    def trace(self, source: str, destination: str, *, limit: int = 16) -> Trace:
+        """The branches from a switch to an address or a prefix."""
+        running, prefix = self._node(source), self.space.destination(destination)
+        text = destination if prefix is None else self.space.text(prefix)
+        if running is None or prefix is None:
+            return Trace(source, text, False, (Branch((source,), "no-route"),), True)
+        return tracing.trace(self.forwarding, source, prefix, text, limit)
+
+
+def _by_next_hops(prefixes: Bits, offers: Iterable[Offer]) -> list[tuple[Bits, list[Offer]]]:
+    groups: list[tuple[Bits, list[Offer]]] = [(prefixes, [])]
+    seen = NOTHING
+    for offer in offers:
+        # An offer of prefixes that no earlier one had can only split the group that is still without any.
+        for at in range(len(groups)) if offer.prefixes.intersect(seen) else (0,):
+            bits, members = groups[at]
+            if at and bits <= offer.prefixes:
+                members.append(offer)
+            elif bits.intersect(offer.prefixes):
+                groups[at] = bits - offer.prefixes, members
+                groups.append((within(bits, offer.prefixes), [*members, offer]))
+        seen |= offer.prefixes
+    return groups[1:]

@@ -1,0 +1,137 @@
+"""AS paths, recovered on demand by following best routes back to their origin.
+
+Keeping a path for each switch and prefix would be quadratic. Loop rejection needs far less: a route can
+hold an AS number only if a switch with that number sent the same prefix at an earlier hop. Only the few
+prefixes for which that is so are followed back.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from netwright_twin.engine.prefixes import NOTHING, Bits, union, without
+from netwright_twin.engine.selection import Offer, Tie
+from netwright_twin.engine.speakers import Routes, Speaker
+
+Signature = tuple[int, int]
+"""An AS number, after the confederation in whose segment it appears, or after 0 in the plain path."""
+
+Sent = dict[Signature, dict[int, Bits]]
+"""The prefixes that have ever been sent with a signature, by hop. Too many cost time, never correctness."""
+
+
+class Rib(msgspec.Struct, frozen=True, gc=False):
+    """What one switch has chosen."""
+
+    choices: tuple[tuple[Tie, Bits], ...]
+    originated: Bits
+    aggregated: Bits
+    doubted: Bits  # the prefixes whose paths were followed back to make these choices
+
+    def best(self, prefixes: Bits) -> Iterator[Offer]:
+        for tie, chosen in self.choices:
+            if chosen.intersect(prefixes):
+                wanted = chosen & prefixes
+                yield from (
+                    o.only(o.prefixes & wanted) for o in tie.decision.best if o.prefixes.intersect(wanted)
+                )
+
+    def equal(self, prefix: int) -> list[Offer]:
+        for tie, chosen in self.choices:
+            if prefix in chosen:
+                return [offer for offer in tie.decision.equal if prefix in offer.prefixes]
+        return []
+
+
+def record(sent: Sent, speaker: Speaker, confederated: bool, routes: Routes) -> list[int]:
+    """Notes what a speaker sends, and returns the AS numbers under which something is new."""
+    own = (speaker.confederation, speaker.asn) if confederated else (0, speaker.confederation or speaker.asn)
+    grown = []
+    for route, prefixes in routes.items():
+        marks = [(own, route.hops)]
+        if route.prepended and speaker.confederation:
+            # The very next switch may have this number, in another confederation.
+            marks.append(((0, speaker.asn), route.hops - 1))
+        for signature, hop in marks:
+            known = sent.get(signature, {})
+            if not prefixes <= known.get(hop, NOTHING):
+                sent[signature] = known | {hop: known[hop] | prefixes if hop in known else prefixes}
+                grown.append(signature[1])
+    return grown
+
+
+def suspects(sent: Sent, speaker: Speaker, tie: Tie, prefixes: Bits) -> Bits:
+    """Those of `prefixes` that the tie may offer with the speaker's own AS number in the path."""
+    signatures = [(0, speaker.asn)]
+    if speaker.confederation:
+        signatures.append((speaker.confederation, speaker.asn))
+        if not tie.offers[0].feed.confederated:
+            signatures.append((0, speaker.confederation))
+    found = NOTHING
+    for signature in signatures:
+        for hop, earlier in sent.get(signature, {}).items():
+            if earlier.intersect(prefixes):
+                for hops, offered in tie.by_hops.items():
+                    if hop < hops and earlier.intersect(offered):
+                        found |= earlier & offered & prefixes
+    return found
+
+
+def loop_free(ribs: Mapping[str, Rib], speaker: Speaker, tie: Tie, doubted: Bits) -> Tie:
+    """The tie without the routes to `doubted` that the speaker rejects; the same object if there are none."""
+    kept, rejected_any = [], False
+    for offer in tie.offers:
+        if offer.prefixes.intersect(doubted):
+            start = offer.only(offer.prefixes & doubted)
+            rejected = _looped(ribs, start, speaker.asn)
+            if speaker.confederation and not offer.feed.confederated:
+                rejected |= _looped(ribs, start, speaker.confederation)
+            if rejected:
+                rejected_any = True
+                offer = offer.only(offer.prefixes - rejected)
+        if offer.prefixes:
+            kept.append(offer)
+    return Tie(kept) if rejected_any else tie
+
+
+def _added(offer: Offer, members_visible: bool) -> tuple[list[int], list[int], bool]:
+    """What one hop added to the confederation segment and to the path, and whether earlier members show."""
+    feed, copies = offer.feed, [offer.feed.asn] * offer.route.prepended
+    if feed.confederated:
+        return [feed.asn] if members_visible else [], copies, members_visible and not copies
+    return [], [feed.public_asn, *copies], False
+
+
+def _looped(ribs: Mapping[str, Rib], start: Offer, asn: int) -> Bits:
+    """A route that its sender no longer has counts too: the withdrawal is on its way."""
+    rejected = []
+    pending = [(start, start.feed.allow_own_as, True)]
+    while pending:
+        offer, allowance, visible = pending.pop()
+        members, path, visible = _added(offer, visible)
+        allowance -= members.count(asn) + path.count(asn)
+        if allowance < 0:
+            rejected.append(offer.prefixes)
+        elif offer.route.hops > 1:
+            rib, stale = ribs.get(offer.feed.sender), offer.prefixes
+            for earlier in rib.best(offer.prefixes) if rib else ():
+                if earlier.route.hops == offer.route.hops - 1:
+                    pending.append((earlier, allowance, visible))
+                    stale = without(stale, earlier.prefixes)
+            rejected.append(stale)
+    return union(rejected)
+
+
+def as_path(ribs: Mapping[str, Rib], offer: Offer) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The confederation segment and the path of an offer of one prefix."""
+    members: list[int] = []
+    path: list[int] = []
+    visible = True
+    hop: Offer | None = offer
+    while hop:
+        more_members, more_path, visible = _added(hop, visible)
+        members += more_members
+        path += more_path
+        earlier = next(ribs[hop.feed.sender].best(offer.prefixes), None)
+        hop = earlier if earlier and earlier.route.hops < hop.route.hops else None
+    return tuple(members), tuple(path)

@@ -1,0 +1,170 @@
+"""The BGP decision process, over sets of prefixes.
+
+The racks of a pod hear the same routes from the same neighbors. So a group of neighbors is a `Bundle`, which
+imports and ranks their routes once for all switches that listen to it. Nothing is assumed to be symmetric:
+a switch that has lost one link simply listens to a bundle of its own.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import msgspec
+from pyroaring import BitMap
+
+from netwright_twin.engine.policy import Filter, Route
+from netwright_twin.engine.prefixes import NOTHING, Bits, Layout, union, within, without
+from netwright_twin.engine.speakers import Outlet, Routes
+from netwright_twin.engine.wiring import Feed
+
+Rank = tuple[int, int]
+"""Local preference, negated, and path length. The lowest wins."""
+
+Adverts = Mapping[tuple[str, Outlet], Routes]
+"""What each switch sends through each of its outlets."""
+
+_GRACEFUL_SHUTDOWN = "65535:0"
+
+
+class Offer(msgspec.Struct, frozen=True, gc=False):
+    """Prefixes that one feed offers with the same attributes, after the import policy."""
+
+    feed: Feed
+    route: Route
+    prefixes: Bits
+
+    def only(self, prefixes: Bits) -> "Offer":
+        return self if prefixes is self.prefixes else Offer(self.feed, self.route, prefixes)
+
+
+def _precedence(offer: Offer) -> tuple[bool, int]:
+    return offer.feed.confederated, offer.feed.router_id
+
+
+def _med_groups(offer: Offer) -> list[tuple[bool, int]]:
+    """MEDs are compared only between routes that have one of these in common."""
+    if not offer.feed.confederated:
+        return [(False, offer.feed.public_asn)]
+    return [(False, offer.route.path[0] if offer.route.path else -1), (True, offer.feed.asn)]
+
+
+def _not_beaten_on_med(offers: Sequence[Offer], rivals: Iterable[Offer]) -> list[Offer]:
+    held: dict[tuple[bool, int], dict[int, Bits]] = defaultdict(dict)
+    for rival in rivals:
+        for group in _med_groups(rival):
+            held[group][rival.route.med] = held[group].get(rival.route.med, NOTHING) | rival.prefixes
+    kept = []
+    for offer in offers:
+        lower = [bits for g in _med_groups(offer) for med, bits in held[g].items() if med < offer.route.med]
+        if prefixes := without(offer.prefixes, union(lower)):
+            kept.append(offer.only(prefixes))
+    return kept
+
+
+class Decision:
+    """The rest of the decision process: MED, eBGP before confederation, lowest router id."""
+
+    __slots__ = ("best", "equal", "routes")
+
+    def __init__(self, offers: Sequence[Offer]) -> None:
+        has_med = any(offer.route.med for offer in offers)
+        taken = BitMap()
+        self.best: list[Offer] = []
+        grouped: dict[Route, list[Bits]] = defaultdict(list)
+        for offer in _not_beaten_on_med(offers, offers) if has_med else offers:
+            if not offer.prefixes <= taken:
+                prefixes = offer.prefixes - taken if offer.prefixes.intersect(taken) else offer.prefixes
+                taken |= prefixes
+                self.best.append(offer.only(prefixes))
+                grouped[offer.route].append(prefixes)
+        self.routes: Routes = {route: union(sets) for route, sets in grouped.items()}
+
+        # As in FRR, a path joins the multipath set when it ties with the best one, whatever else beats it.
+        self.equal: Sequence[Offer] = _not_beaten_on_med(offers, self.best) if has_med else offers
+        if offers and offers[0].feed.confederated != offers[-1].feed.confederated:
+            won = {
+                inner: union([best.prefixes for best in self.best if best.feed.confederated == inner])
+                for inner in (False, True)
+            }
+            alike = (offer.only(offer.prefixes & won[offer.feed.confederated]) for offer in self.equal)
+            self.equal = [offer for offer in alike if offer.prefixes]
+
+
+class Tie:
+    """Offers of one rank."""
+
+    __slots__ = ("_decision", "by_hops", "lanes", "offers", "prefixes")
+
+    def __init__(self, offers: Iterable[Offer]) -> None:
+        self.offers = sorted(offers, key=_precedence)
+        grouped: dict[int, list[Bits]] = defaultdict(list)
+        for offer in self.offers:
+            grouped[offer.route.hops].append(offer.prefixes)
+        self.by_hops = {hops: union(sets) for hops, sets in grouped.items()}
+        self.prefixes = union(self.by_hops.values())
+        self.lanes: dict[tuple[Layout, int], object] = {}  # kept here for `forwarding`
+        self._decision: Decision | None = None
+
+    @property
+    def decision(self) -> Decision:
+        if self._decision is None:
+            self._decision = Decision(self.offers)
+        return self._decision
+
+    def offers_for(self, prefixes: Bits) -> list[Offer]:
+        return [o.only(within(o.prefixes, prefixes)) for o in self.offers if o.prefixes.intersect(prefixes)]
+
+
+class Bundle:
+    """Feeds that share an import policy, and their routes by rank."""
+
+    __slots__ = (
+        "__weakref__",
+        "_accept",
+        "_counts_members",
+        "_feeds",
+        "_in_confederation",
+        "_last",
+        "_outlets",
+    )
+
+    def __init__(self, feeds: tuple[Feed, ...], accept: Filter, in_confederation: bool, counts_members: bool):
+        self._feeds = feeds
+        self._accept = accept
+        self._in_confederation = in_confederation
+        self._counts_members = counts_members
+        self._outlets = [(feed.sender, (feed.export, feed.confederated)) for feed in feeds]
+        self._last: tuple[list[Routes | None], dict[Rank, Tie]] = ([], {})
+
+    def ties(self, adverts: Adverts, layout: Layout) -> dict[Rank, Tie]:
+        inputs = list(map(adverts.get, self._outlets))
+        last_inputs, last_ties = self._last
+        if inputs == last_inputs:
+            return last_ties
+        ranked: dict[Rank, list[Offer]] = defaultdict(list)
+        for feed, routes in zip(self._feeds, inputs, strict=True):
+            for route, prefixes in routes.items() if routes else ():
+                if len(feed.families) == 1:
+                    prefixes = within(prefixes, layout.family[feed.families[0]])
+                for outcome, bits, _ in self._accept.apply(route, prefixes) if prefixes else ():
+                    outcome = self._received(feed, outcome)
+                    length = len(outcome.path) + outcome.metric + self._counts_members * len(outcome.members)
+                    ranked[-outcome.preference, length].append(Offer(feed, outcome, bits))
+        ties = {}
+        for rank, offers in ranked.items():
+            offers.sort(key=_precedence)
+            old = last_ties.get(rank)
+            ties[rank] = old if old and old.offers == offers else Tie(offers)
+        self._last = inputs, ties
+        return ties
+
+    def _received(self, feed: Feed, route: Route) -> Route:
+        if feed.metric:
+            return route._replace(metric=route.metric + feed.metric)
+        if feed.confederated:
+            return route
+        if _GRACEFUL_SHUTDOWN in route.communities:
+            route = route._replace(preference=0)
+        if self._in_confederation:
+            # The other members compare MEDs by the AS that the route came in from.
+            route = route._replace(path=(feed.public_asn, *route.path[1:]))
+        return route

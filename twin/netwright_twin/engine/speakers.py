@@ -1,0 +1,177 @@
+"""One switch's part in one routing protocol: what it originates, and what it passes on.
+
+Open/R and the scheduled fabric run on the same machinery as BGP. With every switch in an AS of its own, no
+policy and a metric on each link, a path-vector protocol finds exactly the shortest paths.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from netwright_compiler.gsc import Gsc
+from netwright_twin.engine.policy import DEFAULT_PREFERENCE, Filter, Filters, Route
+from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, parse, union
+from netwright_twin.engine.wiring import Node, Protocol, interior_asn
+
+_NO_ADVERTISE = frozenset({"65535:65282", "65535:65283", "no-advertise", "local-AS"})
+_NO_EXPORT = _NO_ADVERTISE | {"65535:65281", "no-export"}
+
+# Their renderers set `bgp bestpath as-path confed`. The other platforms follow RFC 5065 and do not count it.
+_COUNT_CONFEDERATION_SEGMENT = ("frr", "sonic")
+
+Outlet = tuple[str, bool]
+"""An export policy, and whether the neighbors behind it are in the same confederation."""
+
+Routes = dict[Route, Bits]
+
+
+@dataclass(slots=True, eq=False)
+class Speaker:
+    name: str
+    asn: int
+    filters: Mapping[str, Filter]
+    otherwise: Filter  # for a policy name that `filters` lacks
+    origins: Routes
+    confederation: int = 0
+    aggregates: dict[int, Route] = field(default_factory=dict)
+    ignored: Bits = NOTHING  # prefixes that it never learns
+    transit: bool = True
+    max_paths: int = 1 << 16
+    counts_members: bool = False
+    interior: bool = True
+
+    def filter(self, policy: str) -> Filter:
+        return self.filters.get(policy, self.otherwise)
+
+    def send(self, routes: Routes, outlet: Outlet, watched: frozenset[int]) -> Routes:
+        policy, confederated = outlet
+        if self.interior:
+            return {
+                r._replace(hops=r.hops + 1): bits for r, bits in routes.items() if self.transit or not r.hops
+            }
+        own = self.asn if self.asn in watched else 0
+        public = own if not self.confederation else self.confederation if self.confederation in watched else 0
+        apply = self.filter(policy).apply
+        sent: Routes = {}
+        for route, prefixes in routes.items():
+            if self.withholds(route, confederated):
+                continue
+            if route.med and not confederated:
+                route = route._replace(med=0)
+            for outcome, bits, term in apply(route, prefixes):
+                wire = _on_wire(outcome, term.prepend, confederated, own, public)
+                sent[wire] = sent[wire] | bits if wire in sent else bits
+        return sent
+
+    def withholds(self, route: Route, confederated: bool) -> bool:
+        """What no export policy can let out."""
+        if self.confederation and self.confederation in route.path:
+            return True
+        return not (_NO_ADVERTISE if confederated else _NO_EXPORT).isdisjoint(route.communities)
+
+
+@lru_cache(maxsize=1 << 14)
+def _on_wire(route: Route, prepend: int, confederated: bool, own: int, public: int) -> Route:
+    path = (own,) * prepend + route.path
+    route = route._replace(hops=route.hops + 1, prepended=prepend)
+    if confederated:
+        # FRR drops the confederation segment when it prepends.
+        return route._replace(path=path, members=(own, *(() if prepend else route.members)))
+    return route._replace(path=(public, *path), members=(), preference=DEFAULT_PREFERENCE)
+
+
+def delivered_at(gsc: Gsc) -> tuple[str, ...]:
+    """The prefixes whose traffic ends well at this switch."""
+    return (*gsc.loopbacks, *gsc.virtual_ips, *gsc.services, *(g for v in gsc.vlans for g in v.gateways))
+
+
+def routed_by(gsc: Gsc) -> Iterator[str]:
+    yield from gsc.discards
+    if gsc.bgp:
+        yield from (origin.prefix for origin in gsc.bgp.origins)
+        yield from (aggregate.prefix for aggregate in gsc.bgp.aggregates)
+    if gsc.openr:
+        yield from gsc.openr.prefixes
+    if gsc.dsf:
+        yield from gsc.dsf.prefixes
+
+
+def watched_by(gsc: Gsc) -> Iterator[int]:
+    """The AS numbers whose place in a path this switch's decisions depend on."""
+    for entry in gsc.as_path_lists:
+        yield from (*entry.anywhere, *entry.first, *entry.origin)
+    if gsc.bgp and gsc.bgp.confederation and any(group.allow_own_as for group in gsc.bgp.groups):
+        yield gsc.bgp.confederation.id
+
+
+class Speakers:
+    """Makes speakers from GSCs."""
+
+    def __init__(self, space: PrefixSpace) -> None:
+        self._space = space
+        self._filters = Filters(space)
+
+    def make(self, protocol: Protocol, gsc: Gsc, nodes: Mapping[str, Node]) -> Speaker | None:
+        if protocol == "bgp":
+            return self._bgp(gsc)
+        if protocol == "openr" and gsc.openr:
+            return self._interior(gsc, gsc.openr.prefixes, transit=not gsc.openr.overloaded)
+        if protocol == "dsf" and gsc.dsf:
+            dsf = gsc.dsf
+            prefixes = [p for p in dsf.prefixes if not dsf.drained or p in gsc.loopbacks]
+            speaker = self._interior(gsc, prefixes, transit=dsf.kind == "fabric" and not dsf.drained)
+            if dsf.kind == "interface":
+                speaker.ignored = self._strangers(gsc, nodes)
+            return speaker
+        return None
+
+    def _interior(self, gsc: Gsc, prefixes: list[str] | tuple[str, ...], *, transit: bool) -> Speaker:
+        origins = {Route(): self._space.bits(prefixes)} if prefixes else {}
+        return Speaker(gsc.name, interior_asn(gsc.name), {}, self._filters.permit, origins, transit=transit)
+
+    def _strangers(self, gsc: Gsc, nodes: Mapping[str, Node]) -> Bits:
+        """The prefixes of the fabric members that this one has no entry for, or a wrong one."""
+        assert gsc.dsf
+        listed = {node.name: node.switch_id for node in gsc.dsf.nodes}
+        known: list[str] = []
+        unknown: list[str] = []
+        for name, node in nodes.items():
+            if dsf := node.gsc.dsf:
+                (known if listed.get(name) == dsf.switch_id else unknown).extend(dsf.prefixes)
+        return self._space.bits(unknown) - self._space.bits(known)
+
+    def _bgp(self, gsc: Gsc) -> Speaker | None:
+        if (bgp := gsc.bgp) is None:
+            return None
+        origins: Routes = {}
+        for prefix, communities in self._active_origins(gsc):
+            route = Route(communities=frozenset(communities))
+            origins[route] = union([origins.get(route, NOTHING), self._space.bits([prefix])])
+        return Speaker(
+            gsc.name,
+            bgp.asn,
+            self._filters.of(gsc),
+            self._filters.deny,
+            origins,
+            confederation=bgp.confederation.id if bgp.confederation else 0,
+            aggregates={
+                self._space[a.prefix]: Route(communities=frozenset(a.communities)) for a in bgp.aggregates
+            },
+            max_paths=bgp.max_paths,
+            counts_members=gsc.platform in _COUNT_CONFEDERATION_SEGMENT,
+            interior=False,
+        )
+
+    def _active_origins(self, gsc: Gsc) -> Iterator[tuple[str, tuple[str, ...]]]:
+        assert gsc.bgp
+        gateways = (gateway for vlan in gsc.vlans for gateway in vlan.gateways)
+        present = self._space.bits((*gsc.loopbacks, *gsc.virtual_ips, *gsc.discards, *gateways))
+        on_ports = None
+        for origin in gsc.bgp.origins:
+            if self._space[origin.prefix] not in present:
+                on_ports = on_ports or {
+                    parse(a) for port in gsc.ports if port.enabled for a in port.addresses
+                }
+                if parse(origin.prefix) not in on_ports:
+                    continue
+            yield origin.prefix, origin.communities

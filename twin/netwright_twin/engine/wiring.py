@@ -1,0 +1,285 @@
+"""Which links and sessions come up, given what each end is configured to expect."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from netwright_compiler.gsc import Bgp, Frozen, Gsc, Neighbor, PeerGroup, Port, family_of
+from netwright_twin.engine.prefixes import number, parse
+
+Protocol = Literal["dsf", "openr", "bgp"]
+PROTOCOLS: tuple[Protocol, ...] = ("dsf", "openr", "bgp")
+"""In the order in which a switch prefers their routes to one prefix."""
+
+_BOTH = (4, 6)
+
+
+class Failures(Frozen):
+    """What is down although it is configured. One end is enough to name a link or a session."""
+
+    switches: frozenset[str] = frozenset()
+    links: frozenset[tuple[str, str]] = frozenset()  # switch, port
+    sessions: frozenset[tuple[str, str]] = (
+        frozenset()
+    )  # switch; a neighbor's address, or a port for all on it
+
+
+class Session(Frozen):
+    """A configured BGP session, from one end."""
+
+    port: str
+    address: str  # the neighbor's; empty when unnumbered
+    peer: str
+    established: bool
+    reason: str = ""  # why it is not established
+    external: bool = False  # the peer has no GSC, so nothing is known of the session
+
+
+class Feed(NamedTuple):
+    """Routes as one neighbor sends them. Parallel links and both families make one feed where they can."""
+
+    sender: str
+    export: str = ""  # the sender's policy
+    accept: str = ""  # the receiver's import policy
+    reply: str = ""  # the receiver's export policy
+    group: str = ""
+    confederated: bool = False
+    router_id: int = 0
+    asn: int = 0  # the sender's
+    public_asn: int = 0  # the same, as seen from outside its confederation
+    allow_own_as: int = 0
+    metric: int = 0
+    lossy: bool = False  # the ends disagree on the MTU, so large packets are lost
+    families: tuple[int, ...] = _BOTH
+
+
+Feeds = dict[Feed, tuple[str, ...]]
+"""Each feed of a switch, with the ports that it arrives on."""
+
+
+class Node:
+    """A GSC, indexed."""
+
+    __slots__ = ("adjacencies", "groups", "gsc", "name", "neighbors", "ports", "public_asn", "router_id")
+
+    def __init__(self, gsc: Gsc) -> None:
+        self.gsc = gsc
+        self.name = gsc.name
+        self.ports = {port.name: port for port in gsc.ports}
+        self.adjacencies = {a.port: a for a in gsc.openr.adjacencies} if gsc.openr else {}
+        self.groups: dict[str, PeerGroup] = {}
+        self.neighbors: dict[str, tuple[Neighbor, ...]] = {}
+        self.router_id = self.public_asn = 0
+        if bgp := gsc.bgp:
+            self.groups = {group.name: group for group in bgp.groups}
+            for neighbor in bgp.neighbors:
+                self.neighbors[neighbor.port] = (*self.neighbors.get(neighbor.port, ()), neighbor)
+            self.router_id = number(bgp.router_id)
+            self.public_asn = bgp.confederation.id if bgp.confederation else bgp.asn
+
+    def peers(self) -> set[str]:
+        return {port.peer for port in self.gsc.ports if port.kind in ("network", "cell")}
+
+    def wired_like(self, other: "Node") -> bool:
+        """True when the two differ in nothing that a link or a session depends on."""
+        a, b = self.gsc, other.gsc
+        return (a.ports, a.bgp, a.openr, a.dsf) == (b.ports, b.bgp, b.openr, b.dsf)
+
+
+def interior_asn(switch: str) -> int:
+    """A number of its own for each switch, where a protocol has no AS numbers."""
+    return int.from_bytes(switch.encode())
+
+
+def _is_member(bgp: Bgp, asn: int) -> bool:
+    return bgp.confederation is not None and asn in bgp.confederation.members
+
+
+def _own_address(port: Port, address: str) -> str:
+    """The port's address with its length, if `address` is one of its own."""
+    start = address + "/"
+    for own in port.addresses:
+        if own.startswith(start):
+            return own
+    return ""
+
+
+def _adjacent(own: str, other: str) -> bool:
+    """True when each of two addresses lies in the other's subnet."""
+    (width, first, length), (other_width, other_first, other_length) = parse(own), parse(other)
+    if length == other_length:
+        return width == other_width and first == other_first
+    longest = max(length, other_length)
+    return parse(f"{own.partition('/')[0]}/{longest}") == parse(f"{other.partition('/')[0]}/{longest}")
+
+
+class Wiring:
+    """The running switches and the failures among them."""
+
+    def __init__(self, nodes: Mapping[str, Node], failures: Failures) -> None:
+        self.nodes = nodes
+        self.failures = failures
+        self._feeds: dict[tuple[object, ...], Feed] = {}
+
+    def link(self, node: Node, port: Port) -> tuple[Node, Port] | str:
+        """The far end of a link that is up, or why it is down."""
+        if not port.enabled:
+            return f"{node.name} port {port.name} is shut"
+        peer = self.nodes.get(port.peer)
+        if peer is None:
+            return f"{port.peer or 'the far end'} is not running"
+        far = peer.ports.get(port.peer_port)
+        if far is None:
+            return f"{peer.name} has no port {port.peer_port} configured"
+        if far.peer != node.name or far.peer_port != port.name:
+            return f"{peer.name} expects {far.peer} port {far.peer_port} on port {far.name}"
+        if not far.enabled:
+            return f"{peer.name} port {far.name} is shut"
+        if far.speed != port.speed:
+            return f"the speed is {port.speed}G on {node.name} and {far.speed}G on {peer.name}"
+        if far.fec != port.fec:
+            return f"FEC is {port.fec} on {node.name} and {far.fec} on {peer.name}"
+        down = self.failures.links
+        if down and ((node.name, port.name) in down or (peer.name, far.name) in down):
+            return "the link has failed"
+        return peer, far
+
+    def _answer(self, node: Node, port: Port, neighbor: Neighbor, peer: Node, far: Port) -> Neighbor | str:
+        """The peer's side of a session that comes up, or why it stays down."""
+        replies = peer.neighbors.get(far.name, ())
+        if not neighbor.address:
+            reply = next((reply for reply in replies if not reply.address), None)
+            if reply is None:
+                return f"{peer.name} has no unnumbered session on port {far.name}"
+        else:
+            theirs = _own_address(far, neighbor.address)
+            if not theirs:
+                return f"{peer.name} port {far.name} does not have the address {neighbor.address}"
+            six = ":" in theirs
+            for reply in replies:
+                if (":" in reply.address) == six and (ours := _own_address(port, reply.address)):
+                    break
+            else:
+                return f"{peer.name} has no session for {node.name}'s address on port {far.name}"
+            if not _adjacent(ours, theirs):
+                return f"{ours} and {theirs} are not in one subnet"
+        if down := self.failures.sessions:
+            names = [(node.name, port.name), (node.name, neighbor.address)]
+            if not down.isdisjoint([*names, (peer.name, far.name), (peer.name, reply.address)]):
+                return "the session has failed"
+        return _refusal(node, neighbor, peer, reply) or reply
+
+    def sessions(self, node: Node) -> Iterator[Session]:
+        for neighbor in node.gsc.bgp.neighbors if node.gsc.bgp else ():
+            port = node.ports.get(neighbor.port)
+            if port is None:
+                yield Session(neighbor.port, neighbor.address, "", False, "its port is not configured")
+            elif port.kind != "network":
+                yield Session(port.name, neighbor.address, port.peer, False, "the peer is not modelled", True)
+            else:
+                end = self.link(node, port)
+                answer = end if isinstance(end, str) else self._answer(node, port, neighbor, *end)
+                reason = answer if isinstance(answer, str) else ""
+                yield Session(port.name, neighbor.address, port.peer, not reason, reason)
+
+    def feeds(self, node: Node, ports: Iterable[Port]) -> tuple[dict[Protocol, Feeds], list[str]]:
+        """What arrives on these ports, and those of them on which the link or a protocol is down."""
+        found: dict[Protocol, Feeds] = {protocol: {} for protocol in PROTOCOLS}
+        bgp, troubled = found["bgp"], []
+        for port in ports:
+            if port.kind not in ("network", "cell"):
+                continue
+            end = self.link(node, port)
+            if isinstance(end, str):
+                troubled.append(port.name)
+                continue
+            peer, far = end
+            feeds, healthy = self._bgp_feeds(node, port, peer, far)
+            for feed in feeds:
+                bgp[feed] = (*bgp.get(feed, ()), port.name)
+            if port.name in node.adjacencies and self.adjacency_fault(node, port, peer, far):
+                healthy = False
+            elif port.name in node.adjacencies:
+                feed = self._interior(peer, node.adjacencies[port.name].metric, port.mtu != far.mtu)
+                found["openr"][feed] = (*found["openr"].get(feed, ()), port.name)
+            if port.kind == far.kind == "cell" and node.gsc.dsf and peer.gsc.dsf:
+                feed = self._interior(peer, 1, False)
+                found["dsf"][feed] = (*found["dsf"].get(feed, ()), port.name)
+            if not healthy:
+                troubled.append(port.name)
+        return found, troubled
+
+    def _interior(self, peer: Node, metric: int, lossy: bool) -> Feed:
+        feed = self._feeds.get((peer.name, metric, lossy))
+        if feed is None:
+            asn = interior_asn(peer.name)
+            feed = Feed(peer.name, router_id=asn, asn=asn, public_asn=asn, metric=max(metric, 1), lossy=lossy)
+            self._feeds[peer.name, metric, lossy] = feed
+        return feed
+
+    def adjacency_fault(self, node: Node, port: Port, peer: Node, far: Port) -> str:
+        ours, theirs = node.adjacencies[port.name], peer.adjacencies.get(far.name)
+        if theirs is None:
+            return f"{peer.name} does not run Open/R on port {far.name}"
+        if ours.area != theirs.area:
+            return f"the Open/R area is {ours.area} on {node.name} and {theirs.area} on {peer.name}"
+        if not self.failures.sessions.isdisjoint([(node.name, port.name), (peer.name, far.name)]):
+            return "the adjacency has failed"
+        return ""
+
+    def _bgp_feeds(self, node: Node, port: Port, peer: Node, far: Port) -> tuple[list[Feed], bool]:
+        carried: dict[tuple[str, ...], tuple[int, ...]] = {}
+        healthy = True
+        ours, theirs = node.gsc.bgp, peer.gsc.bgp
+        if ours is None or theirs is None:
+            return [], port.name not in node.neighbors
+        for neighbor in node.neighbors.get(port.name, ()):
+            reply = self._answer(node, port, neighbor, peer, far)
+            if isinstance(reply, str):
+                healthy = False
+                continue
+            group = node.groups[neighbor.group]
+            policies = (
+                reply.export_policy or peer.groups[reply.group].export_policy,
+                neighbor.import_policy or group.import_policy,
+                neighbor.export_policy or group.export_policy,
+                group.name,
+            )
+            for family in (family_of(neighbor.address),) if neighbor.address else _BOTH:
+                if family in ours.families and family in theirs.families:
+                    carried[policies] = _BOTH if policies in carried else (family,)
+        feeds = []
+        for policies, families in carried.items():
+            allowed = node.groups[policies[3]].allow_own_as
+            key = (peer.name, policies, _is_member(ours, theirs.asn), allowed, port.mtu != far.mtu, families)
+            feed = self._feeds.get(key)
+            if feed is None:
+                export, accept, answer, group_name = policies
+                feed = self._feeds[key] = Feed(
+                    *(peer.name, export, accept, answer, group_name, key[2]),
+                    *(peer.router_id, theirs.asn, peer.public_asn, allowed, 0, key[4], families),
+                )
+            feeds.append(feed)
+        return feeds, healthy
+
+
+def _refusal(node: Node, neighbor: Neighbor, peer: Node, reply: Neighbor) -> str:
+    ours, theirs = node.gsc.bgp, peer.gsc.bgp
+    assert ours and theirs
+    group, far_group = node.groups.get(neighbor.group), peer.groups.get(reply.group)
+    if group is None or far_group is None:
+        owner, name = (node.name, neighbor.group) if group is None else (peer.name, reply.group)
+        return f"{owner} has no peer group {name}"
+    we_are_inside, they_are_inside = _is_member(ours, neighbor.asn), _is_member(theirs, reply.asn)
+    their_asn = theirs.asn if they_are_inside else peer.public_asn
+    our_asn = ours.asn if we_are_inside else node.public_asn
+    if neighbor.asn != their_asn:
+        return f"{node.name} expects AS {neighbor.asn}, and {peer.name} is AS {their_asn}"
+    if reply.asn != our_asn:
+        return f"{peer.name} expects AS {reply.asn}, and {node.name} is AS {our_asn}"
+    if our_asn == their_asn:
+        return f"both ends are AS {our_asn}, and only eBGP is modelled"
+    if we_are_inside != they_are_inside or (we_are_inside and node.public_asn != peer.public_asn):
+        return f"{node.name} and {peer.name} disagree on whether they are in one confederation"
+    if group.password != far_group.password:
+        return f"{node.name} and {peer.name} name different secrets as the password"
+    return ""
