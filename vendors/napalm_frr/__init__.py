@@ -1,1 +1,5 @@
-"""The module in which NAPALM looks for the `frr` driver."""
+"""Where `napalm.get_network_driver("frr")` looks for the driver."""
+
+from netwright_vendors.frr.driver import FrrDriver
+
+__all__ = ["FrrDriver"]

@@ -65,9 +65,9 @@ class Frr:
         return canonical.keeps_management(running, new, address)
 
     def connect(self, endpoint: Endpoint) -> Device:
-        from netwright_vendors.onbox.client import AgentDevice
+        from netwright_vendors.frr.driver import FrrDevice
 
-        return AgentDevice(endpoint, self, BACKEND)
+        return FrrDevice(endpoint)
 
 
 BACKEND = "netwright_vendors.frr.switch.linux"
@@ -75,7 +75,7 @@ PLATFORM = Frr()
 
 
 def agent_archive() -> bytes:
-    """A zipapp for the switch itself, with the commands `load FOLDER`, `save` and `boot`."""
+    """A Python program for the switch itself, with the commands `load FOLDER`, `save` and `boot`."""
     from netwright_vendors.onbox.archive import build
 
     return build(BACKEND)

@@ -1,21 +1,11 @@
 """An FRR switch's config as statements: secrets masked, unmanaged sections set apart."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from netwright_vendors.frr.switch import syntax
 from netwright_vendors.platform import Config
-from netwright_vendors.secrets import MASK
 from netwright_vendors.statements import Masked, Statement
 
-_SECRET = re.compile(
-    r"^((?:neighbor \S+ password|(?:enable )?password(?: 8)?|key-string|r[ow]community6?"
-    r"|ip ospf authentication-key|ip ospf message-digest-key \d+ md5|ip rip authentication string"
-    r"|ipv6 ospf6 authentication key-id .* key|(?:isis |openfabric |area-|domain-)password (?:clear|md5)"
-    r"|ip nhrp authentication|ip msdp peer \S+ password) )(\S+)"
-    r"|^(createUser \S+ )(.+)",
-    re.MULTILINE,
-)
 _OUTLINED = {"frr.conf": syntax.frr_conf, "interfaces": syntax.interfaces}
 
 
@@ -28,9 +18,9 @@ def mask(statements: Iterable[Statement], unmanaged: Sequence[str] = ()) -> dict
     for statement in statements:
         if unmanaged and (statement[0] in unmanaged or _is_unmanaged(statement[:2], unmanaged)):
             continue
-        if _SECRET.search(statement[-1]):
-            values = tuple(found[2] or found[4] for found in _SECRET.finditer(statement[-1]))
-            result[(*statement[:-1], _SECRET.sub(rf"\1\3{MASK}", statement[-1]))] = values
+        if syntax.SECRET.search(statement[-1]):
+            values = tuple(found[2] or found[4] for found in syntax.SECRET.finditer(statement[-1]))
+            result[(*statement[:-1], syntax.without_secrets(statement[-1]))] = values
         else:
             result[statement] = ()
     return result

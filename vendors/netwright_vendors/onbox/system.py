@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import subprocess
@@ -54,14 +55,17 @@ def run_json(command: Sequence[str]) -> Any:
         raise Failure("bad-reply", f"{command[0]} gave an empty or cut-off reply. {said}".strip()) from None
 
 
-def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
-    """All or nothing, and on the disk before it returns."""
+def write(path: Path, content: str | bytes, mode: int = 0o600, like: Path | None = None) -> None:
+    """All or nothing, and on the disk before it returns. The file gets the owner of `like`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.new")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
+            if like:
+                with contextlib.suppress(OSError):  # not every owner exists in a user namespace
+                    os.fchown(file.fileno(), like.stat().st_uid, like.stat().st_gid)
             os.fchmod(file.fileno(), mode)
             os.fsync(file.fileno())
         draft.replace(path)

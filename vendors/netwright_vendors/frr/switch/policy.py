@@ -38,6 +38,12 @@ def defined(line: str) -> Name | None:
     return (found["kind"], found["name"]) if found else None
 
 
+def definition(line: str) -> str:
+    """The start of a top-level line, up to the name of the object that it is part of."""
+    found = _DEFINITION.match(line)
+    return found[0].rstrip() if found else ""
+
+
 def split(tree: Tree) -> tuple[dict[Name, Tree], Tree]:
     """The objects with their lines, and the rest of the config."""
     objects: dict[Name, Tree] = {}
@@ -68,8 +74,8 @@ def renamed(tree: Tree, names: set[Name], suffix: str, section: str = "") -> Tre
     result: Tree = {}
     for line, below in tree.items():
         end = 0
-        if (definition := _DEFINITION.match(line)) and not section and defined(line) in names:
-            end = definition.end("name")
+        if not section and defined(line) in names:
+            end = len(definition(line))
         elif (used := reference(line, section)) and used[0] in names:
             end = used[1][1]
         result[line[:end] + suffix + line[end:] if end else line] = renamed(below, names, suffix, line)

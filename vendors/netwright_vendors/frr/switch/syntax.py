@@ -15,6 +15,14 @@ _FRR_NOISE = re.compile(
 CONTAINER = re.compile(r"interface .*|vrf .*|address-family .*|bfd|line vty|segment-routing|traffic-eng")
 """Sections that mean nothing when empty, and that are emptied rather than deleted."""
 
+SECRET = re.compile(
+    r"^((?:neighbor \S+ password|(?:enable )?password(?: 8)?|key-string|r[ow]community6?"
+    r"|ip ospf authentication-key|ip ospf message-digest-key \d+ md5|ip rip authentication string"
+    r"|ipv6 ospf6 authentication key-id .* key|(?:isis |openfabric |area-|domain-)password (?:clear|md5)"
+    r"|ip nhrp authentication|ip msdp peer \S+ password) )(\S+)"
+    r"|^(createUser \S+ )(.+)",
+    re.MULTILINE,
+)
 _LIST_VALUED = ("bgp confederation peers ", "bridge-ports ")
 _INTERFACE_NOISE = re.compile(r"#.*|auto .*|mtu 1500|link-down no|bridge-ports none")
 _INTERFACE_METHOD = re.compile(r"^(iface \S+) inet6? (loopback|static|manual|dhcp)$", re.MULTILINE)
@@ -71,6 +79,10 @@ def statements(config: Mapping[str, str]) -> Iterator[tuple[str, ...]]:
             yield from ((file, line) for line in plain(text))
         elif lines := plain(text):
             yield file, "\n".join(lines)
+
+
+def without_secrets(lines: str) -> str:
+    return SECRET.sub(r"\1\3<secret>", lines)
 
 
 def text(tree: Tree) -> str:

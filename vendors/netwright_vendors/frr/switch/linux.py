@@ -1,0 +1,123 @@
+"""A Linux switch that runs FRR, as the agent sees it."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import socket
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from netwright_vendors.frr.switch import links, services, syntax, vtysh
+from netwright_vendors.onbox import probes
+from netwright_vendors.onbox.replacing import Part, converge
+from netwright_vendors.onbox.system import Failure, read_json, run, run_json, write
+
+HOME = Path("/etc/frr/netwright")
+_STARTUP = HOME / "startup.json"
+_FRR_STARTUP = Path("/etc/frr/frr.conf")
+_UNIT = f"""\
+[Unit]
+Description=Apply the config that Netwright saved
+After=frr.service network.target
+Wants=frr.service
+
+[Service]
+Type=oneshot
+ExecStart=/usr/bin/python3 -I {HOME}/agent.py boot
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def _read_routing() -> dict[str, str]:
+    return {"frr.conf": vtysh.running(socket.gethostname())}
+
+
+def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    for hostname in syntax.values(syntax.frr_conf(new["frr.conf"]), "hostname"):
+        if hostname != socket.gethostname():
+            socket.sethostname(hostname)
+    vtysh.apply(old["frr.conf"], new["frr.conf"])
+
+
+# The ACL comes last, because it may cut the connection.
+_PARTS = (
+    Part(links.read, links.apply),
+    Part(_read_routing, _apply_routing),
+    Part(services.read, services.apply),
+)
+
+
+class Switch:
+    home = HOME
+
+    def running(self) -> dict[str, str]:
+        return {file: text for part in _PARTS for file, text in part.read().items()}
+
+    def replace(self, running: Mapping[str, str] | None, config: Mapping[str, str]) -> None:
+        for file in ("frr.conf", "interfaces"):
+            if not syntax.plain(config.get(file, "")):
+                raise Failure("rejected", f"the new config's {file} is empty")
+        converge(_PARTS, running, config, _statements)
+
+    def startup(self) -> dict[str, str]:
+        saved: dict[str, str] = read_json(_STARTUP) or {"interfaces": "iface lo\n"}
+        return {**saved, "frr.conf": _FRR_STARTUP.read_text() if _FRR_STARTUP.exists() else "!\n"}
+
+    def save(self, program: str) -> None:
+        config = self.running()
+        routing = config.pop("frr.conf")
+        # FRR prints nothing for forwarding that is on, and does not turn it on unless told.
+        routing += "".join(
+            f"{ip} forwarding\n" for ip in ("ip", "ipv6") if f"no {ip} forwarding" not in routing
+        )
+        write(HOME / "agent.py", program)
+        write(_STARTUP, json.dumps(config))
+        write(_FRR_STARTUP, routing, mode=0o640, like=_FRR_STARTUP.parent)
+        if services.has_systemd():
+            write(Path("/etc/systemd/system/netwright.service"), _UNIT, mode=0o644)
+            run(["systemctl", "enable", "netwright.service"])
+
+    def sessions(self) -> list[dict[str, Any]]:
+        return vtysh.sessions()
+
+    def routes(self) -> dict[str, list[str]]:
+        return probes.kernel_routes()
+
+    def ports(self) -> dict[str, dict[str, Any]]:
+        return {
+            link["ifname"]: {
+                "up": link["operstate"] == "UP",
+                "errors": link["stats64"]["rx"]["errors"] + link["stats64"]["tx"]["errors"],
+            }
+            for link in run_json(["ip", "-json", "-statistics", "link", "show"])
+            if link["ifname"].startswith("swp")
+        }
+
+    def lldp(self) -> dict[str, dict[str, str]]:
+        if not shutil.which("lldpcli") or not Path("/run/lldpd.socket").exists():
+            raise Failure("unsupported", "lldpd is not running")
+        return probes.lldp(["lldpcli"])
+
+    def show(self, command: str) -> Any:
+        """FRR's own answer to a `show` command, for NAPALM's getters."""
+        return run_json(["vtysh", "-c", f"show {command} json"])
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "hostname": socket.gethostname(),
+            "fqdn": socket.gethostname(),
+            "vendor": "FRRouting",
+            "model": probes.firmware("product_name"),
+            "serial_number": probes.firmware("product_serial"),
+            "os_version": run(["vtysh", "-c", "show version"]).split()[1],
+            "uptime": float(Path("/proc/uptime").read_text().split()[0]),
+            "interface_list": [link["ifname"] for link in run_json(["ip", "-json", "link", "show"])],
+        }
+
+
+def _statements(config: Mapping[str, str]) -> dict[tuple[str, ...], str]:
+    return {each: f"{each[0]}: {syntax.without_secrets(each[-1])}" for each in syntax.statements(config)}

@@ -1,0 +1,59 @@
+"""FRR's running config and its BGP sessions, through vtysh. SONiC has the same command."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from netwright_vendors.frr.switch import delta, syntax
+from netwright_vendors.onbox.system import Failure, attempt, run_json
+
+_NEEDED = ("zebra", "bgpd", "staticd")
+_FAILED_LINE = re.compile(r"^line (\d+): ", re.MULTILINE)
+
+
+def running(hostname: str) -> str:
+    """vtysh leaves out, without a word, the config of a daemon that is not running."""
+    done = attempt(["vtysh", "-c", "show daemons", "-c", "show running-config"])
+    daemons, _, text = done.stdout.partition("Building configuration...")
+    if absent := [name for name in _NEEDED if name not in daemons.split()]:
+        raise Failure(
+            "bad-reply", f"vtysh cannot reach {', '.join(absent)}, so the config cannot be read whole"
+        )
+    if done.returncode or not text.rstrip().endswith("\nend"):
+        raise Failure("bad-reply", "vtysh gave an empty or cut-off config")
+    # vtysh and each daemon have a hostname of their own, and all that differ are printed.
+    lines = text.partition("Current configuration:\n")[2].rstrip().splitlines()[:-1]
+    return (
+        "\n".join([f"hostname {hostname}", *(line for line in lines if not line.startswith("hostname "))])
+        + "\n"
+    )
+
+
+def apply(old: str, new: str) -> None:
+    for script in delta.scripts(syntax.frr_conf(old), syntax.frr_conf(new)):
+        done = attempt(["vtysh", "-f", "/dev/stdin"], script)
+        if done.returncode:
+            raise Failure("rejected", _refusal(script, done.stdout + done.stderr))
+
+
+def _refusal(script: str, output: str) -> str:
+    lines = [line.strip() for line in script.splitlines()]
+    numbers = sorted({int(number) for number in _FAILED_LINE.findall(output) if int(number) <= len(lines)})
+    refused = ", ".join(f"`{syntax.without_secrets(lines[number - 1])}`" for number in numbers[:3])
+    # The lines that start with `line N:` repeat the command, secret and all.
+    reasons = [line.strip("% ") for line in output.splitlines() if line.startswith("%")]
+    return f"FRR refused {refused or 'the change'}" + (f" ({reasons[0]})" if reasons else "")
+
+
+def sessions() -> list[dict[str, Any]]:
+    found = {}
+    for family in run_json(["vtysh", "-c", "show bgp summary json"]).values():
+        for peer, state in family.get("peers", {}).items() if isinstance(family, dict) else ():
+            up = state.get("state") == "Established"
+            found[peer] = {
+                "peer": peer,
+                "established": up,
+                "uptime": state.get("peerUptimeMsec", 0) / 1000 * up,
+            }
+    return list(found.values())

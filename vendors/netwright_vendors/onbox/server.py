@@ -1,0 +1,73 @@
+"""The agent's entry point: one JSON request a line from a driver, or one command from the switch itself."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from netwright_vendors.onbox import probes
+from netwright_vendors.onbox.system import Failure
+from netwright_vendors.onbox.transaction import Transactions
+
+READY = "netwright agent ready"
+_TRANSACTIONS = ("running", "pending", "commit", "confirm", "revert", "previous", "save")
+_GETTERS = ("startup", "sessions", "routes", "ports", "lldp", "facts", "show")
+
+
+def main(backend: str, program: str, arguments: list[str]) -> int:
+    # A commit that cuts its own connection must still run to its end.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    os.environ["PATH"] = f"{os.environ.get('PATH', '/usr/bin:/bin')}:/usr/local/sbin:/usr/sbin:/sbin"
+    switch = importlib.import_module(backend).Switch()
+    command = arguments[0] if arguments else ""
+    transactions = Transactions(switch, program, float(arguments[1]) if command == "serve" else 60)
+    try:
+        if command == "serve":
+            calls = {name: getattr(transactions, name) for name in _TRANSACTIONS}
+            calls.update({name: getattr(switch, name) for name in _GETTERS if hasattr(switch, name)})
+            _serve({**calls, "identity": getattr(switch, "identity", probes.identity), "ping": probes.ping})
+        elif command == "load" and len(arguments) == 2:
+            transactions.load({file.name: file.read_text() for file in Path(arguments[1]).iterdir()})
+        elif command == "boot":
+            transactions.load(switch.startup())
+        elif command == "save":
+            transactions.save(None)
+        else:
+            print("usage: load FOLDER | save | boot", file=sys.stderr)
+            return 2
+    except (Failure, OSError) as failure:
+        print(failure, file=sys.stderr)
+        return 1
+    return 0
+
+
+def _serve(calls: dict[str, Callable[..., Any]]) -> None:
+    print(f"\n{READY}", flush=True)
+    for line in sys.stdin.buffer:
+        try:
+            name, arguments = json.loads(line)
+            if name not in calls:
+                raise Failure("unsupported", f"this platform does not report {name}")
+            reply = {"result": calls[name](**arguments)}
+        except Failure as failure:
+            reply = {"failure": failure.kind, "detail": failure.detail}
+        except PermissionError as error:
+            reply = {
+                "failure": "credentials",
+                "detail": f"the login needs root or sudo without a password: {error}",
+            }
+        except OSError as error:
+            reply = {"failure": "rejected", "detail": str(error)}
+        except Exception as error:
+            # Its message could quote the config, so only its kind and its place are told.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            detail = f"unexpected output on the switch ({type(error).__name__} in {place.name})"
+            reply = {"failure": "bad-reply", "detail": detail}
+        print(json.dumps(reply), flush=True)

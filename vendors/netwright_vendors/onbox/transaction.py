@@ -1,0 +1,211 @@
+"""Timed commits on the switch: one lock, one pending commit, one timer, and a fence against old leases."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import json
+import os
+import syslog
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from netwright_vendors.onbox.system import Failure, read_json, write
+
+STATE = Path("/run/netwright")  # gone after a reboot, which also drops an unconfirmed config
+_PENDING = STATE / "pending.json"
+_PREVIOUS = STATE / "previous.json"
+_RESTORE_ATTEMPTS = 12
+_RESTORE_PAUSE = 5
+
+
+class Configurable(Protocol):
+    home: Path  # where what must outlast a reboot is kept
+
+    def running(self) -> dict[str, str]: ...
+
+    def replace(self, running: Mapping[str, str] | None, config: Mapping[str, str]) -> None:
+        """Raises unless the switch now runs `config`. With no `running`, does all that it can first."""
+
+    def save(self, program: str) -> None: ...
+
+
+class Transactions:
+    """`patience` is how many seconds to wait for the lock. A lease of None is not fenced."""
+
+    def __init__(self, switch: Configurable, program: str, patience: float) -> None:
+        self._switch = switch
+        self._program = program
+        self._patience = patience
+
+    def running(self) -> dict[str, str]:
+        """Lets a write in progress finish, but a lock that is stuck does not make the switch unreadable."""
+        with contextlib.ExitStack() as stack:
+            if STATE.exists():
+                with contextlib.suppress(Failure):
+                    stack.enter_context(_lock(self._patience / 2, fcntl.LOCK_SH))
+            return self._switch.running()
+
+    def pending(self) -> dict[str, Any] | None:
+        record = read_json(_PENDING)
+        if record and _seconds_left(record) == 0:
+            # Do the timer's work, in case it was killed.
+            with contextlib.suppress(Failure), self._writing(None):
+                pass
+            record = read_json(_PENDING)
+        return {"name": record["name"], "seconds_left": _seconds_left(record)} if record else None
+
+    def commit(self, config: dict[str, str], name: str, revert_in: int | None, lease: int | None) -> None:
+        with self._writing(lease) as other:
+            _refuse_if(other)
+            backup = self._switch.running()
+            # Even a commit without a timer has one while it is applied, in case this process dies.
+            deadline = time.monotonic() + (revert_in or 0)
+            record = {"name": name, "id": os.urandom(8).hex(), "deadline": deadline, "backup": backup}
+            write(_PENDING, json.dumps(record))
+            self._start_timer(record)
+            try:
+                self._switch.replace(backup, config)
+            except Failure as failure:
+                try:
+                    self._restore(record)
+                except Failure as second:
+                    outcome = f"restoring the old config failed too, and will be tried again: {second.detail}"
+                    raise Failure(failure.kind, f"{failure.detail}; {outcome}") from None
+                raise Failure(failure.kind, f"{failure.detail}; the old config is back") from None
+            write(_PENDING, json.dumps({**record, "whole": True}))
+            if revert_in is None:
+                _PENDING.replace(_PREVIOUS)
+
+    def confirm(self, name: str | None, lease: int | None) -> None:
+        with self._writing(lease) as record:
+            if not _named(record, name).get("whole"):
+                raise Failure("rejected", "the pending commit was cut short, and can only be reverted")
+            _PENDING.replace(_PREVIOUS)
+
+    def revert(self, name: str | None, lease: int | None) -> None:
+        with self._writing(lease) as record:
+            self._restore(_named(record, name))
+
+    def previous(self) -> dict[str, str] | None:
+        """What the switch ran before the last commit that was kept."""
+        record = read_json(_PREVIOUS)
+        return dict(record["backup"]) if record else None
+
+    def save(self, lease: int | None) -> None:
+        with self._writing(lease) as record:
+            _refuse_if(record)
+            self._switch.save(self._program)
+
+    def load(self, config: Mapping[str, str]) -> None:
+        """For a switch that is starting, and has no config worth going back to."""
+        with self._writing(None) as record:
+            _refuse_if(record)
+            self._switch.replace(None, config)
+
+    @contextlib.contextmanager
+    def _writing(self, lease: int | None) -> Iterator[dict[str, Any] | None]:
+        """Yields the pending commit, after undoing one whose time is up."""
+        with _lock(self._patience):
+            if lease is not None:
+                self._fence(lease)
+            record = read_json(_PENDING)
+            if record and _seconds_left(record) == 0:
+                self._restore(record)
+                record = None
+            yield record
+
+    def _fence(self, lease: int) -> None:
+        path = self._switch.home / "lease"
+        highest = read_json(path) or 0
+        if lease < highest:
+            raise Failure("stale-lease", f"lease {lease} is older than {highest}, which this switch has seen")
+        if lease > highest:
+            write(path, str(lease))
+
+    def _restore(self, record: dict[str, Any]) -> None:
+        # From here on nobody can confirm it, and the timer takes over if this fails.
+        with contextlib.suppress(OSError):
+            write(_PENDING, json.dumps({**record, "deadline": 0, "whole": False}))
+        self._switch.replace(None, record["backup"])
+        _PENDING.unlink()
+
+    def _start_timer(self, record: dict[str, Any]) -> None:
+        """A process of its own, in a session of its own, holding nothing of the SSH connection."""
+        if child := os.fork():
+            if os.waitpid(child, 0)[1]:
+                _PENDING.unlink()
+                raise Failure("rejected", "the revert timer could not be started, so nothing was changed")
+            return
+        status = 1
+        try:
+            os.setsid()
+            if not os.fork():
+                nowhere = os.open(os.devnull, os.O_RDWR)
+                for stream in range(3):
+                    os.dup2(nowhere, stream)
+                os.closerange(3, 1024)
+                self._run_timer(record["id"])
+            status = 0
+        finally:
+            os._exit(status)
+
+    def _run_timer(self, commit: str) -> None:
+        attempts = 0
+        while (record := read_json(_PENDING)) and record["id"] == commit:
+            if left := _seconds_left(record):
+                time.sleep(min(left, 1))
+                continue
+            with _lock(float("inf")):
+                record = read_json(_PENDING)
+                if not record or record["id"] != commit:
+                    return
+                try:
+                    self._restore(record)
+                    syslog.syslog(f"netwright: commit {record['name']} was not confirmed, and is undone")
+                    return
+                except (Failure, OSError) as failure:
+                    syslog.syslog(syslog.LOG_ERR, f"netwright: undoing {record['name']} failed: {failure}")
+                attempts += 1
+                if attempts == _RESTORE_ATTEMPTS:
+                    # Kept for ever, it would also block the commit that repairs the switch.
+                    _PENDING.unlink()
+            time.sleep(_RESTORE_PAUSE)
+
+
+@contextlib.contextmanager
+def _lock(patience: float, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
+    """The kernel releases it when its holder dies, so it is never left behind."""
+    STATE.mkdir(mode=0o700, exist_ok=True)
+    deadline = time.monotonic() + patience
+    with (STATE / "lock").open("a") as file:
+        while True:
+            try:
+                fcntl.flock(file, mode | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise Failure("locked", f"another process holds {file.name}") from None
+                time.sleep(0.05)
+        yield
+
+
+def _seconds_left(record: Mapping[str, Any]) -> float:
+    return max(0.0, float(record["deadline"]) - time.monotonic())
+
+
+def _refuse_if(record: Mapping[str, Any] | None) -> None:
+    if record:
+        raise Failure(
+            "locked", f"the commit {record['name']} is pending for {_seconds_left(record):.0f} s more"
+        )
+
+
+def _named(record: dict[str, Any] | None, name: str | None) -> dict[str, Any]:
+    if not record or name not in (None, record["name"]):
+        raise Failure(
+            "no-pending-commit", f"no commit called {name} is pending" if name else "no commit is pending"
+        )
+    return record
