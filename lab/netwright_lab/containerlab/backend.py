@@ -23,10 +23,9 @@ _DEPLOY_TIMEOUT = 1800.0
 _watchdogs: dict[str, subprocess.Popen[bytes]] = {}
 
 
-def build_image(base: str = "") -> str:
+def build_image() -> str:
     recipe = Path(__file__).with_name("Containerfile").read_text()
-    arguments = ["--build-arg", f"BASE={base}"] if base else []
-    run(["docker", "build", "--tag", FRR_IMAGE, *arguments, "-"], stdin=recipe, timeout=_DEPLOY_TIMEOUT)
+    run(["docker", "build", "--tag", FRR_IMAGE, "-"], stdin=recipe, timeout=_DEPLOY_TIMEOUT)
     return FRR_IMAGE
 
 

@@ -1,0 +1,155 @@
+"""`netwright lab`: the workspace's emulated network."""
+
+import enum
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.cli.app import AsJson, app
+from netwright_controller.cli.output import console, emit
+
+if TYPE_CHECKING:
+    from netwright_lab.lab import Lab
+
+commands = typer.Typer(help="Run the network on emulated switches.", no_args_is_help=True)
+app.add_typer(commands, name="lab")
+
+Switch = Annotated[str, typer.Argument(help="The switch's hostname.")]
+
+
+class Backend(enum.StrEnum):
+    NAMESPACES = "namespaces"
+    CONTAINERLAB = "containerlab"
+
+
+class Fault(enum.StrEnum):
+    LINK = "link"
+    SWITCH = "switch"
+    MANAGEMENT = "management"
+
+
+@commands.command()
+def up(
+    backend: Annotated[Backend, typer.Option(help="What holds the switches.")] = Backend.NAMESPACES,
+    image: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PLATFORM=IMAGE", help="With containerlab, run this platform's own image."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Cable the head's switches and boot them, with management config only."""
+    from netwright_controller.workspace import Workspace
+    from netwright_lab import images
+    from netwright_lab.lab import Lab
+    from netwright_lab.record import Options
+
+    changes = Workspace.find().changes
+    options = Options(backend.value, images=images.parse(image or []))
+    if not (head := changes.head()):
+        raise BadInput(
+            "no-change", "there are no switches yet", help="run `netwright submit intent.yaml -m TEXT` first"
+        )
+    gscs = changes.snapshot(head).gscs
+    lab = Lab.start(_folder(), gscs, options)
+    stand_ins = {name: gsc.platform for name, gsc in gscs.items() if lab.adapt(gsc).platform != gsc.platform}
+    if as_json:
+        emit({**_summary(lab), "change": head, "stand_ins": stand_ins})
+        return
+    out = console()
+    out.print(f"The lab is up on {backend}: {len(gscs)} blank switches, cabled as in change {head}.")
+    if stand_ins:
+        platforms = ", ".join(sorted(set(stand_ins.values())))
+        out.print(f"FRR stands in for {len(stand_ins)} of them ({platforms}).")
+    out.print(f"Next: netwright rollout {head} --target lab")
+
+
+@commands.command()
+def down(as_json: AsJson = False) -> None:
+    """End the lab. Its switches and their configs are gone."""
+    from netwright_lab.lab import Lab
+
+    ended = Lab.down_in(_folder())
+    if as_json:
+        emit({"running": False})
+    else:
+        console().print("The lab is down." if ended else "No lab was running.")
+
+
+@commands.command()
+def status(as_json: AsJson = False) -> None:
+    """Say whether the lab runs, and list its switches."""
+    from netwright_lab.errors import LabNotRunning
+
+    try:
+        lab = _attach()
+    except LabNotRunning:
+        emit({"running": False}) if as_json else console().print("No lab is running.")
+        return
+    if as_json:
+        emit(_summary(lab))
+    else:
+        console().print(f"The lab is up on {lab.record.options.backend}: {' '.join(lab.switches)}")
+
+
+@commands.command("exec")
+def execute(
+    switch: Switch, command: Annotated[list[str], typer.Argument(help="After `--`: what to run.")]
+) -> None:
+    """Run a command on a switch's console, and exit with its status."""
+    argv = _attach().argv(switch, command, terminal=sys.stdin.isatty() and sys.stdout.isatty())
+    os.execvp(argv[0], argv)
+
+
+@commands.command()
+def fault(
+    kind: Annotated[Fault, typer.Argument(help="Cut a link, power a switch off, or cut its management.")],
+    switch: Switch,
+    port: Annotated[str, typer.Argument(help="For a link: its port on that switch, such as swp1.")] = "",
+    clear: Annotated[bool, typer.Option("--clear", help="Mend the fault.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Inject a fault that leaves every config as it is."""
+    from netwright_lab import faults
+
+    if bool(port) != (kind == Fault.LINK):
+        raise BadInput("usage", "a link fault takes a port, and the other faults take none")
+    lab = _attach()
+    if kind == Fault.LINK:
+        jack = lab.jacks(switch).get(port)
+        (faults.link_up if clear else faults.link_down)(lab, switch, jack.port if jack else port)
+    elif kind == Fault.SWITCH:
+        (faults.switch_up if clear else faults.switch_down)(lab, switch)
+    else:
+        (faults.restore_management if clear else faults.cut_management)(lab, switch)
+    if as_json:
+        emit({"fault": kind, "switch": switch, "port": port, "active": not clear})
+    else:
+        console().print(f"{f'{switch} {port}'.strip()}: {kind} {'up' if clear else 'down'}")
+
+
+@commands.command("image")
+def build() -> None:
+    """Build the FRR image that the containerlab backend runs."""
+    from netwright_lab.containerlab.backend import build_image
+
+    console().print(f"Built {build_image()}.")
+
+
+def _folder() -> Path:
+    from netwright_controller.workspace import Workspace
+
+    return Workspace.find().state / "lab"
+
+
+def _attach() -> "Lab":
+    from netwright_lab.lab import Lab
+
+    return Lab.attach(_folder())
+
+
+def _summary(lab: "Lab") -> dict[str, object]:
+    return {"running": True, "backend": lab.record.options.backend, "switches": lab.switches}

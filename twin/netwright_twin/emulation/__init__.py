@@ -1,0 +1,1 @@
+"""The third engine: the network, or a slice of it, on real routers in a lab."""
