@@ -1,0 +1,1 @@
+"""Pictures of the topology, one block at a time."""

@@ -1,0 +1,98 @@
+"""A scene as SVG. It is built as a tree, so no name can become markup, and it needs no style sheet."""
+
+import math
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from netwright_controller.drawing.layout import NODE_HEIGHT, PADDING, Layout, Rectangle, lay_out, title
+from netwright_controller.drawing.scene import Node, Scene
+
+MOST_LINES = 2500
+_INK, _FAINT, _LINE = "#1c2733", "#66768a", "#5b7ca3"
+_PLAIN = {"fill": "#e3edf9", "stroke": "#7d9cc4"}
+_LIT = {"fill": "#ffd98a", "stroke": "#b87400"}
+_IDLE = {"fill": "#f1f2f4", "stroke": "#9aa3ad", "stroke-dasharray": "3 2"}
+
+
+def _add(parent: Element, tag: str, text: str = "", /, **attributes: object) -> Element:
+    values = {
+        k.replace("_", "-"): f"{v:.6g}" if isinstance(v, float) else str(v) for k, v in attributes.items()
+    }
+    element = SubElement(parent, tag, values)
+    element.text = text or None
+    return element
+
+
+def to_svg(scene: Scene) -> str:
+    layout = lay_out(scene)
+    height = layout.height + NODE_HEIGHT
+    svg = Element(
+        "svg",
+        {
+            "xmlns": "http://www.w3.org/2000/svg",
+            "viewBox": f"0 0 {layout.width:g} {height:g}",
+            "font-family": "ui-monospace, 'DejaVu Sans Mono', Menlo, Consolas, monospace",
+            "font-size": "11.5",
+        },
+    )
+    _add(svg, "title", f"{scene.network} {scene.path}".strip())
+    _add(svg, "rect", width="100%", height="100%", fill="#ffffff")
+    for box, at in layout.boxes:
+        group = _add(svg, "g") if box.place == "own" else _add(svg, "g", data_block=box.path)
+        dashes = "5 4" if box.place == "outside" else "none"
+        _add(group, "rect", **at._asdict(), rx=8, fill="#f8fafc", stroke="#c3ccd8", stroke_dasharray=dashes)
+        _add(group, "title", f"{box.path} ({box.kind})" + (", outside" if box.place == "outside" else ""))
+    drawn = _draw_links(svg, scene, layout)
+    for box, at in layout.boxes:
+        group = _add(svg, "g") if box.place == "own" else _add(svg, "g", data_block=box.path)
+        _add(group, "text", title(box), x=at.x + PADDING, y=at.y + 18, fill=_FAINT, font_weight="bold")
+        for node in box.nodes:
+            _draw_node(group, node, layout.nodes[node], layout.labels[node])
+    caption = f"{scene.switches:,} switches, {scene.links.total():,} links"
+    caption += "" if drawn else "; too many to draw, so lines stand for whole roles"
+    _add(svg, "text", caption, x=PADDING, y=height - 8, fill=_FAINT)
+    return tostring(svg, encoding="unicode") + "\n"
+
+
+def _draw_node(parent: Element, node: Node, at: Rectangle, label: str) -> None:
+    first, alone = node.switches[0], len(node.switches) == 1
+    group = _add(parent, "g", data_switch=first.name) if alone else _add(parent, "g")
+    if node.lit:
+        group.set("data-lit", str(node.lit))
+    resting = all(switch.state != "live" for switch in node.switches)
+    _add(group, "rect", **at._asdict(), rx=4, **(_LIT if node.lit else _IDLE if resting else _PLAIN))
+    _add(group, "text", label, x=at.x + at.width / 2, y=at.y + 16, text_anchor="middle", fill=_INK)
+    about = f"{first.name}: {first.role}, {first.platform}, {first.hardware}, {first.state}"
+    _add(group, "title", about if alone else f"{len(node.switches):,} {node.role}, {node.lit:,} highlighted")
+
+
+def _draw_links(svg: Element, scene: Scene, layout: Layout) -> bool:
+    """Returns whether each pair of linked nodes got a line of its own."""
+    ends = [(layout.nodes[one], layout.nodes[other], count) for (one, other), count in scene.links.items()]
+    whole = len(ends) <= MOST_LINES
+    if not whole:
+        spans: dict[str, Rectangle] = {}
+        for node, at in layout.nodes.items():
+            spans[node.role] = _around(spans.get(node.role, at), at)
+        pairs = dict.fromkeys((one.role, other.role) for one, other in scene.links)
+        ends = [(spans[one], spans[other], 4096) for one, other in pairs]
+    opacity = max(0.12, min(0.75, 6 / math.sqrt(len(ends) or 1)))
+    lines = _add(svg, "g", fill="none", stroke=_LINE, stroke_opacity=opacity, pointer_events="none")
+    for one, other, count in ends:
+        upper, lower = sorted((one, other), key=lambda at: at.y)
+        x1, x2 = upper.x + upper.width / 2, lower.x + lower.width / 2
+        if upper.y == lower.y:
+            rise = min(40, 14 + abs(x2 - x1) / 12)
+            path = f"M{x1 - 4:g} {upper.y:g}Q{(x1 + x2) / 2:g} {upper.y - rise:g} {x2 + 4:g} {lower.y:g}"
+        else:
+            path = f"M{x1:g} {upper.y + upper.height:g}L{x2:g} {lower.y:g}"
+        _add(lines, "path", d=path, stroke_width=round(1 + math.log10(count) * 0.6, 1))
+    return whole
+
+
+def _around(one: Rectangle, other: Rectangle) -> Rectangle:
+    x, y = min(one.x, other.x), min(one.y, other.y)
+    right, bottom = (
+        max(one.x + one.width, other.x + other.width),
+        max(one.y + one.height, other.y + other.height),
+    )
+    return Rectangle(x, y, right - x, bottom - y)

@@ -1,0 +1,90 @@
+"""Failure domains and redundant sets, read from the blocks and the cabling, and waves that respect them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from netwright_compiler.gsc import Gsc
+from netwright_compiler.model import Model
+
+
+class Domains:
+    """Covers the switches of both sides of a change."""
+
+    def __init__(self, models: Sequence[Model], sides: Sequence[Mapping[str, Gsc]]) -> None:
+        gscs = {name: gsc for side in sides for name, gsc in side.items()}
+        placed = {switch.name: switch for model in models for switch in model.switches}
+        tiers = {role: tier for model in models for role, tier in model.tiers}
+        self.order = {name: index for index, name in enumerate(dict.fromkeys((*placed, *gscs)))}
+        self.role = {name: gsc.role for name, gsc in gscs.items()}
+        self.platform = {name: gsc.platform for name, gsc in gscs.items()}
+        self.tier = {name: tiers.get(gsc.role, 0) for name, gsc in gscs.items()}
+        self.building = {name: placed[name].building if name in placed else "" for name in gscs}
+        block = {name: placed[name].block if name in placed else "" for name in gscs}
+
+        limits: dict[frozenset[str], int] = {}
+        uplinks: dict[str, frozenset[str]] = {}
+        for side in sides:
+            for name, gsc in side.items():
+                uplinks[name] = frozenset(
+                    p.peer for p in gsc.ports if p.peer in side and self.tier[p.peer] > self.tier[name]
+                )
+                limits[uplinks[name]] = len(uplinks[name]) // 2
+            limits.update((peers, len(peers) // 2) for peers in _serving_the_same(side))
+        limits.update((frozenset(group.switches), 1) for group in models[-1].apart)
+
+        # A fabric switch fails with its plane, not with its pod: its domain is where its uplinks lead.
+        self.domain: dict[str, str] = {}
+        for name in gscs:
+            above = {block[peer] for peer in uplinks[name]}
+            self.domain[name] = above.pop() if self.tier[name] and len(above) == 1 else block[name]
+        self._domains_of_role: dict[str, set[str]] = defaultdict(set)
+        for name, domain in self.domain.items():
+            self._domains_of_role[self.role[name]].add(domain)
+
+        self._limits = [max(1, limit) for limit in limits.values()]
+        self._sets: dict[str, list[int]] = defaultdict(list)
+        for index, members in enumerate(limits):
+            for name in members:
+                self._sets[name].append(index)
+
+    def most_domains(self, role: str) -> int:
+        return max(1, len(self._domains_of_role[role]) // 2)
+
+    def take(self, switches: Iterable[str], size: int, domains: int) -> list[str]:
+        """The first switches that can go at once: half of a redundant set at most, in so many domains."""
+        taken: list[str] = []
+        touched: set[str] = set()
+        used: Counter[int] = Counter()
+        for name in switches:
+            if self.domain[name] not in touched and len(touched) == domains:
+                continue
+            if all(used[index] < self._limits[index] for index in self._sets[name]):
+                used.update(self._sets[name])
+                touched.add(self.domain[name])
+                taken.append(name)
+                if len(taken) == size:
+                    break
+        return taken
+
+    def spread(self, switches: Iterable[str]) -> Iterator[list[str]]:
+        """All of these switches, in as few groups as their redundancy allows."""
+        left = sorted(switches, key=self.order.__getitem__)
+        while left:
+            group = self.take(left, len(left), len(left))
+            yield group
+            gone = set(group)
+            left = [name for name in left if name not in gone]
+
+    def describe(self, switches: Iterable[str]) -> str:
+        names = list(dict.fromkeys(self.domain[name] or "the network" for name in switches))
+        return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def _serving_the_same(gscs: Mapping[str, Gsc]) -> set[frozenset[str]]:
+    """Switches that back one another up for a host, an outside router or a shared address."""
+    servers: dict[str, set[str]] = defaultdict(set)
+    for name, gsc in gscs.items():
+        outside = (port.peer for port in gsc.ports if port.peer and port.kind in ("host", "external"))
+        for served in (*outside, *gsc.services, *gsc.virtual_ips):
+            servers[served].add(name)
+    return {frozenset(names) for names in servers.values() if len(names) > 1}

@@ -1,0 +1,197 @@
+"""Sorting a change into jobs: what can simply be applied, and what must be drained first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from netwright_compiler.gsc import Gsc, Port
+from netwright_controller.planning.variants import graft
+from netwright_vendors.platform import Impact
+
+End = tuple[str, str]  # switch and port
+Kind = Literal["bring-up", "renew", "rework", "admit", "remove"]
+KINDS: tuple[Kind, ...] = ("bring-up", "renew", "rework", "admit", "remove")  # in the order tried first
+
+
+class Job(NamedTuple):
+    """bring-up: configure a blank switch, drained if it will carry others' traffic. admit: undrain it.
+
+    renew: apply all that is hitless. rework: drain, apply what is not, undrain. remove: drain and blank.
+    """
+
+    kind: Kind
+    switch: str
+
+
+@dataclass
+class Work:
+    jobs: list[Job] = field(default_factory=list)
+    # Each link that the change disturbs belongs to the job of one of its ends: (own end, far end).
+    links: dict[str, list[tuple[End, End]]] = field(default_factory=lambda: defaultdict(list))
+    # Their ports, which keep the old settings until that job comes.
+    held: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    restarts: set[str] = field(default_factory=set)  # disturbed as a whole
+    drained_whole: set[str] = field(default_factory=set)  # the others have only their links drained
+    # Any write to a switch with a disruptive hand edit undoes the edit, so its neighbors drain it instead.
+    drained_by: dict[str, list[End]] = field(default_factory=dict)
+    stranded: dict[str, list[str]] = field(default_factory=dict)  # whose hosts each rework cuts off
+
+
+def in_service(gsc: Gsc | None) -> bool:
+    return gsc is not None and gsc.state not in ("planned", "decommissioned")
+
+
+def has_hosts(gsc: Gsc) -> bool:
+    return bool(gsc.services) or any(port.kind == "host" for port in gsc.ports)
+
+
+def sort_work(
+    running: Mapping[str, Gsc],
+    wanted: Mapping[str, Gsc],
+    tier: Mapping[str, int],
+    impact: Callable[[Gsc, Gsc], Impact],
+    rewrite: Mapping[str, Impact],
+) -> Work:
+    work = Work()
+    live = {name: gsc for name, gsc in running.items() if in_service(gsc)}
+    changed = [name for name, gsc in wanted.items() if running.get(name) != gsc or name in rewrite]
+    removed = {name for name in changed if name in live and not in_service(wanted[name])}
+    cabling = _Cabling(live)
+
+    altered: dict[str, set[str]] = {}
+    for name in changed:
+        if name not in live:
+            continue
+        old, new = live[name], wanted[name]
+        altered[name] = _altered_ports(old, new)
+        if name in removed or rewrite.get(name, Impact.NONE) > Impact.HITLESS:
+            work.restarts.add(name)
+        elif _speaker(old) != _speaker(new) or _disturbs_whole(old, new, altered[name], impact):
+            work.restarts.add(name)
+
+    def claim(name: str) -> tuple[bool, bool, int, str]:
+        renumbered = name in altered and _speaker(live[name]) != _speaker(wanted[name])
+        return name in removed, renumbered, tier[name], name
+
+    seen: set[End] = set()
+    for name, ports in altered.items():
+        for port in sorted(ports):
+            near, far = (name, port), cabling.far_end(name, port)
+            if far and near not in seen:
+                seen.update((near, far))
+                own, other = (near, far) if claim(name) > claim(far[0]) else (far, near)
+                work.links[own[0]].append((own, other))
+                work.held[name].add(port)
+                work.held[far[0]].add(far[1])
+
+    servers = Counter(prefix for gsc in live.values() for prefix in gsc.services)
+    for name in dict.fromkeys((*changed, *work.links)):
+        if name not in live:
+            work.jobs.append(Job("bring-up", name))
+            if live and wanted[name].state == "live" and not has_hosts(wanted[name]):
+                work.jobs.append(Job("admit", name))
+            continue
+        old, new = live[name], wanted.get(name, live[name])
+        links = work.links.get(name, [])
+        # A drain that the intent asks for goes through warm as well.
+        draining = new.state == "drained" and old.state == "live" and not has_hosts(old)
+        if name in altered and name not in work.restarts and not draining:
+            work.jobs.append(Job("renew", name))
+        if name in work.restarts or links or draining:
+            work.jobs.append(Job("remove" if name in removed else "rework", name))
+            if rewrite.get(name, Impact.NONE) > Impact.HITLESS:
+                work.drained_by[name] = cabling.far_ends(name)
+            elif (
+                name in work.restarts
+                or draining
+                or (len(links) == cabling.count(name) and not has_hosts(old))
+            ):
+                work.drained_whole.add(name)
+            if name not in removed and (name in work.restarts or links):
+                work.stranded[name] = _stranded(name, work, live, cabling, servers)
+    return work
+
+
+def _speaker(gsc: Gsc) -> tuple[int, int]:
+    """The AS numbers by which its neighbors know the switch."""
+    if gsc.bgp is None:
+        return 0, 0
+    return gsc.bgp.asn, gsc.bgp.confederation.id if gsc.bgp.confederation else 0
+
+
+def _link_settings(gsc: Gsc) -> dict[str, tuple[object, ...]]:
+    """For each port to another switch, all that cannot change without the link or its sessions going down."""
+    sessions: dict[str, set[tuple[object, ...]]] = defaultdict(set)
+    for neighbor in gsc.bgp.neighbors if gsc.bgp else ():
+        sessions[neighbor.port].add((neighbor.address, neighbor.asn, neighbor.group))
+    return {
+        p.name: (
+            (p.peer, p.peer_port, p.enabled, p.speed, p.split, p.mtu, p.fec),
+            (p.addresses, p.unnumbered, p.lossless, sessions[p.name]),
+        )
+        for p in gsc.ports
+        if p.kind in ("network", "cell")
+    }
+
+
+def _altered_ports(old: Gsc, new: Gsc) -> set[str]:
+    if old.ports == new.ports and (old.bgp and old.bgp.neighbors) == (new.bgp and new.bgp.neighbors):
+        return set()
+    before, after = _link_settings(old), _link_settings(new)
+    return {port for port in before.keys() | after.keys() if before.get(port) != after.get(port)}
+
+
+def _disturbs_whole(old: Gsc, new: Gsc, ports: set[str], impact: Callable[[Gsc, Gsc], Impact]) -> bool:
+    whole = impact(old, new)
+    if whole <= Impact.HITLESS or whole == Impact.RELOAD or not ports:
+        return whole > Impact.HITLESS
+    return impact(old, graft(new, old, ports)) > Impact.HITLESS
+
+
+class _Cabling:
+    """The links that may carry traffic now: both ends are enabled and name each other."""
+
+    def __init__(self, gscs: Mapping[str, Gsc]) -> None:
+        self._gscs = gscs
+        self._ports: dict[str, dict[str, Port]] = {}
+
+    def _enabled(self, name: str) -> dict[str, Port]:
+        if name not in self._ports:
+            ports = self._gscs[name].ports if name in self._gscs else ()
+            self._ports[name] = {p.name: p for p in ports if p.enabled and p.kind in ("network", "cell")}
+        return self._ports[name]
+
+    def far_end(self, name: str, port: str) -> End | None:
+        near = self._enabled(name).get(port)
+        far = near and self._enabled(near.peer).get(near.peer_port)
+        return (
+            (near.peer, near.peer_port)
+            if near and far and (far.peer, far.peer_port) == (name, port)
+            else None
+        )
+
+    def far_ends(self, name: str) -> list[End]:
+        return [end for port in self._enabled(name) if (end := self.far_end(name, port))]
+
+    def count(self, name: str) -> int:
+        return len(self.far_ends(name))
+
+
+def _stranded(
+    name: str, work: Work, live: Mapping[str, Gsc], cabling: _Cabling, servers: Counter[str]
+) -> list[str]:
+    """The switches whose hosts have no way around the rework of `name`."""
+    whole = name in work.restarts
+    links = work.links.get(name, [])
+    lost = Counter(peer for peer, _ in (cabling.far_ends(name) if whole else [far for _, far in links]))
+    lost[name] = cabling.count(name) if whole else len(links)
+    return [
+        switch
+        for switch, count in lost.items()
+        if _only_server(live[switch], servers) and count == cabling.count(switch)
+    ]
+
+
+def _only_server(gsc: Gsc, servers: Counter[str]) -> bool:
+    return any(servers[prefix] == 1 for prefix in gsc.services) or any(p.kind == "host" for p in gsc.ports)

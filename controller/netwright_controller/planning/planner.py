@@ -1,0 +1,115 @@
+"""From what the switches run to what a change wants, in waves that the twin has checked."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+from msgspec.structs import replace
+
+from netwright_compiler.drain import drain_ports
+from netwright_compiler.gsc import Gsc, PeerGroup
+from netwright_controller.planning.domains import Domains
+from netwright_controller.planning.jobs import in_service, sort_work
+from netwright_controller.planning.plan import Outage, Plan, Planned, Request, Wave
+from netwright_controller.planning.safety import Judge
+from netwright_controller.planning.search import find_order
+from netwright_controller.planning.steps import Steps
+from netwright_controller.planning.variants import retired, with_group_names, with_switch_names
+from netwright_twin.engine import Failures, Network
+from netwright_vendors.platform import Impact
+
+
+def make_plan(request: Request, failures: Failures | None = None) -> Planned:
+    """`failures` is what is known to be down already. Raises `NoSafeOrder`."""
+    renamed = _renames(request.running, request.wanted)
+    start, rewrite = dict(request.running), dict(request.rewrite)
+    if renamed:
+        start = {}
+        for old in request.running.values():
+            new = with_switch_names(old, renamed)
+            start[new.name] = new
+            if new != old:
+                rewrite[new.name] = max(rewrite.get(new.name, Impact.NONE), request.impact(old, new))
+
+    out = request.quarantined
+    rewrite = {name: impact for name, impact in rewrite.items() if name not in out}
+    wanted = _final_state(start, request.wanted, out)
+    models = [model for model in (request.deployed, request.model) if model]
+    domains = Domains(models, [start, wanted])
+    known = failures or Failures()
+    network = Network(start, replace(known, switches=known.switches | out))
+    judge = Judge(network, network.becoming(wanted, Failures()), request.model)
+
+    gscs: dict[str, Gsc] = {}
+    waves: list[Wave] = []
+    running = {name: gsc for name, gsc in start.items() if name not in out}
+    for goal in _legs(running, wanted, request.impact):
+        work = sort_work(running, goal, domains.tier, request.impact, rewrite)
+        leg, network = find_order(
+            Steps(running, goal, work, domains, frozenset(rewrite), gscs), judge, network
+        )
+        waves += leg
+        running, rewrite = {**running, **goal}, {}
+
+    cut_off = dict.fromkeys(name for wave in waves for name in wave.outage)
+    outages = tuple(Outage(name, _hosts(start[name])) for name in cut_off)
+    plan = Plan(tuple(waves), outages, tuple(renamed.items()), judge.states_checked)
+    return Planned(plan, {move.gsc: gscs[move.gsc] for wave in waves for move in wave.moves}, start)
+
+
+def _renames(running: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> dict[str, str]:
+    """A loopback is never handed on while a target may run it, so one under a new name is a rename."""
+    gone = {
+        (gsc.loopbacks, gsc.serial): name
+        for name, gsc in running.items()
+        if name not in wanted and gsc.loopbacks
+    }
+    come = {(gsc.loopbacks, gsc.serial): name for name, gsc in wanted.items() if name not in running}
+    return {old: come[identity] for identity, old in gone.items() if identity in come}
+
+
+def _final_state(
+    running: Mapping[str, Gsc], wanted: Mapping[str, Gsc], out: frozenset[str]
+) -> dict[str, Gsc]:
+    final = {}
+    for name, gsc in wanted.items():
+        if name not in out and (in_service(gsc) or (gsc.state != "planned" and name in running)):
+            facing = {port.name for port in gsc.ports if port.peer in out} if out else ()
+            final[name] = drain_ports(gsc, facing, "drained") if facing else gsc
+    for name, gsc in running.items():
+        if name not in final and name not in out and in_service(gsc):
+            final[name] = retired(gsc)
+    return final
+
+
+def _legs(
+    running: Mapping[str, Gsc], wanted: Mapping[str, Gsc], impact: Callable[[Gsc, Gsc], Impact]
+) -> list[Mapping[str, Gsc]]:
+    """The states to reach, one after the other.
+
+    Editing a peer group's password resets all its sessions at once. So its members move, a drained link at
+    a time, to a second group with the new settings, and then back to the first, which has them too by then.
+    """
+    aliases: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, new in wanted.items():
+        old = running.get(name)
+        if not (old and old.bgp and new.bgp) or old.bgp.groups == new.bgp.groups:
+            continue
+        before = {group.name: group for group in old.bgp.groups}
+        for group in new.bgp.groups:
+            was = before.get(group.name, group)
+            if was.password != group.password or (
+                _timers(was) != _timers(group) and impact(old, new) > Impact.HITLESS
+            ):
+                aliases[name][group.name] = f"{group.name}-next"
+    if not aliases:
+        return [wanted]
+    return [{name: with_group_names(gsc, aliases.get(name, {})) for name, gsc in wanted.items()}, wanted]
+
+
+def _timers(group: PeerGroup) -> tuple[object, ...]:
+    return group.keepalive, group.hold, group.bfd
+
+
+def _hosts(gsc: Gsc) -> tuple[str, ...]:
+    """Where the intent names no hosts, their prefixes stand for them."""
+    return tuple(dict.fromkeys(p.peer for p in gsc.ports if p.kind == "host" and p.peer)) or gsc.services

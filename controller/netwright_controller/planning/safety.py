@@ -1,0 +1,110 @@
+"""Asking the twin about every state that a wave can leave the network in.
+
+A wave's switches commit in any order, and their timers expire in any order, so any subset of them may be
+on the new config. The way back undoes the waves in reverse and passes through the same states.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Gsc
+from netwright_compiler.model import Model
+from netwright_controller.planning.plan import Wave
+from netwright_twin.engine import Failures, Network
+from netwright_twin.transition import Invariant
+
+EVERY_SUBSET_UP_TO = 4  # switches in a wave; a larger one has its partial states sampled
+
+
+class Unsafe(Exception):
+    """Says which state loses which traffic."""
+
+
+class Judge:
+    """Protects the traffic that `before` delivers, failures and all, and that `after` is meant to.
+
+    `after` has no failures in it: otherwise draining a rack's last working uplink would excuse itself.
+    """
+
+    def __init__(self, before: Network, after: Network, model: Model) -> None:
+        self.before, self._after, self._model = before, after, model
+        self._invariant = Invariant(before, after, model)
+        self.states_checked = 0
+
+    def wave(self, network: Network, wave: Wave, gscs: Mapping[str, Gsc]) -> tuple[Network, str]:
+        """The network after the wave, and which states were checked. Raises `Unsafe`."""
+        moves = {move.switch: gscs[move.gsc] for move in wave.moves}
+        step = f"the {wave.action} of {_some(wave.switches)}"
+        done = network.changed(moves)
+        self._check(self._invariant, done, f"After {step}")
+        checked = ["the state after it"]
+
+        if wave.links or wave.restarts:
+            dark = (*wave.restarts, *wave.outage)
+            invariant = self._invariant
+            if wave.outage:
+                invariant = Invariant(_without(self.before, wave.outage), self._after, self._model)
+            for side in (network, done):
+                self._check(invariant, _without(side, dark, wave.links), f"During {step}")
+            checked.append("with all that it disturbs down")
+        # Half of a two-ended change is a link that is down, which the states above cover.
+        if not wave.together and len(moves) > 1:
+            subsets = list(_partial(wave.switches))
+            for subset in subsets:
+                partly = network.changed({name: moves[name] for name in subset})
+                self._check(self._invariant, partly, f"With only {_some(subset)} through {step}")
+            every = len(moves) <= EVERY_SUBSET_UP_TO
+            checked.append(
+                f"all {len(subsets)} partial states" if every else f"{len(subsets)} sampled partial states"
+            )
+        return done, "; ".join(checked)
+
+    def _check(self, invariant: Invariant, state: Network, when: str) -> None:
+        self.states_checked += 1
+        if counterexample := invariant.check(state):
+            raise Unsafe(f"{when}: {counterexample}")
+
+
+class Guard:
+    """Checks a wave again just before it runs, with what has been seen to fail since it was planned.
+
+    `goal` is where the waves lead: the change's GSCs, or on the way back those from before it.
+    """
+
+    def __init__(self, goal: Mapping[str, Gsc], model: Model) -> None:
+        self._goal, self._model = goal, model
+        self._after: Network | None = None
+
+    def check(
+        self, wave: Wave, state: Mapping[str, Gsc], gscs: Mapping[str, Gsc], failures: Failures
+    ) -> str | None:
+        """What the wave would break, if anything, starting from `state`."""
+        self._after = self._after or Network(self._goal)
+        now = self._after.becoming(state, failures)
+        try:
+            Judge(now, self._after, self._model).wave(now, wave, gscs)
+        except Unsafe as unsafe:
+            return str(unsafe)
+        return None
+
+
+def _without(network: Network, switches: Collection[str], links: Collection[tuple[str, str]] = ()) -> Network:
+    known = network.failures
+    return network.changed(
+        failures=replace(known, switches=known.switches.union(switches), links=known.links.union(links))
+    )
+
+
+def _partial(switches: Sequence[str]) -> Iterator[Sequence[str]]:
+    if len(switches) <= EVERY_SUBSET_UP_TO:
+        for size in range(1, len(switches)):
+            yield from combinations(switches, size)
+    else:
+        # One ahead of the rest, where traffic funnels into it; one behind; and an even mix.
+        yield from (switches[:1], switches[1:], switches[::2])
+
+
+def _some(switches: Sequence[str]) -> str:
+    return ", ".join(switches[:3]) + (f" and {len(switches) - 3} more" if len(switches) > 3 else "")

@@ -1,0 +1,153 @@
+"""Turning a batch of jobs into waves, and keeping track of how far each switch has come."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from netwright_compiler.drain import Level, drain_ports, drain_switch
+from netwright_compiler.gsc import Gsc, digest
+from netwright_controller.planning.domains import Domains
+from netwright_controller.planning.jobs import End, Job, Work, has_hosts
+from netwright_controller.planning.plan import Action, Move, Wave
+from netwright_controller.planning.variants import alike, graft
+
+
+@dataclass
+class Progress:
+    state: dict[str, Gsc]  # what each switch runs
+    renewed: set[str]  # on its new GSC, apart from the ports that are still held
+    released: dict[str, frozenset[str]]  # held ports that have their new settings
+
+    def copy(self) -> "Progress":
+        return Progress(dict(self.state), set(self.renewed), dict(self.released))
+
+
+@dataclass
+class Steps:
+    running: Mapping[str, Gsc]
+    wanted: Mapping[str, Gsc]
+    work: Work
+    domains: Domains
+    rewrite: frozenset[str]
+    gscs: dict[str, Gsc]  # by digest; gains each GSC that a move names
+
+    def __post_init__(self) -> None:
+        self._admitted = {job.switch for job in self.work.jobs if job.kind == "admit"}
+        self._renewed_apart = {job.switch for job in self.work.jobs if job.kind == "renew"}
+        # Those whose whole change lies in held ports: renewing them writes nothing.
+        self.idle = {
+            name
+            for name in self._renewed_apart & self.work.held.keys() - self.rewrite
+            if alike(self.running[name], graft(self.wanted[name], self.running[name], self.work.held[name]))
+        }
+
+    def waves(self, batch: Sequence[Job], progress: Progress, *, canary: bool) -> list[Wave]:
+        """The waves of jobs of one kind. `progress` is advanced past them."""
+        kind, names = batch[0].kind, [job.switch for job in batch]
+        blank = Wave("change", (), self.domains.describe(names), self.domains.building[names[0]], canary)
+        waves = _Waves(self, progress, blank)
+        if kind == "bring-up":
+            arriving = {name: self.wanted[name] for name in names}
+            arriving.update(
+                (name, drain_switch(arriving[name], "drained")) for name in self._admitted & {*names}
+            )
+            waves.add("bring-up", arriving, forced=names)
+        elif kind == "admit":
+            waves.add("undrain", {name: self.wanted[name] for name in names})
+        elif kind == "renew":
+            progress.renewed.update(names)
+            forced = self.rewrite.intersection(names)
+            waves.add("change", {name: self._variant(name, progress) for name in names}, forced=forced)
+        else:
+            self._rework(names, progress, waves, "remove" if kind == "remove" else "change")
+        return waves.made
+
+    def _variant(self, name: str, progress: Progress) -> Gsc:
+        old = self.running[name]
+        new, released = self.wanted.get(name, old), progress.released.get(name, frozenset())
+        if name in progress.renewed:
+            return graft(new, old, self.work.held.get(name, set()) - released)
+        return graft(old, new, released)
+
+    def _rework(self, owners: list[str], progress: Progress, waves: "_Waves", action: Action) -> None:
+        work = self.work
+        outage = tuple(dict.fromkeys(name for owner in owners for name in work.stranded.get(owner, ())))
+        # Where hosts are cut off anyway, a drain would only make it last longer.
+        spared = [owner for owner in owners if not work.stranded.get(owner)]
+        whole = work.drained_whole.intersection(spared)
+        quiet: dict[str, set[str]] = defaultdict(set)
+        for owner in (owner for owner in spared if owner not in whole):
+            for name, port in work.drained_by.get(owner) or _ends(work.links.get(owner, ())):
+                quiet[name].add(port)
+
+        def drained(name: str, level: Level) -> Gsc:
+            gsc = self._variant(name, progress)
+            if name in whole:
+                return gsc if level == "warm" and has_hosts(gsc) else drain_switch(gsc, level)
+            return drain_ports(gsc, quiet[name], level) if name in quiet else gsc
+
+        groups = list(self.domains.spread(whole | quiet.keys()))
+        for group in groups:
+            waves.add("warm", {name: drained(name, "warm") for name in group})
+        for group in groups:
+            waves.add("drain", {name: drained(name, "drained") for name in group})
+
+        links = [link for owner in owners for link in work.links.get(owner, ())]
+        restarts = tuple(owner for owner in owners if owner in work.restarts)
+        parts = [links]
+        if links and not restarts and not outage:
+            far_groups = map(set, self.domains.spread({far[0] for _, far in links}))
+            parts = [[link for link in links if link[1][0] in group] for group in far_groups]
+        renewing = [owner for owner in owners if owner not in self._renewed_apart]
+        for part in parts:
+            progress.renewed.update(renewing)
+            for name, port in _ends(part):
+                progress.released[name] = progress.released.get(name, frozenset()) | {port}
+            touched = dict.fromkeys((*renewing, *(name for name, _ in _ends(part))))
+            waves.add(
+                action,
+                {name: drained(name, "drained") for name in touched},
+                forced=self.rewrite.intersection(restarts),
+                links=tuple(own for own, _ in part),
+                restarts=restarts,
+                outage=outage,
+            )
+        for group in groups:
+            waves.add("undrain", {name: self._variant(name, progress) for name in group})
+
+
+def _ends(links: Iterable[tuple[End, End]]) -> list[End]:
+    return [end for link in links for end in link]
+
+
+class _Waves:
+    """Collects waves, leaving out the moves that would change nothing."""
+
+    def __init__(self, steps: Steps, progress: Progress, blank: Wave) -> None:
+        self._steps, self._state, self._blank = steps, progress.state, blank
+        self.made: list[Wave] = []
+
+    def add(
+        self,
+        action: Action,
+        gscs: Mapping[str, Gsc],
+        *,
+        forced: Iterable[str] = (),
+        links: tuple[End, ...] = (),
+        restarts: tuple[str, ...] = (),
+        outage: tuple[str, ...] = (),
+    ) -> None:
+        moves, always = [], set(forced)
+        for name, gsc in gscs.items():
+            if name in always or self._differs(name, gsc):
+                moves.append(Move(name, digest(gsc)))
+                self._state[name] = self._steps.gscs[moves[-1].gsc] = gsc
+        if moves:
+            blank = self._blank
+            place = blank.domain, blank.building, blank.canary
+            self.made.append(Wave(action, tuple(moves), *place, bool(links), links, restarts, outage))
+
+    def _differs(self, name: str, gsc: Gsc) -> bool:
+        # A switch must end on its own GSC to the letter, since that is what its stored config was made from.
+        final = gsc is self._steps.wanted.get(name)
+        return gsc != self._state[name] if final else not alike(gsc, self._state[name])
