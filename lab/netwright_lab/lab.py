@@ -219,6 +219,8 @@ class Lab:
         script = f"ip address add {gsc.management.addresses[0]} dev eth0 nodad\nip link set eth0 up\n"
         self.exec(gsc.name, script + system.START_FRR)
         if self._options.managed:
+            blank = registry.platform("frr").bootstrap(gsc)
+            self.exec(gsc.name, loading.LOAD_AND_SAVE, stdin=loading.parcel(blank))
             if not self._options.rootless:
                 self.exec(gsc.name, system.START_LLDP)
             self._relay(gsc.name)

@@ -11,16 +11,16 @@ from netwright_vendors.platform import Config
 
 _UNPACK = "rm -rf /run/console; mkdir /run/console; cd /run/console; base64 -d | tar -xm --no-same-owner\n"
 
-LOAD = _UNPACK + "python3 agent.pyz load config\n"
-LOAD_AND_SAVE = LOAD + "python3 agent.pyz save\n"
-LOAD_STARTUP = _UNPACK + "python3 agent.pyz boot\n"
+LOAD = _UNPACK + "python3 agent.py load config\n"
+LOAD_AND_SAVE = LOAD + "python3 agent.py save\n"
+LOAD_STARTUP = _UNPACK + "python3 agent.py boot\n"
 
 
 def parcel(config: Config) -> str:
     """The standard input of the scripts above."""
     resolved = secrets.resolve(config, standin.secret)
     files = {f"config/{name}": text for name, text in resolved.items()}
-    return packed({**files, "agent.pyz": frr.agent_archive()})
+    return packed({**files, "agent.py": frr.agent_archive()})
 
 
 def packed(files: Mapping[str, str | bytes]) -> str:

@@ -50,6 +50,9 @@ class BgpState(Frozen):
 
 
 def bgp_state(lab: Lab, switch: str) -> BgpState:
+    if switch in lab.record.platforms:
+        with closing(lab.connect(switch)) as device:
+            return BgpState(frozenset(each.peer for each in device.sessions() if each.established), (), 0)
     shown = lab.exec(switch, ["vtysh", "-d", "bgpd", "-c", "show bgp summary json"]).stdout
     summary = json.loads(shown) if shown.lstrip().startswith("{") else {}
     families = [family for family in summary.values() if isinstance(family, dict) and "peers" in family]

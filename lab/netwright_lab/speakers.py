@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from netwright_compiler.gsc import Family, Frozen, Gsc, family_of
+from netwright_compiler.gsc import Family, Frozen, Gsc, Neighbor, family_of
 from netwright_lab import loading, patching
 from netwright_lab.lab import Lab
 from netwright_lab.programs import speaker
@@ -32,10 +32,10 @@ class Announcement(msgspec.Struct, frozen=True):
 
 
 class Speaker(Frozen):
-    """Takes the place of whatever is cabled to `port` of `gsc`. It does without passwords and BFD."""
+    """Takes the place of one neighbor of `gsc`. It knows neither passwords nor BFD."""
 
     gsc: Gsc
-    port: str
+    neighbor: Neighbor
     router_id: str
     routes: tuple[Announcement, ...]
 
@@ -55,31 +55,22 @@ def start(lab: Lab, speakers: Sequence[Speaker]) -> None:
     if not speakers:
         return
     wiring = lab.record.wiring
-    interfaces = {(name, jack.port): each for name in wiring for each, jack in wiring[name].items()}
+    far_ends = {(name, jack.port): edge_end((name, at))[1] for name in wiring for at, jack in wiring[name].items()}
     sessions = [
-        session
+        _session(each, number, far_ends[each.gsc.name, each.neighbor.port])
         for number, each in enumerate(speakers, 1)
-        for session in _sessions(each, number, interfaces[each.gsc.name, each.port])
     ]
-    patching.ip(
-        lab.backend, EDGE, [f"address add {s.address}/{s.length} dev {s.interface}" for s in sessions]
-    )
-    files = {
-        "speaker.py": Path(speaker.__file__).read_bytes(),
-        "sessions.json": msgspec.json.encode(sessions),
-    }
+    patching.ip(lab.backend, EDGE, [f"address add {s.address}/{s.length} dev {s.interface}" for s in sessions])
+    files = {"speaker.py": Path(speaker.__file__).read_bytes(), "sessions.json": msgspec.json.encode(sessions)}
     lab.exec(EDGE, _START, stdin=loading.packed(files))
 
 
-def _sessions(each: Speaker, number: int, interface: str) -> Iterator[_Session]:
-    bgp = each.gsc.bgp
-    port = next(port for port in each.gsc.ports if port.name == each.port)
-    lengths = {family_of(address): int(address.partition("/")[2]) for address in port.addresses}
-    far_end = edge_end((each.gsc.name, interface))[1]
-    for neighbor in bgp.neighbors if bgp else ():
-        if bgp and neighbor.port == each.port:
-            address, length, families = str(_LINK_LOCAL + number), 64, bgp.families
-            if neighbor.address:
-                family = family_of(neighbor.address)
-                address, length, families = neighbor.address, lengths[family], (family,)
-            yield _Session(far_end, address, length, neighbor.asn, each.router_id, families, each.routes)
+def _session(each: Speaker, number: int, interface: str) -> _Session:
+    neighbor = each.neighbor
+    if neighbor.address:
+        family = family_of(neighbor.address)
+        port = next(port for port in each.gsc.ports if port.name == neighbor.port)
+        length = next(int(own.partition("/")[2]) for own in port.addresses if family_of(own) == family)
+        return _Session(interface, neighbor.address, length, neighbor.asn, each.router_id, (family,), each.routes)
+    families = each.gsc.bgp.families if each.gsc.bgp else ()
+    return _Session(interface, str(_LINK_LOCAL + number), 64, neighbor.asn, each.router_id, families, each.routes)

@@ -169,5 +169,5 @@ def _accounts(node: str) -> dict[str, str]:
         "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
         "pam.d/frr": "auth sufficient pam_permit.so\naccount sufficient pam_permit.so\n",
         "hostname": f"{hostname}\n",
-        "hosts": f"127.0.0.1 localhost {hostname}\n::1 localhost\n",
+        "hosts": f"127.0.0.1 localhost\n127.0.1.1 {hostname}\n::1 localhost\n",
     }
