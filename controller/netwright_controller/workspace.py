@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
-import yaml
 
+from netwright_compiler import limits, reader
+from netwright_compiler.diagnostics import Problems, suggest
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
 from netwright_controller.changes.ledger import Changes
@@ -94,9 +95,24 @@ def check_network_name(name: str) -> str:
 
 
 def read_settings(path: Path) -> Settings:
+    if path.stat().st_size > limits.FILE_BYTES:
+        raise BadInput("settings", f"{path} is larger than {limits.FILE_BYTES // 2**20} MiB")
+    text = reader.decode(FILE, path.read_bytes())
+    # No excerpt of the file: the store's address may hold a password.
+    problems = Problems({})
+    root = reader.read_yaml(FILE, text, problems)
+    known = Settings.__struct_fields__
+    for key in root.entries().keys() - known:
+        problems.add("settings", f"there is no setting `{key}`", root.keys[key], suggest(key, known))
+    if root.get("network") is None:
+        problems.add("settings", "`network` is missing", root.at, "add a line such as `network: dc1`")
+    problems.check()
+    written = {key: node.plain() for key, node in root.entries().items() if not node.empty}
+    if isinstance(targets := written.get("targets"), dict):
+        written["targets"] = {name: rules or {} for name, rules in targets.items()}
     try:
-        settings = msgspec.convert(yaml.safe_load(path.read_bytes()), Settings, strict=False)
-    except (yaml.YAMLError, msgspec.ValidationError) as error:
-        raise BadInput("settings", f"{path}: {error}") from None
+        settings = msgspec.convert(written, Settings)
+    except msgspec.ValidationError as error:
+        problems.stop("settings", f"{FILE} is wrong: {error}", root.at, "docs/store.md lists the settings")
     check_network_name(settings.network)
     return settings

@@ -56,10 +56,10 @@ class ChangeAccepted(Event):
     roots: Roots
     lineage: Lineage
     report: str  # of the built-in twin
+    result: str
     counts: Counts
     params: dict[str, str] = {}  # noqa: RUF012 (msgspec copies defaults)
     drains: tuple[Drain, ...] = ()  # all that are in force
-    allocated_after: int = 0  # whose allocations the compiler started from, where that is not the parent
     held: tuple[int, ...] = ()  # changes that a target might still run
     restores: int = 0  # the change whose intent a revert brings back
     repeats: int = 0  # the change on a target's deployed state that this one repeats on the head

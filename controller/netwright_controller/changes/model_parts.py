@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.gsc import Frozen
 from netwright_compiler.model import Attachment, Block, Link, Model, Prefix, Selection, Switch
+from netwright_controller.store.trees import Pair
 
 # No hostname starts with a dot.
 REST = ".model"
@@ -42,6 +43,15 @@ def is_switch(path: str) -> bool:
     return not name_of(path).startswith(".")
 
 
+def by_switch(changed: Mapping[str, Pair]) -> dict[str, Pair]:
+    """A tree's diff by hostname. A switch that moved to another block under its name is one, not two."""
+    merged: dict[str, Pair] = {}
+    for path, (was, now) in changed.items():
+        other = merged.get(name_of(path), (None, None))
+        merged[name_of(path)] = was or other[0], now or other[1]
+    return {name: (was, now) for name, (was, now) in merged.items() if was != now}
+
+
 def split(model: Model) -> Iterator[tuple[str, bytes]]:
     labels: dict[Selection, str] = {}
     spellings: dict[str, int] = defaultdict(int)
@@ -57,7 +67,7 @@ def split(model: Model) -> Iterator[tuple[str, bytes]]:
         return Selection(labels[selection], ())
 
     rest = replace(model, blocks=(), switches=(), links=(), attachments=(), prefixes=())
-    yield REST, _encode(_with_selections(rest, label))
+    yield REST, _encode(with_selections(rest, label))
     for block in model.blocks:
         yield path_in(block.path, _BLOCK), _encode(block)
 
@@ -89,7 +99,7 @@ def join(parts: Mapping[str, bytes]) -> Model:
         return Selection(selection_text(labelled.text), tuple(members[labelled.text]))
 
     return replace(
-        _with_selections(decode_rest(parts[REST]), resolve),
+        with_selections(decode_rest(parts[REST]), resolve),
         blocks=tuple(sorted(blocks, key=lambda block: (block.path != "", block.path.count("/")))),
         switches=tuple(part.switch for part in switches),
         links=tuple(link for part in switches for link in part.links),
@@ -102,7 +112,7 @@ def selection_text(label: str) -> str:
     return label.partition(":")[2]
 
 
-def _with_selections(model: Model, convert: Callable[[Selection], Selection]) -> Model:
+def with_selections(model: Model, convert: Callable[[Selection], Selection]) -> Model:
     requirements = (
         replace(each, sources=convert(each.sources), targets=convert(each.targets))
         for each in model.requirements

@@ -5,18 +5,8 @@ from collections import defaultdict
 
 from sqlalchemy import Connection, select
 
-from netwright_compiler.errors import NetwrightError
+from netwright_controller.changes.errors import PoolOverlap
 from netwright_controller.store.tables import networks, peerings, pools
-
-
-class PoolOverlap(NetwrightError):
-    def __init__(self, first: tuple[str, str], second: tuple[str, str]) -> None:
-        super().__init__(
-            "pool-overlap",
-            f"the pool {first[1]} of {first[0]} overlaps the pool {second[1]} of {second[0]}, "
-            "and the two networks connect",
-            help="give one of them other pools, or remove the links that join them",
-        )
 
 
 def check_pools(connection: Connection, network: str) -> None:

@@ -41,7 +41,7 @@ def differences(connection: Connection, network: str, head: Roots) -> Iterator[s
             except KeyError:
                 extra += 1
         if missing or extra:
-            yield f"the table {table.name} lacks {len(missing)} of its rows, and has {extra} that it should not"
+            yield f"the table {table.name} lacks {len(missing)} rows, and has {extra} that it should not"
 
 
 def _insert(connection: Connection, table: Table, rows: list[Row]) -> None:

@@ -95,7 +95,7 @@ def _model_rows(network: str, path: str, data: bytes) -> Iterator[tuple[str, Row
         model = model_parts.decode_rest(data)
         yield "networks", (network, model.network)
         yield from (("pools", (network, pool)) for pool in dict.fromkeys(model.pools))
-        yield from (("peerings", (network, peer)) for peer in dict.fromkeys(model.peers))
+        yield from (("peerings", (network, peer)) for peer in dict.fromkeys(model.connected))
     if not model_parts.is_switch(path):
         return
     part = model_parts.decode_switch(data)

@@ -7,9 +7,12 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from netwright_compiler import gsc
+from netwright_compiler.allocations import Allocations
+from netwright_compiler.bundle import Bundle
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.model import Model
-from netwright_controller.changes import model_parts
+from netwright_compiler.sources import Sources
+from netwright_controller.changes import input_parts, model_parts
 from netwright_controller.changes.events import ChangeAccepted, Roots
 from netwright_controller.store import Store, trees
 from netwright_vendors.platform import Config
@@ -65,6 +68,12 @@ class BySwitch(Mapping[str, T]):
         return {name: self._loaded[name] for name in names}
 
 
+def read_bundle(store: Store, root: str) -> Bundle:
+    entries = trees.read(store, root)
+    found = store.get_many(entries.values())
+    return input_parts.join_bundle({path: found[digest] for path, digest in entries.items()})
+
+
 class Snapshot:
     def __init__(self, store: Store, accepted: ChangeAccepted | None) -> None:
         self.store = store
@@ -77,6 +86,11 @@ class Snapshot:
     @cached_property
     def model(self) -> Model:
         return model_parts.join(self.parts(self.roots.model)) if self.accepted else Model(self.store.network)
+
+    @property
+    def declared_name(self) -> str:
+        """The intent's own `network`."""
+        return model_parts.decode_rest(self.store.get(self.tree(self.roots.model)[model_parts.REST])).network
 
     @cached_property
     def gscs(self) -> BySwitch[Gsc]:
@@ -91,6 +105,18 @@ class Snapshot:
         configs = self.configs.digests
         return {name: Digests(digest, configs[name]) for name, digest in self.gscs.digests.items()}
 
+    @cached_property
+    def allocations(self) -> Allocations:
+        return input_parts.join_allocations(self.parts(self.roots.allocations))
+
+    @cached_property
+    def sources(self) -> Sources:
+        return input_parts.join_sources(self.parts(self.roots.sources)) if self.accepted else Sources()
+
+    @cached_property
+    def bundle(self) -> Bundle:
+        return read_bundle(self.store, self.accepted.bundle if self.accepted else "")
+
     def tree(self, root: str) -> dict[str, str]:
         if root not in self._trees:
             self._trees[root] = trees.read(self.store, root, self._nodes)
@@ -104,9 +130,10 @@ class Snapshot:
     def artifacts(self) -> set[str]:
         """The digest of every node and leaf of its trees."""
         roots = self.roots
-        every = (roots.model, roots.gscs, roots.configs, roots.allocations, roots.sources)
+        bundle = self.accepted.bundle if self.accepted else ""
+        every = (bundle, roots.model, roots.gscs, roots.configs, roots.allocations, roots.sources)
         leaves = {digest for root in every for digest in self.tree(root).values()}
-        return leaves | self._nodes
+        return leaves | self._nodes | ({roots.undrained} if roots.undrained else set())
 
     def _by_switch(self, root: str) -> dict[str, str]:
         return {model_parts.name_of(path): digest for path, digest in self.tree(root).items()}

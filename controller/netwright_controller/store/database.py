@@ -45,6 +45,14 @@ class Database:
             yield connection
 
     @contextmanager
+    def frozen(self) -> Iterator[Connection]:
+        """Reads that all see one moment, while writers carry on."""
+        with self.reading() as connection:
+            begin = "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One transaction, with every other writer locked out. Never hold it across device I/O.
 
@@ -95,7 +103,7 @@ class Database:
                 time.sleep(0.02)
 
     def _postgres_engine(self) -> Engine:
-        url = self.url.update_query_dict({"connect_timeout": self.url.query.get("connect_timeout", "15")})  # type: ignore[dict-item]
+        url = self.url.set(query={"connect_timeout": "15", **self.url.query})
         try:
             engine = sqlalchemy.create_engine(url, pool_pre_ping=True, max_overflow=20)
         except ImportError:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, Self, TypeVar
 
 from eventsourcing.persistence import StoredEvent
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, func, insert, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -117,6 +117,16 @@ class ArtifactsIn:
     def get_many(self, digests: Iterable[str]) -> dict[str, bytes]:
         wanted = set(digests)
         return complete(wanted, load_artifacts(self._connection, wanted))
+
+
+def scan(connection: Connection, table: Table, size: int = BATCH) -> Iterator[Row[Any]]:
+    """A whole table in the order of its key, without holding it in memory."""
+    (key,) = table.primary_key
+    query = select(table).order_by(key).limit(size)
+    rows = connection.execute(query).all()
+    while rows:
+        yield from rows
+        rows = connection.execute(query.where(key > rows[-1]._mapping[key])).all()
 
 
 def stream_id(network: str, stream: str) -> uuid.UUID:

@@ -24,6 +24,7 @@ class _Node(Frozen):
 
 _encode = msgspec.json.Encoder(order="deterministic").encode
 _decode = msgspec.json.Decoder(_Node).decode
+Pair = tuple[str | None, str | None]  # an entry's digest before and after
 _Frontier = set[tuple[str, str]]  # the path so far, and the node found there
 
 
@@ -61,8 +62,12 @@ def _add(leaves: dict[str, str], branches: dict[str, str], nodes: dict[str, byte
 def _spread(entries: dict[str, str], shift: int) -> list[dict[str, str]]:
     shards: list[dict[str, str]] = [{} for _ in range(1 << _SHARD_BITS)]
     for name, digest in entries.items():
-        shards[(zlib.crc32(name.encode()) >> shift) % len(shards)][name] = digest
+        shards[_shard(name.partition("/")[0], shift)][name] = digest
     return shards
+
+
+def _shard(name: str, shift: int) -> int:
+    return (zlib.crc32(name.encode()) >> shift) % (1 << _SHARD_BITS)
 
 
 def read(store: Artifacts, root: str, visited: set[str] | None = None) -> dict[str, str]:
@@ -76,7 +81,24 @@ def read(store: Artifacts, root: str, visited: set[str] | None = None) -> dict[s
     return {path: entries[path] for path in sorted(entries, key=natural)}
 
 
-def diff(store: Artifacts, old: str, new: str) -> dict[str, tuple[str | None, str | None]]:
+def lookup(store: Artifacts, root: str, path: str) -> str | None:
+    """One entry, for the price of the nodes on the way to it."""
+    digest: str | None = root
+    shift = 0
+    while digest:
+        node = _decode(store.get_many([digest])[digest])
+        name, _, rest = path.partition("/")
+        if node.shards:
+            digest = node.shards[_shard(name, shift)]
+            shift += _SHARD_BITS
+        elif path in node.leaves:
+            return node.leaves[path]
+        else:
+            digest, path, shift = node.branches.get(name) if "/" in path else None, rest, 0
+    return None
+
+
+def diff(store: Artifacts, old: str, new: str) -> dict[str, Pair]:
     """The entries that differ. Reads no node that both trees have in the same place."""
     before: dict[str, str] = {}
     after: dict[str, str] = {}

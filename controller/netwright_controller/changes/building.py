@@ -1,0 +1,199 @@
+"""Builds a change in memory: compiles, drains, renders, and packs the result into digest trees."""
+
+import time
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import msgspec
+from msgspec.structs import replace
+
+from netwright_compiler import gsc
+from netwright_compiler.allocations import Allocations
+from netwright_compiler.bundle import Bundle
+from netwright_compiler.gsc import Gsc
+from netwright_compiler.model import Model
+from netwright_compiler.pipeline import compile_network
+from netwright_compiler.sources import Sources
+from netwright_controller.changes import input_parts, lineage, model_parts, overlay
+from netwright_controller.changes.events import Drain, Lineage, Roots
+from netwright_controller.changes.snapshot import Snapshot, encode_config
+from netwright_controller.store import Store, digest_of, trees
+from netwright_vendors.platform import Config
+from netwright_vendors.rendering import render_all
+
+Render = Callable[[Mapping[str, Gsc], Sources], Mapping[str, Config]]
+Progress = Callable[[str], None]
+
+
+class Staging:
+    """Artifacts that the store does not hold yet, readable together with those that it does."""
+
+    def __init__(self, store: Store, stored: Iterable[str] = ()) -> None:
+        self.new: dict[str, bytes] = {}
+        self._store = store
+        self._stored = set(stored)
+
+    def add(self, data: bytes) -> str:
+        digest = digest_of(data)
+        if digest not in self._stored:
+            self.new[digest] = data
+        return digest
+
+    def add_tree(self, entries: Mapping[str, str]) -> str:
+        nodes: dict[str, bytes] = {}
+        root = trees.build(entries, nodes)
+        self.new.update({digest: data for digest, data in nodes.items() if digest not in self._stored})
+        return root
+
+    def add_parts(self, parts: Iterable[tuple[str, bytes]]) -> str:
+        return self.add_tree({path: self.add(data) for path, data in parts})
+
+    def get_many(self, digests: Iterable[str]) -> dict[str, bytes]:
+        wanted = set(digests)
+        elsewhere = {digest for digest in wanted if digest not in self.new}
+        found = ChainMap(self.new, self._store.get_many(elsewhere) if elsewhere else {})
+        return {digest: found[digest] for digest in wanted}
+
+
+@dataclass(frozen=True)
+class Built:
+    bundle: str
+    params: dict[str, str]
+    roots: Roots
+    lineage: Lineage
+    drains: tuple[Drain, ...]
+    model: Model
+    gscs: Mapping[str, Gsc]
+    sources: Sources
+    allocations: Allocations | None  # when the compiler ran
+
+
+class Builder:
+    """Builds one child of `parent`.
+
+    `rendered` maps a GSC's digest to its config's, for those that need no rendering. By default it is the
+    parent's own, as far as the same renderer made them.
+    """
+
+    def __init__(
+        self,
+        parent: Snapshot,
+        *,
+        render: Render = render_all,
+        rendered: dict[str, str] | None = None,
+        progress: Progress = lambda stage: None,
+    ) -> None:
+        self.parent = parent
+        self.seconds: dict[str, float] = {}
+        self._render = render
+        self._rendered = rendered
+        self._progress = progress
+        with self.timing("load"):
+            self.staging = Staging(parent.store, parent.artifacts())
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        self._progress(stage)
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start
+
+    def compile(
+        self, bundle: Bundle, *, restore: Allocations | None = None, held: Sequence[Snapshot] = ()
+    ) -> Built:
+        parent, was = self.parent, self.parent.accepted
+        with self.timing("load"):
+            previous = parent.allocations if was else None
+            others = [each.allocations for each in held]
+        self._progress("compile")
+        compiled = compile_network(bundle, previous, restore=restore, held=others)
+        self.seconds |= compiled.seconds
+        drains = overlay.follow(was.drains, parent.model, compiled.model) if was and was.drains else ()
+        model, gscs, undrained = overlay.lay(compiled.model, compiled.gscs, drains)
+        software = lineage.installed(bundle, {each.platform for each in gscs.values()})
+        same = {
+            name
+            for name, version in software.renderers.items()
+            if was and _made_by(was.lineage, name, version)
+        }
+        roots = self._pack(model, gscs, undrained, compiled.sources, same)
+        with self.timing("diff"):
+            sources = input_parts.split_sources(compiled.sources, _paths(model))
+            roots = replace(
+                roots,
+                allocations=self.staging.add_parts(input_parts.split_allocations(compiled.allocations)),
+                sources=self.staging.add_parts(sources),
+            )
+            root = self.staging.add_parts(input_parts.split_bundle(bundle))
+        return Built(
+            root, bundle.params, roots, software, drains, model, gscs, compiled.sources, compiled.allocations
+        )
+
+    def redrain(self, drains: Sequence[Drain]) -> Built:
+        """Needs no compiler and renders no other switch, so an upgrade cannot ride along with a drain."""
+        parent, was = self.parent, self.parent.accepted
+        assert was is not None
+        with self.timing("load"):
+            compiled = overlay.lift(parent)
+        model, gscs, undrained = overlay.lay(*compiled, drains)
+        roots = self._pack(model, gscs, undrained, parent.sources, set(was.lineage.renderers))
+        roots = replace(roots, allocations=was.roots.allocations, sources=was.roots.sources)
+        software = replace(
+            was.lineage,
+            compiler=_both(was.lineage.compiler, lineage.compiler()),
+            renderers={
+                name: _both(old, lineage.renderer(name)) for name, old in was.lineage.renderers.items()
+            },
+        )
+        return Built(
+            was.bundle, was.params, roots, software, tuple(drains), model, gscs, parent.sources, None
+        )
+
+    def _pack(
+        self,
+        model: Model,
+        gscs: Mapping[str, Gsc],
+        undrained: overlay.Undrained,
+        sources: Sources,
+        reusable: set[str],
+    ) -> Roots:
+        staging, paths = self.staging, _paths(model)
+        with self.timing("diff"):
+            digests = {name: staging.add(gsc.encode(each)) for name, each in gscs.items()}
+        with self.timing("render"):
+            rendered = self._rendered
+            if rendered is None:
+                rendered = dict(
+                    digests_before
+                    for name, digests_before in self.parent.manifest.items()
+                    if name in gscs and gscs[name].platform in reusable
+                )
+            fresh = dict(self._render({n: g for n, g in gscs.items() if digests[n] not in rendered}, sources))
+        with self.timing("diff"):
+            while fresh:
+                name, config = fresh.popitem()
+                rendered[digests[name]] = staging.add(encode_config(config))
+            return Roots(
+                model=staging.add_parts(model_parts.split(model)),
+                gscs=staging.add_tree({paths[name]: digest for name, digest in digests.items()}),
+                configs=staging.add_tree({paths[name]: rendered[digest] for name, digest in digests.items()}),
+                undrained=staging.add(msgspec.json.encode(undrained)) if undrained.gscs else "",
+            )
+
+
+def _paths(model: Model) -> dict[str, str]:
+    return {switch.name: model_parts.path_in(switch.block, switch.name) for switch in model.switches}
+
+
+def _made_by(software: Lineage, platform: str, renderer: str) -> bool:
+    return software.renderers.get(platform) == renderer
+
+
+def _both(earlier: str, now: str) -> str:
+    """Output of two versions must not pass for the work of either."""
+    first = earlier.partition(" and ")[0]
+    return earlier if earlier == now else f"{first} and {now}"

@@ -1,0 +1,128 @@
+"""The twin's verdicts on a change, and waivers of them, as events."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import msgspec
+
+from netwright_compiler.diagnostics import suggest
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen, Gsc
+from netwright_compiler.model import Model
+from netwright_compiler.sources import Sources
+from netwright_controller.changes.events import ChangeAccepted, Kind
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.changes.messages import checked_message
+from netwright_controller.changes.snapshot import Snapshot
+from netwright_controller.store import Actor, Event, Store, digest_of, event
+from netwright_twin.report import Engine, Report
+
+ENGINES: tuple[Engine, ...] = ("builtin", "batfish", "lab")
+
+
+@event("check.finished")
+class CheckFinished(Event):
+    change: int
+    engine: str
+    result: Literal["pass", "fail", "not-run"]
+    report: str
+
+
+@event("check.waived")
+class CheckWaived(Event):
+    change: int
+    engine: str
+    target: str
+    reason: str
+
+
+class Checked(Frozen, omit_defaults=False):
+    engine: str
+    result: str
+    report: str  # the artifact
+
+    @property
+    def passed(self) -> bool:
+        return self.result == "pass"
+
+
+class Waiver(Frozen, omit_defaults=False):
+    engine: str
+    target: str
+    reason: str
+    actor: Actor
+
+
+def judge(
+    model: Model, gscs: Mapping[str, Gsc], sources: Sources, parent: Snapshot, kind: Kind, engine: str
+) -> Report:
+    from netwright_twin.verify import verify
+
+    # To revert a change is to declare that what it added goes away.
+    before = (parent.model, dict(parent.gscs.items())) if parent.number and kind != "revert" else None
+    return verify(model, gscs, before=before, sources=sources, engine=_known(engine))
+
+
+def run_checks(store: Store, change: int, engine: str, actor: Actor) -> Report:
+    """Verifies an accepted change on one engine, and records the result, whatever it is."""
+    changes = Changes(store)
+    accepted, built = changes.accepted(change), changes.snapshot(change)
+    parent = changes.snapshot(accepted.parent)
+    report = judge(built.model, dict(built.gscs.items()), built.sources, parent, accepted.kind, engine)
+    data = msgspec.json.encode(report)
+    store.add(_stream(change), CheckFinished(change, engine, report.result, digest_of(data)), actor, [data])
+    return report
+
+
+def waive(store: Store, change: int, engine: str, target: str, reason: str, actor: Actor) -> Waiver:
+    """Lets one change reach one target without one engine's pass."""
+    Changes(store).accepted(change)
+    if not target.isprintable() or not 0 < len(target) <= 200:
+        raise BadInput("unknown-target", f"{target!r} cannot name a target")
+    happened = CheckWaived(change, _known(engine), target, checked_message(reason, "reason"))
+    store.add(_stream(change), happened, actor)
+    return Waiver(engine, target, happened.reason, actor)
+
+
+def results(store: Store, change: int) -> dict[str, Checked]:
+    """Each engine's latest verdict. A run that could not start does not undo an earlier one."""
+    found: dict[str, Checked] = {}
+    submitted = Changes(store).event(change)
+    if submitted.report:
+        result = submitted.result if isinstance(submitted, ChangeAccepted) else "fail"
+        found["builtin"] = Checked("builtin", result, submitted.report)
+    for record in store.read(_stream(change)):
+        run = record.event
+        if isinstance(run, CheckFinished) and (run.result != "not-run" or run.engine not in found):
+            found[run.engine] = Checked(run.engine, run.result, run.report)
+    return found
+
+
+def waivers(store: Store, change: int) -> list[Waiver]:
+    return [
+        Waiver(record.event.engine, record.event.target, record.event.reason, record.actor)
+        for record in store.read(_stream(change))
+        if isinstance(record.event, CheckWaived)
+    ]
+
+
+def unmet(store: Store, change: int, target: str, engines: Iterable[str]) -> list[str]:
+    """Those of `engines` that the change has neither passed nor had waived for this target."""
+    met = {engine for engine, checked in results(store, change).items() if checked.passed}
+    met |= {waiver.engine for waiver in waivers(store, change) if waiver.target == target}
+    return [engine for engine in engines if engine not in met]
+
+
+def read_report(store: Store, digest: str) -> Report:
+    return msgspec.json.decode(store.get(digest), type=Report)
+
+
+def _stream(change: int) -> str:
+    return f"checks/{change}"
+
+
+def _known(name: str) -> Engine:
+    for engine in ENGINES:
+        if engine == name:
+            return engine
+    raise BadInput("unknown-engine", f"there is no engine {name!r}", help=suggest(name, ENGINES))

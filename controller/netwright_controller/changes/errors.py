@@ -1,0 +1,32 @@
+"""The ways in which a change can collide with others."""
+
+from collections.abc import Sequence
+
+from netwright_compiler.errors import NetwrightError
+from netwright_controller.changes.ledger import Change
+
+
+class StaleBase(NetwrightError):
+    def __init__(self, base: int, head: Change) -> None:
+        subject = head.message.partition("\n")[0]
+        super().__init__(
+            "rebase",
+            f"this builds on change {base}, and the head is {head.number} by {head.author.name}: {subject}",
+            help="nothing was recorded; run `netwright rebase` to take in the head's edits, then try again",
+        )
+        self.head = head.number
+
+
+class MergeConflict(NetwrightError):
+    def __init__(self, what: str, places: Sequence[str], help: str) -> None:
+        super().__init__("merge-conflict", f"{what}: both alter {', '.join(places)}", help=help)
+
+
+class PoolOverlap(NetwrightError):
+    def __init__(self, first: tuple[str, str], second: tuple[str, str]) -> None:
+        super().__init__(
+            "pool-overlap",
+            f"the pool {first[1]} of {first[0]} overlaps the pool {second[1]} of {second[0]}, "
+            "and the two networks connect",
+            help="give one of them other pools, or remove the links that join them",
+        )

@@ -1,0 +1,76 @@
+"""Going back by going forward: an old intent, compiled on the head's allocations, as a new change."""
+
+from dataclasses import replace
+
+from netwright_compiler.bundle import Bundle
+from netwright_compiler.errors import BadInput
+from netwright_controller.changes.building import Progress
+from netwright_controller.changes.errors import MergeConflict
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.changes.merging import merge_bundles
+from netwright_controller.changes.messages import checked_message
+from netwright_controller.changes.recording import Outcome, Purpose
+from netwright_controller.changes.submission import record
+from netwright_controller.store import Actor, Store, trees
+
+_MOST_NAMED = 6
+
+
+def revert(
+    store: Store, change: int, actor: Actor, message: str = "", *, progress: Progress = lambda stage: None
+) -> Outcome:
+    """Takes back one change's edits, and keeps those made since."""
+    changes = Changes(store)
+    undone, head = changes.accepted(change), changes.head()
+    if undone.kind in ("drain", "undrain"):
+        opposite = "undrain" if undone.kind == "drain" else "drain"
+        raise BadInput(
+            "cannot-revert", f"change {change} edits no intent", help=f"use `netwright {opposite}`"
+        )
+    if not undone.parent:
+        raise BadInput(
+            "cannot-revert",
+            f"change {change} is the first, and there is no intent before it",
+            help=f"`netwright revert --to {change}` takes back all that came after it",
+        )
+    merged = merge_bundles(*(changes.snapshot(number).bundle for number in (change, head, undone.parent)))
+    if isinstance(merged, list):
+        raise MergeConflict(
+            f"change {change} cannot be taken back apart from later ones",
+            merged,
+            f"edit the intent, or take them all back with `netwright revert --to {undone.parent}`",
+        )
+    message = message or f"Revert change {change}: {undone.message.splitlines()[0][:200]}"
+    return _restore(
+        store, merged, head, Purpose("revert", checked_message(message), actor, undone.parent), progress
+    )
+
+
+def revert_to(
+    store: Store, change: int, actor: Actor, message: str = "", *, progress: Progress = lambda stage: None
+) -> Outcome:
+    """Brings back the whole intent of an earlier change. Recorded drains stay as they are."""
+    changes = Changes(store)
+    changes.accepted(change)
+    purpose = Purpose("revert", checked_message(message or f"Revert to change {change}"), actor, change)
+    return _restore(store, changes.snapshot(change).bundle, changes.head(), purpose, progress)
+
+
+def _restore(store: Store, bundle: Bundle, head: int, purpose: Purpose, progress: Progress) -> Outcome:
+    changes = Changes(store)
+    restore = changes.snapshot(purpose.restores).allocations
+    outcome = record(store, bundle, purpose, head, restore=restore, progress=progress)
+    if outcome.state != "accepted":
+        return outcome
+    before, after = (
+        {
+            each.prefix
+            for each in changes.snapshot(number).model.prefixes
+            if each.kind in ("service", "virtual")
+        }
+        for number in (head, outcome.change)
+    )
+    if not (gone := sorted(before - after, key=trees.natural)):
+        return outcome
+    more = f" and {len(gone) - _MOST_NAMED} more" if len(gone) > _MOST_NAMED else ""
+    return replace(outcome, notes=(f"no longer served: {', '.join(gone[:_MOST_NAMED])}{more}",))

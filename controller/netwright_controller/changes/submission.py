@@ -1,0 +1,245 @@
+"""Submitting an intent: on the head, or in an emergency on what a target runs."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from netwright_compiler.allocations import Allocations
+from netwright_compiler.bundle import Bundle
+from netwright_compiler.errors import BadInput, NetwrightError
+from netwright_controller.changes import checks, input_parts, recording
+from netwright_controller.changes.building import Builder, Progress
+from netwright_controller.changes.errors import MergeConflict, PoolOverlap, StaleBase
+from netwright_controller.changes.events import STREAM, ChangeRejected
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.changes.merging import merge_bundles
+from netwright_controller.changes.messages import checked_message
+from netwright_controller.changes.recording import Candidate, Outcome, Purpose
+from netwright_controller.changes.snapshot import read_bundle
+from netwright_controller.rollout.deployments import deployments
+from netwright_controller.store import Actor, Corrupt, Filter, Store, StoreError
+
+
+def submit(
+    store: Store,
+    bundle: Bundle,
+    message: str,
+    actor: Actor,
+    *,
+    base: int | None = None,
+    request: str = "",
+    progress: Progress = lambda stage: None,
+) -> Outcome:
+    """Compiles, verifies and records. A change that fails a gate is returned as rejected, not raised.
+
+    `base` is the change that the author started from; by default the head. With a `request` key, a second
+    submission returns the outcome of the first.
+    """
+    purpose = Purpose("intent", checked_message(message), actor, request=request)
+    _check_params(bundle)
+    if earlier := _answered(store, request, bundle):
+        return earlier
+    changes = Changes(store)
+    head = changes.head()
+    if base is not None and not _is_current(changes, base, head, bundle):
+        raise StaleBase(base, changes.change(head))
+    try:
+        return record(store, bundle, purpose, head, progress=progress)
+    except StaleBase:
+        if earlier := _answered(store, request, bundle):
+            return earlier
+        raise
+
+
+def submit_emergency(
+    store: Store,
+    bundle: Bundle,
+    message: str,
+    actor: Actor,
+    target: str,
+    *,
+    base: int | None = None,
+    progress: Progress = lambda stage: None,
+) -> Outcome:
+    """Takes the edits that `bundle` makes to `base`, and makes only those to what `target` runs."""
+    purpose = Purpose("emergency", checked_message(message), actor)
+    _check_params(bundle)
+    changes = Changes(store)
+    head, deployed = changes.head(), deployed_on(store, target)
+    edited = changes.snapshot(head if base is None else base).bundle
+
+    def onto(number: int) -> Bundle:
+        merged = merge_bundles(edited, changes.snapshot(number).bundle, bundle)
+        if isinstance(merged, list):
+            raise MergeConflict(
+                f"the edits cannot be told apart from what separates their base from change {number}",
+                merged,
+                f"edit what `netwright show {deployed} --intent` prints, and submit with --base {deployed}",
+            )
+        return merged
+
+    def on_head(first: Candidate) -> Candidate | None:
+        held = _held(store, head)
+        builder = Builder(changes.snapshot(head), progress=progress)
+        built = builder.compile(
+            onto(head), restore=first.built.allocations, held=[*map(changes.snapshot, held)]
+        )
+        return recording.verified(builder, built, "emergency", held)
+
+    return record(store, onto(deployed), purpose, head, deployed, on_head=on_head, progress=progress)
+
+
+def record(
+    store: Store,
+    bundle: Bundle,
+    purpose: Purpose,
+    head: int,
+    parent: int | None = None,
+    *,
+    restore: Allocations | None = None,
+    on_head: Callable[[Candidate], Candidate | None] = lambda first: None,
+    progress: Progress = lambda stage: None,
+) -> Outcome:
+    changes = Changes(store)
+    parent = head if parent is None else parent
+    held = _held(store, parent, [head])
+    builder = Builder(changes.snapshot(parent), progress=progress)
+    try:
+        built = builder.compile(bundle, restore=restore, held=[*map(changes.snapshot, held)])
+    except (Corrupt, StoreError):
+        raise
+    except NetwrightError as error:
+        return _reject(builder, bundle, purpose, error)
+    if recording.alters_nothing(builder, built):
+        return Outcome(parent, "unchanged", head, seconds=builder.seconds | {"commit": 0.0})
+    _check_network(store, builder, built.model.network)
+    return conclude(recording.verified(builder, built, purpose.kind, held), bundle, purpose, head, on_head)
+
+
+def conclude(
+    candidate: Candidate,
+    bundle: Bundle,
+    purpose: Purpose,
+    head: int,
+    on_head: Callable[[Candidate], Candidate | None],
+) -> Outcome:
+    """A change that does not build on the head is repeated there, so that later rollouts do not undo it."""
+    builder, store = candidate.builder, candidate.builder.parent.store
+    if failure := candidate.failure:
+        return _reject(builder, bundle, purpose, failure, candidate)
+    repeat, obstacle = None, None
+    if builder.parent.number != head:
+        try:
+            repeat = on_head(candidate)
+            obstacle = repeat.failure if repeat else None
+        except (Corrupt, StoreError):
+            raise
+        except NetwrightError as error:
+            obstacle = error
+    try:
+        outcome = recording.accept(store, head, purpose, candidate, None if obstacle else repeat)
+    except PoolOverlap as error:
+        return _reject(builder, bundle, purpose, error)
+    if builder.parent.number == head:
+        return outcome
+    pending = ", ".join(
+        str(each.number) for each in Changes(store).between(builder.parent.number, head).carried
+    )
+    note = f"change {outcome.head} does the same on the head, after the pending {pending}"
+    if obstacle:
+        note = (
+            f"the pending {pending} left the head, and must be submitted again: with them, {obstacle.message}"
+        )
+    return replace(outcome, notes=(note,))
+
+
+def deployed_on(store: Store, target: str) -> int:
+    found = deployments(store).get(target)
+    if found is None or not found.change:
+        raise BadInput(
+            "not-deployed",
+            f"no rollout to {target!r} has completed, so there is nothing to build on",
+            help="check the target's name, or leave the target out to build on the head",
+        )
+    return found.change
+
+
+def starting_point(changes: Changes, base: int, head: int) -> int:
+    """The newest change that both have in their past: `base` itself, unless it has left the head."""
+    while base != head:
+        if base > head:
+            base = changes.accepted(base).parent
+        else:
+            later = changes.accepted(head)
+            head = base if later.repeats == base else later.parent
+    return base
+
+
+def _is_current(changes: Changes, base: int, head: int, bundle: Bundle) -> bool:
+    """Whether `bundle` can replace the head's without losing an edit. Drains edit no intent."""
+    if base == head:
+        return True
+    latest = changes.snapshot(head).bundle
+    return latest in (bundle, changes.snapshot(starting_point(changes, base, head)).bundle)
+
+
+def _held(store: Store, parent: int, more: Iterable[int] = ()) -> list[int]:
+    in_play = {number for each in deployments(store).values() for number in (each.change, *each.may_run)}
+    return sorted({*in_play, *more} - {0, parent})
+
+
+def _reject(
+    builder: Builder,
+    bundle: Bundle,
+    purpose: Purpose,
+    error: NetwrightError,
+    candidate: Candidate | None = None,
+) -> Outcome:
+    with builder.timing("commit"):
+        return recording.reject(
+            builder.parent.store,
+            builder.parent.number,
+            purpose,
+            error,
+            bundle_parts=list(input_parts.split_bundle(bundle)),
+            params=bundle.params,
+            report=candidate.report if candidate else None,
+            seconds=builder.seconds,
+        )
+
+
+def _check_params(bundle: Bundle) -> None:
+    for name, value in bundle.params.items():
+        if not f"{name}{value}".isprintable():
+            raise BadInput("bad-setting", f"--set {name!a} holds a character that cannot be printed")
+
+
+def _check_network(store: Store, builder: Builder, declared: str) -> None:
+    """Catches one network's intent submitted in another's workspace."""
+    if declared == store.network or not store.of(declared).version(STREAM):
+        return
+    if not builder.parent.number or declared == builder.parent.declared_name:
+        return
+    raise BadInput(
+        "wrong-network",
+        f"the intent is of {declared}, another network in this store; this workspace is of {store.network}",
+        help=f"submit it from the workspace of {declared}",
+    )
+
+
+def _answered(store: Store, request: str, bundle: Bundle) -> Outcome | None:
+    if not request:
+        return None
+    if len(request) > 200 or not request.isprintable():
+        raise BadInput("bad-request-key", "a request's key is one line of at most 200 characters")
+    changes = Changes(store)
+    for found in store.search(Filter(topic="change", request=request), 1):
+        happened = changes.event(found.version)
+        stored = read_bundle(store, happened.bundle)
+        if (stored.own_files(), stored.params) != (bundle.own_files(), bundle.params):
+            raise BadInput("request-reused", f"change {happened.change} has that key, and another intent")
+        report = checks.read_report(store, happened.report) if happened.report else None
+        if isinstance(happened, ChangeRejected):
+            error = NetwrightError(happened.code, happened.reason.removeprefix(f"error[{happened.code}]: "))
+            return Outcome(happened.change, "rejected", changes.head(), report=report, error=error)
+        return Outcome(happened.change, "accepted", changes.head(), counts=happened.counts, report=report)
+    return None

@@ -1,0 +1,185 @@
+"""The intent files in a workspace, and which change they started from.
+
+Without that record, a submission from stale files would silently undo a colleague's change.
+"""
+
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from netwright_compiler import reader
+from netwright_compiler.bundle import Settings, load_bundle, parse_settings
+from netwright_compiler.diagnostics import IntentError
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen
+from netwright_controller.changes import recording, submission
+from netwright_controller.changes.building import Progress
+from netwright_controller.changes.events import STREAM
+from netwright_controller.changes.merging import as_main, merge_files
+from netwright_controller.changes.messages import checked_message
+from netwright_controller.changes.recording import Outcome, Purpose
+from netwright_controller.store import Actor
+from netwright_controller.workspace import FILE, Workspace
+
+_BASE = "base.json"
+_NOT_INTENT = (FILE, "inventories")
+
+
+class _Base(Frozen):
+    version: int
+    change: int
+    hash: str  # of its event, so that a number from another history is not taken for this one's
+    intent: str  # from the workspace's folder
+
+
+class Rebased(Frozen, omit_defaults=False):
+    base: int  # from which change
+    head: int
+    written: tuple[str, ...]
+    conflicts: tuple[str, ...]  # file:line of each conflict marker
+    params: dict[str, str]  # the head's --set values, which are in no file
+
+
+def submit_file(
+    workspace: Workspace,
+    path: Path,
+    message: str,
+    actor: Actor,
+    settings: Settings = None,
+    *,
+    base: int | None = None,
+    emergency_on: str | None = None,
+    progress: Progress = lambda stage: None,
+) -> Outcome:
+    store = workspace.store
+    if base is None and (kept := _read_base(workspace)):
+        base = kept.change
+    try:
+        bundle = load_bundle(path, settings)
+    except IntentError as error:
+        purpose = Purpose("emergency" if emergency_on else "intent", checked_message(message), actor)
+        params = {
+            name: value for name, value in parse_settings(settings).items() if (name + value).isprintable()
+        }
+        return recording.reject(
+            store, workspace.changes.head(), purpose, error, params=params, seconds={"commit": 0.0}
+        )
+    if emergency_on is None:
+        outcome = submission.submit(store, bundle, message, actor, base=base, progress=progress)
+    else:
+        outcome = submission.submit_emergency(
+            store, bundle, message, actor, emergency_on, base=base, progress=progress
+        )
+    # An emergency's edits may have been merged with others that these files have not seen.
+    holds_head = (
+        emergency_on is None
+        or workspace.changes.snapshot(outcome.head).bundle.own_files() == bundle.own_files()
+    )
+    if outcome.state != "rejected" and holds_head:
+        _write_base(workspace, outcome.head, path)
+    return outcome
+
+
+def rebase(workspace: Workspace, path: Path | None = None, *, mark_conflicts: bool = True) -> Rebased:
+    """Merges into the files what the head has gained since their base. Files that are absent are written."""
+    changes = workspace.changes
+    head = changes.resolve("head")
+    kept = _read_base(workspace)
+    latest = changes.snapshot(head).bundle
+    path = path or workspace.root / (kept.intent if kept else latest.main)
+    base = submission.starting_point(changes, kept.change, head) if kept else 0
+    was, theirs = (as_main(bundle, path.name) for bundle in (changes.snapshot(base).bundle, latest))
+    places = {
+        name: _place(workspace, path, name)
+        for name in was.keys() | theirs.keys()
+        if was.get(name) != theirs.get(name) or not (path.parent / name).exists()
+    }
+    ours = {name: reader.decode(name, file.read_bytes()) for name, file in places.items() if file.is_file()}
+    merged = merge_files(
+        {name: was[name] for name in ours if name in was},
+        ours,
+        # A file that the head no longer uses is left as it is.
+        {name: theirs.get(name, was.get(name, "")) for name in places if name in theirs or name in ours},
+        ("yours", f"change {head}"),
+    )
+    written = {name: text for name, text in merged.files.items() if text != ours.get(name)}
+    if merged.conflicts and not mark_conflicts:
+        written = {}
+    for name, text in written.items():
+        crlf = name in ours and b"\r\n" in places[name].read_bytes()
+        _replace(places[name], (text.replace("\n", "\r\n") if crlf else text).encode())
+    _write_base(workspace, head, path)
+    return Rebased(base, head, tuple(written), tuple(merged.conflicts), latest.params)
+
+
+def follow_revert(workspace: Workspace, outcome: Outcome) -> Outcome:
+    """Takes the reverted edits out of the files too, or the next submission would bring them back."""
+    kept = _read_base(workspace)
+    if outcome.state != "accepted" or kept is None:
+        return outcome
+    changes = workspace.changes
+    parent = changes.accepted(outcome.change).parent
+    if changes.accepted(kept.change).bundle != changes.accepted(parent).bundle:
+        return outcome  # the files were behind already, and `submit` will say so
+    try:
+        rebased = rebase(workspace, mark_conflicts=False)
+    except (BadInput, OSError):
+        rebased = None
+        _write_base(workspace, outcome.head, workspace.root / kept.intent)
+    if rebased is None or rebased.conflicts:
+        note = f"{kept.intent} was left as it is, and may still hold what was reverted"
+    elif rebased.written:
+        note = f"also took it back in {', '.join(rebased.written)}"
+    else:
+        return outcome
+    return replace(outcome, notes=(*outcome.notes, note))
+
+
+def _place(workspace: Workspace, main: Path, name: str) -> Path:
+    """File names come from whoever submitted the head, and must not reach what steers this machine."""
+    file = (main.parent / name).resolve()
+    root = workspace.root.resolve()
+    parts = file.relative_to(root).parts if file.is_relative_to(root) else ()
+    if not parts or parts[0] in _NOT_INTENT or any(part.startswith(".") for part in parts):
+        raise BadInput(
+            "outside-workspace",
+            f"the head has the file {name}, and {file} is no place for intent in this workspace",
+            help="nothing was written; merge by hand from `netwright diff`, and submit with --base",
+        )
+    return file
+
+
+def _read_base(workspace: Workspace) -> _Base | None:
+    try:
+        kept = msgspec.json.decode((workspace.state / _BASE).read_bytes(), type=_Base)
+    except FileNotFoundError:
+        return None
+    except msgspec.DecodeError as error:
+        help = "delete it, make sure that your files hold the head's edits, and submit again"
+        raise BadInput("bad-base", f"{workspace.state / _BASE} cannot be read: {error}", help=help) from None
+    found = workspace.store.read(STREAM, kept.change - 1, 1)
+    return kept if found and found[0].hash == kept.hash else None
+
+
+def _write_base(workspace: Workspace, change: int, path: Path) -> None:
+    kept = _read_base(workspace)
+    if kept and kept.change > change:
+        return
+    intent = os.path.relpath(path.resolve(), workspace.root.resolve())
+    base = _Base(
+        1, change, workspace.changes.record(change).hash, os.fsencode(intent).decode(errors="replace")
+    )
+    _replace(workspace.state / _BASE, msgspec.json.encode(base))
+
+
+def _replace(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(data)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)

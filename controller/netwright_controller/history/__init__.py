@@ -1,0 +1,1 @@
+"""Reading the history: logs, diffs, blame, audits, replay, export and import."""
