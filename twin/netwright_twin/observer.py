@@ -1,0 +1,66 @@
+"""How an outside engine joins the checks: it says what its routers hold, and the same checks judge that."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from netwright_compiler.errors import NetwrightError
+from netwright_compiler.gsc import Family, Frozen, Gsc
+from netwright_compiler.model import Model
+from netwright_compiler.sources import Sources
+from netwright_twin.engine import Network
+from netwright_twin.report import CheckResult
+
+Table = Mapping[str, frozenset[str]]
+"""Each learned route that is installed, with the GSC's names of the ports that it leaves by."""
+
+SessionKey = tuple[str, str]
+"""A port, and the neighbor's address on it, which is empty for an unnumbered session."""
+
+
+class Unavailable(NetwrightError):
+    """The engine cannot run here, or cannot model this network. Its checks are reported as not run."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is verified."""
+
+    model: Model
+    gscs: Mapping[str, Gsc]
+    before: tuple[Model, Mapping[str, Gsc]] | None = None
+    sources: Sources = field(default_factory=Sources)
+
+
+class Observation(Frozen):
+    tables: Mapping[str, Table]
+    sessions: Mapping[str, frozenset[SessionKey]]  # those that are established
+    settled: bool = True
+
+
+class Findings(Frozen):
+    """What only this engine can tell: its own checks, and the bounds of what it saw."""
+
+    checks: tuple[CheckResult, ...] = ()
+    not_modelled: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Observer(Protocol):
+    @property
+    def families(self) -> Collection[Family]:
+        """Those that it models."""
+
+    @property
+    def switches(self) -> Collection[str]:
+        """Those that it runs. The built-in engine stands in for the others."""
+
+    @property
+    def scenarios(self) -> int:
+        """How many failures of each kind it has time for."""
+
+    def observe(self, network: Network) -> Observation:
+        """Its own routes and sessions with `network.gscs` loaded and `network.failures` down."""
+
+    def findings(self) -> Findings:
+        """Asked once, after the last observation."""
