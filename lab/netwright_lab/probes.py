@@ -12,19 +12,63 @@ from netwright_lab.errors import LabError
 from netwright_lab.lab import Lab
 from netwright_lab.processes import TIMEOUT, in_parallel
 from netwright_lab.processes import wait_until as wait_until
+from netwright_lab.wiring import Jack
 
 Table = dict[str, frozenset[str]]
 
 
-def routes(lab: Lab, switch: str) -> Table:
-    """What BGP has put in the kernel: each prefix with the ports, named as in the GSC, that it leaves by."""
+class Reading(Frozen):
+    """One switch at one moment."""
+
+    routes: Table  # what BGP has installed, with the ports, named as in the GSC, that each leaves by
+    established: frozenset[str]  # each peer's address or, for an unnumbered one, its interface
+    versions: tuple[int, ...] = ()  # these move whenever a best path does
+    queued: int = 0  # BGP messages not yet sent or handled
+
+
+_ROUTES = "ip -4 -json route show proto 186; ip -6 -json route show proto 186\n"
+# bgpd is asked on its own socket, because starting vtysh costs more than all the rest of a reading.
+_SUMMARY = """python3 -I -S -c '
+import _socket, sys
+vty, reply = _socket.socket(_socket.AF_UNIX), b""
+if vty.connect_ex("/run/frr/bgpd.vty") == 0:
+    vty.sendall(b"show bgp summary json\\0")
+    while reply[-4:-1] != bytes(3) and (more := vty.recv(65536)):
+        reply += more
+sys.stdout.buffer.write(reply[:-4])'
+"""
+
+
+def read(lab: Lab, switch: str) -> Reading:
     if switch in lab.record.platforms:
-        return _routes_of_image(lab, switch)
-    ports = {interface: jack.port for interface, jack in lab.record.wiring.get(switch, {}).items()}
-    shown = lab.exec(switch, "ip -4 -json route show proto 186; ip -6 -json route show proto 186").stdout
+        return _read_image(lab, switch)
+    four, six, shown = lab.exec(switch, _ROUTES + _SUMMARY).stdout.split("\n", 2)
+    summary = json.loads(shown) if shown.lstrip().startswith("{") else {}
+    families = [family for family in summary.values() if isinstance(family, dict) and "peers" in family]
+    peers = [peer for family in families for peer in family["peers"].items()]
+    return Reading(
+        routes=_table(lab.jacks(switch), four, six),
+        established=frozenset(name for name, peer in peers if peer["state"] == "Established"),
+        versions=(*(f["tableVersion"] for f in families), *(peer.get("pfxRcd", 0) for _, peer in peers)),
+        queued=sum(peer["inq"] + peer["outq"] for _, peer in peers),
+    )
+
+
+def routes(lab: Lab, switch: str) -> Table:
+    if switch in lab.record.platforms:
+        return _read_image(lab, switch).routes
+    return _table(lab.jacks(switch), *lab.exec(switch, _ROUTES).stdout.splitlines())
+
+
+def tables(lab: Lab, switches: Sequence[str]) -> dict[str, Table]:
+    return dict(zip(switches, in_parallel(lambda name: routes(lab, name), switches), strict=True))
+
+
+def _table(jacks: Mapping[str, Jack], four: str, six: str) -> Table:
+    ports = {interface: jack.port for interface, jack in jacks.items()}
     table = {}
-    for line, default, host in zip(shown.splitlines(), ("0.0.0.0/0", "::/0"), ("/32", "/128"), strict=True):
-        for route in json.loads(line):
+    for shown, default, host in ((four, "0.0.0.0/0", "/32"), (six, "::/0", "/128")):
+        for route in json.loads(shown):
             if "type" in route:  # an aggregate's discard route
                 continue
             prefix = default if route["dst"] == "default" else route["dst"]
@@ -33,35 +77,13 @@ def routes(lab: Lab, switch: str) -> Table:
     return table
 
 
-def _routes_of_image(lab: Lab, switch: str) -> Table:
+def _read_image(lab: Lab, switch: str) -> Reading:
     ports = {jack.native: jack.port for jack in lab.jacks(switch).values()}
     with closing(lab.connect(switch)) as device:
-        return {to: frozenset(ports.get(hop, hop) for hop in hops) for to, hops in device.routes().items()}
-
-
-def tables(lab: Lab, switches: Sequence[str]) -> dict[str, Table]:
-    return dict(zip(switches, in_parallel(lambda name: routes(lab, name), switches), strict=True))
-
-
-class BgpState(Frozen):
-    established: frozenset[str]  # each peer's address or, for an unnumbered one, its interface
-    versions: tuple[int, ...]  # these move whenever a best path does
-    queued: int  # messages not yet sent or handled
-
-
-def bgp_state(lab: Lab, switch: str) -> BgpState:
-    if switch in lab.record.platforms:
-        with closing(lab.connect(switch)) as device:
-            return BgpState(frozenset(each.peer for each in device.sessions() if each.established), (), 0)
-    shown = lab.exec(switch, ["vtysh", "-d", "bgpd", "-c", "show bgp summary json"]).stdout
-    summary = json.loads(shown) if shown.lstrip().startswith("{") else {}
-    families = [family for family in summary.values() if isinstance(family, dict) and "peers" in family]
-    peers = [peer for family in families for peer in family["peers"].items()]
-    return BgpState(
-        established=frozenset(name for name, peer in peers if peer["state"] == "Established"),
-        versions=(*(f["tableVersion"] for f in families), *(peer.get("pfxRcd", 0) for _, peer in peers)),
-        queued=sum(peer["inq"] + peer["outq"] for _, peer in peers),
-    )
+        return Reading(
+            {to: frozenset(ports.get(hop, hop) for hop in hops) for to, hops in device.routes().items()},
+            frozenset(session.peer for session in device.sessions() if session.established),
+        )
 
 
 def ping(lab: Lab, switch: str, address: str, source: str) -> bool:

@@ -55,13 +55,20 @@ def start(lab: Lab, speakers: Sequence[Speaker]) -> None:
     if not speakers:
         return
     wiring = lab.record.wiring
-    far_ends = {(name, jack.port): edge_end((name, at))[1] for name in wiring for at, jack in wiring[name].items()}
+    far_ends = {
+        (name, jack.port): edge_end((name, at))[1] for name in wiring for at, jack in wiring[name].items()
+    }
     sessions = [
         _session(each, number, far_ends[each.gsc.name, each.neighbor.port])
         for number, each in enumerate(speakers, 1)
     ]
-    patching.ip(lab.backend, EDGE, [f"address add {s.address}/{s.length} dev {s.interface}" for s in sessions])
-    files = {"speaker.py": Path(speaker.__file__).read_bytes(), "sessions.json": msgspec.json.encode(sessions)}
+    patching.ip(
+        lab.backend, EDGE, [f"address add {s.address}/{s.length} dev {s.interface}" for s in sessions]
+    )
+    files = {
+        "speaker.py": Path(speaker.__file__).read_bytes(),
+        "sessions.json": msgspec.json.encode(sessions),
+    }
     lab.exec(EDGE, _START, stdin=loading.packed(files))
 
 
@@ -71,6 +78,10 @@ def _session(each: Speaker, number: int, interface: str) -> _Session:
         family = family_of(neighbor.address)
         port = next(port for port in each.gsc.ports if port.name == neighbor.port)
         length = next(int(own.partition("/")[2]) for own in port.addresses if family_of(own) == family)
-        return _Session(interface, neighbor.address, length, neighbor.asn, each.router_id, (family,), each.routes)
+        return _Session(
+            interface, neighbor.address, length, neighbor.asn, each.router_id, (family,), each.routes
+        )
     families = each.gsc.bgp.families if each.gsc.bgp else ()
-    return _Session(interface, str(_LINK_LOCAL + number), 64, neighbor.asn, each.router_id, families, each.routes)
+    return _Session(
+        interface, str(_LINK_LOCAL + number), 64, neighbor.asn, each.router_id, families, each.routes
+    )

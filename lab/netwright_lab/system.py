@@ -35,16 +35,20 @@ _EDGE_SYSCTLS = {
 
 _DAEMONS = ("zebra", "bgpd", "staticd", "bfdd")
 
-START_FRR = f"""
+# By default zebra changes an IPv6 route's next hops by deleting it and adding it again, which loses packets.
+_FLAGS = {"zebra": "--v6-rr-semantics"}
+
+START_FRR = """
 install -d -o frr -g frr /run/frr /var/log/frr
-for daemon in {" ".join(_DAEMONS)}; do
-    /usr/lib/frr/$daemon --daemon --vty_port 0 --limit-fds 4096 --log file:/var/log/frr/$daemon.log \\
-        --log-level warnings < /dev/null > /var/log/frr/$daemon.out 2>&1 || {{
+start() {
+    daemon=$1; shift
+    /usr/lib/frr/$daemon "$@" --daemon --vty_port 0 --limit-fds 4096 --log file:/var/log/frr/$daemon.log \\
+        --log-level warnings < /dev/null > /var/log/frr/$daemon.out 2>&1 || {
         cat /var/log/frr/$daemon.out >&2
         exit 1
-    }}
-done
-"""
+    }
+}
+""" + "".join(f"start {daemon} {_FLAGS.get(daemon, '')}\n" for daemon in _DAEMONS)
 
 STOP_FRR = f"""
 for daemon in {" ".join(_DAEMONS)}; do

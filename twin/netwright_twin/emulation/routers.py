@@ -1,0 +1,133 @@
+"""Runs a network's switches on real routers, and reads what they settle on."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Frozen, Gsc, Neighbor, family_of
+from netwright_lab import probes, speakers
+from netwright_lab.lab import Lab
+from netwright_lab.probes import Table
+from netwright_lab.processes import in_parallel
+from netwright_lab.speakers import Announcement, Speaker
+from netwright_twin.engine import Network
+
+# For 5 s after a route map is edited, bgpd may go on using the old one.
+_POLICY_DELAY = 6.0
+# How many polls in a row, a second or more apart, must find the same state. A state that the built-in
+# engine did not predict is given longer to pass, and longest while a session has yet to come up.
+_QUIET_AS_PREDICTED, _QUIET_OTHERWISE, _QUIET_WITH_SESSIONS_DOWN = 2, 15, 40
+_MAX_POLLS = 180
+
+SessionKey = tuple[str, str]
+"""A port, and the neighbor's address on it, which is empty for an unnumbered session."""
+
+
+class Observation(Frozen):
+    tables: Mapping[str, Table]
+    sessions: Mapping[str, frozenset[SessionKey]]  # those that are established
+    settled: bool = True
+
+
+def load(lab: Lab, network: Network) -> None:
+    """Configures the lab's switches, with speakers in place of their neighbors that the lab lacks."""
+    real = set(lab.switches)
+    outside = network.gscs.keys() - real
+    gscs = {name: _without_boundary_guards(network.gscs[name], outside) for name in real}
+    speakers.start(lab, [each for name in sorted(real) for each in _speakers(network, gscs[name], real)])
+    lab.load(gscs)
+
+
+def predicted(network: Network, switches: Collection[str]) -> Observation:
+    sessions = {
+        name: frozenset((each.port, each.address) for each in network.sessions(name) if each.established)
+        for name in switches
+    }
+    return Observation({name: network.table(name) for name in switches}, sessions)
+
+
+def settle(lab: Lab, network: Network, *, policies_changed: bool = True) -> Observation:
+    """Waits until routing stops moving. `network` shortens the wait when it is right, and decides nothing."""
+    running = [name for name in lab.switches if name not in network.failures.switches]
+    expected = predicted(network, running)
+    earliest = time.monotonic() + (_POLICY_DELAY if policies_changed else 0)
+    last, quiet = None, 0
+    for _ in range(_MAX_POLLS):
+        time.sleep(max(1.0, earliest - time.monotonic()))
+        states = dict(zip(running, in_parallel(lambda n: probes.read(lab, n), running), strict=True))
+        sessions = {name: _established(lab, network.gscs[name], states[name].established) for name in running}
+        seen = Observation({name: states[name].routes for name in running}, sessions)
+        now = seen, [state.versions for state in states.values()]
+        quiet = quiet + 1 if now == last and not any(state.queued for state in states.values()) else 0
+        last = now
+        if any(expected.sessions[name] - sessions[name] for name in running):
+            needed = _QUIET_WITH_SESSIONS_DOWN
+        else:
+            needed = _QUIET_AS_PREDICTED if seen == expected else _QUIET_OTHERWISE
+        if quiet + 1 >= needed:
+            return seen
+    return replace(seen, settled=False)
+
+
+class Difference(Frozen):
+    switch: str
+    prefix: str
+    real: frozenset[str]
+    predicted: frozenset[str]
+
+    def __str__(self) -> str:
+        real, predicted = (" ".join(sorted(ports)) or "none" for ports in (self.real, self.predicted))
+        return (
+            f"{self.switch} reaches {self.prefix} by ports {real}, and the built-in engine says {predicted}"
+        )
+
+
+def differences(seen: Observation, network: Network) -> Iterator[Difference]:
+    nothing: frozenset[str] = frozenset()
+    for name, real in seen.tables.items():
+        table = network.table(name)
+        for prefix in sorted(real.keys() | table.keys()):
+            if real.get(prefix) != table.get(prefix):
+                yield Difference(name, prefix, real.get(prefix, nothing), table.get(prefix, nothing))
+
+
+def _neighbors(gsc: Gsc) -> tuple[Neighbor, ...]:
+    return gsc.bgp.neighbors if gsc.bgp else ()
+
+
+def _established(lab: Lab, gsc: Gsc, peers: Collection[str]) -> frozenset[SessionKey]:
+    natives = {jack.port: jack.native or interface for interface, jack in lab.jacks(gsc.name).items()}
+    return frozenset((n.port, n.address) for n in _neighbors(gsc) if (n.address or natives[n.port]) in peers)
+
+
+def _speakers(network: Network, gsc: Gsc, real: Collection[str]) -> Iterator[Speaker]:
+    for neighbor, session in zip(_neighbors(gsc), network.sessions(gsc.name), strict=False):
+        if session.established and session.peer not in real:
+            peer_port = next(port.peer_port for port in gsc.ports if port.name == neighbor.port)
+            routes = tuple(
+                Announcement(r.prefix, r.as_path, r.members, r.communities, r.med or None, r.local_preference)
+                for r in network.advertised(session.peer, peer_port)
+                if not neighbor.address or family_of(r.prefix) == family_of(neighbor.address)
+            )
+            bgp = network.gscs[session.peer].bgp
+            assert bgp, "an established session has BGP at both ends"
+            yield Speaker(gsc, neighbor, bgp.router_id, routes)
+
+
+def _without_boundary_guards(gsc: Gsc, outside: Collection[str]) -> Gsc:
+    """Sessions to speakers move to copies of their peer groups that have no password and no BFD."""
+    if gsc.bgp is None:
+        return gsc
+    boundary = {port.name for port in gsc.ports if port.peer in outside}
+    used = {neighbor.group for neighbor in gsc.bgp.neighbors if neighbor.port in boundary}
+    copies = {
+        group.name: replace(group, name=f"nw-speakers-{number}", password="", bfd=None)
+        for number, group in enumerate(gsc.bgp.groups, 1)
+        if group.name in used and (group.password or group.bfd)
+    }
+    neighbors = tuple(
+        replace(n, group=copies[n.group].name) if n.port in boundary and n.group in copies else n
+        for n in gsc.bgp.neighbors
+    )
+    return replace(gsc, bgp=replace(gsc.bgp, groups=(*gsc.bgp.groups, *copies.values()), neighbors=neighbors))
