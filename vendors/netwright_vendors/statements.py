@@ -1,8 +1,9 @@
 """Canonical text and diffs for platforms whose config is a set of statements spread over several files."""
 
-from collections.abc import Callable, Iterable, Mapping
+import abc
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from netwright_vendors.platform import ConfigDiff, Impact
+from netwright_vendors.platform import Config, ConfigDiff, Impact
 
 Statement = tuple[str, ...]
 """The file, the enclosing sections, then the line. Whatever has an order that matters is one statement."""
@@ -11,16 +12,53 @@ Masked = Mapping[Statement, tuple[str, ...]]
 """Each statement with its secrets masked, and the values that were."""
 
 
-def canonical(statements: Iterable[Statement]) -> str:
-    return "".join(" | ".join(statement) + "\n" for statement in sorted(statements))
+Classifier = Callable[[Statement, bool], Impact]
+"""What adding (True) or removing (False) one statement does to traffic."""
 
 
-def secret_values(masked: Masked) -> list[str]:
-    return [value for _, values in sorted(item for item in masked.items() if item[1]) for value in values]
+class StatementPlatform(abc.ABC):
+    """The members of `Platform` that follow from reading a config as statements."""
+
+    @abc.abstractmethod
+    def masked(self, file: str, text: str) -> Masked: ...
+
+    @abc.abstractmethod
+    def is_unmanaged(self, statement: Statement, unmanaged: Sequence[str]) -> bool: ...
+
+    @abc.abstractmethod
+    def classifier(self, old: Masked, new: Masked, running: Config) -> Classifier:
+        """`old` and `new` hold the statements of the files that differ, and `running` is all of the old."""
+
+    @abc.abstractmethod
+    def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]: ...
+
+    def check(self, config: Config) -> Sequence[str]:
+        return self.check_all({"": config})[""]
+
+    def canonical(self, config: Config, unmanaged: Sequence[str] = ()) -> str:
+        statements = sorted(self._statements(config, config, unmanaged))
+        return "".join([" | ".join(statement) + "\n" for statement in statements])
+
+    def diff(self, old: Config, new: Config, unmanaged: Sequence[str] = ()) -> ConfigDiff:
+        files = [file for file in {**old, **new} if old.get(file) != new.get(file)]
+        before, after = self._statements(old, files, unmanaged), self._statements(new, files, unmanaged)
+        return _diff(before, after, self.classifier(before, after, old))
+
+    def secret_values(self, config: Config) -> Sequence[str]:
+        found = sorted(item for item in self._statements(config, config, ()).items() if item[1])
+        return [value for _, values in found for value in values]
+
+    def _statements(self, config: Config, files: Iterable[str], unmanaged: Sequence[str]) -> Masked:
+        found: dict[Statement, tuple[str, ...]] = {}
+        for file in files:
+            if file in config and file not in unmanaged:
+                found.update(self.masked(file, config[file]))
+        if unmanaged:
+            return {each: values for each, values in found.items() if not self.is_unmanaged(each, unmanaged)}
+        return found
 
 
-def diff(old: Masked, new: Masked, impact_of: Callable[[Statement, bool], Impact]) -> ConfigDiff:
-    """`impact_of` is asked about each statement that is added (True) or removed (False)."""
+def _diff(old: Masked, new: Masked, impact_of: Classifier) -> ConfigDiff:
     rotated = {each for each, values in new.items() if values and _differ(old.get(each, values), values)}
     removed = (old.keys() - new.keys()) | rotated
     added = (new.keys() - old.keys()) | rotated

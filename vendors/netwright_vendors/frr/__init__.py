@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from netwright_compiler.gsc import Gsc, Hardware, Management, Port
-from netwright_vendors import statements
 from netwright_vendors.device import Device, Endpoint
-from netwright_vendors.frr import canonical, check, host, routing
+from netwright_vendors.frr import canonical, check, host, routing, snippets
 from netwright_vendors.frr.impact import Classifier
-from netwright_vendors.platform import Capabilities, Config, ConfigDiff
+from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.statements import Masked, Statement, StatementPlatform
 
 
-class Frr:
+class Frr(StatementPlatform):
     name = "frr"
     capabilities = Capabilities(
         features=routing.FEATURES
@@ -33,30 +33,23 @@ class Frr:
     def render(self, gsc: Gsc) -> Config:
         names = {port.name: self.port_name(gsc.hardware, port) for port in gsc.ports}
         files = {"frr.conf": routing.render(gsc, names), **host.render(gsc, names)}
-        for snippet in gsc.snippets:
-            file = snippet.file or "frr.conf"
-            files[file] = files.get(file, "") + snippet.text.rstrip("\n") + "\n"
-        return files
+        return snippets.applied(files, gsc.snippets, "frr.conf")
 
     def bootstrap(self, gsc: Gsc) -> Config:
         management = Management(addresses=gsc.management.addresses, gateways=gsc.management.gateways)
         return self.render(Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, management=management))
 
-    def check(self, config: Config) -> Sequence[str]:
-        return check.check_all({"": config})[""]
-
     def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]:
         return check.check_all(configs)
 
-    def canonical(self, config: Config, unmanaged: Sequence[str] = ()) -> str:
-        return statements.canonical(canonical.masked(config, unmanaged))
+    def masked(self, file: str, text: str) -> Masked:
+        return canonical.masked(file, text)
 
-    def diff(self, old: Config, new: Config, unmanaged: Sequence[str] = ()) -> ConfigDiff:
-        before, after = canonical.masked(old, unmanaged), canonical.masked(new, unmanaged)
-        return statements.diff(before, after, Classifier(before, after))
+    def is_unmanaged(self, statement: Statement, unmanaged: Sequence[str]) -> bool:
+        return canonical.is_unmanaged(statement, unmanaged)
 
-    def secret_values(self, config: Config) -> Sequence[str]:
-        return statements.secret_values(canonical.masked(config))
+    def classifier(self, old: Masked, new: Masked, running: Config) -> Classifier:
+        return Classifier(old, new, running)
 
     def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
         return canonical.carry_over(running, new, unmanaged)

@@ -1,6 +1,7 @@
 """An FRR switch's config as statements: secrets masked, unmanaged sections set apart."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 from netwright_vendors.frr.switch import syntax
 from netwright_vendors.platform import Config
@@ -9,20 +10,16 @@ from netwright_vendors.statements import Masked, Statement
 _OUTLINED = {"frr.conf": syntax.frr_conf, "interfaces": syntax.interfaces}
 
 
-def masked(config: Config, unmanaged: Sequence[str] = ()) -> Masked:
-    return mask(syntax.statements(config), unmanaged)
-
-
-def mask(statements: Iterable[Statement], unmanaged: Sequence[str] = ()) -> dict[Statement, tuple[str, ...]]:
+@lru_cache(maxsize=16)  # a plan compares each config with the one before it and the one after it
+def masked(file: str, text: str) -> Masked:
+    statements = syntax.statements({file: text})
+    if not syntax.may_hold_secrets(text):
+        return dict.fromkeys(statements, ())
     result: dict[Statement, tuple[str, ...]] = {}
     for statement in statements:
-        if unmanaged and (statement[0] in unmanaged or _is_unmanaged(statement[:2], unmanaged)):
-            continue
-        if syntax.SECRET.search(statement[-1]):
-            values = tuple(found[2] or found[4] for found in syntax.SECRET.finditer(statement[-1]))
-            result[(*statement[:-1], syntax.without_secrets(statement[-1]))] = values
-        else:
-            result[statement] = ()
+        if values := tuple(found[2] or found[4] for found in syntax.SECRET.finditer(statement[-1])):
+            statement = (*statement[:-1], syntax.without_secrets(statement[-1]))
+        result[statement] = result.get(statement, ()) + values
     return result
 
 
@@ -32,10 +29,8 @@ def carry_over(running: Config, new: Config, unmanaged: Sequence[str]) -> dict[s
     for file, parse in _OUTLINED.items():
         if file in unmanaged or file not in new or not unmanaged:
             continue
-        ours = {k: v for k, v in parse(new[file]).items() if not _is_unmanaged((file, k), unmanaged)}
-        theirs = {
-            k: v for k, v in parse(running.get(file, "")).items() if _is_unmanaged((file, k), unmanaged)
-        }
+        ours = {k: v for k, v in parse(new[file]).items() if not is_unmanaged((file, k), unmanaged)}
+        theirs = {k: v for k, v in parse(running.get(file, "")).items() if is_unmanaged((file, k), unmanaged)}
         files[file] = syntax.text(ours | theirs)
     return files
 
@@ -58,6 +53,6 @@ def _gateways(stanza: syntax.Tree, address: str) -> list[str]:
     return [each for each in syntax.values(stanza, "gateway") if (":" in each) == (":" in address)]
 
 
-def _is_unmanaged(section: Statement, unmanaged: Sequence[str]) -> bool:
-    file, header = section
+def is_unmanaged(statement: Statement, unmanaged: Sequence[str]) -> bool:
+    file, header = statement[:2]
     return file in _OUTLINED and any(f"{header} ".startswith(f"{start} ") for start in unmanaged)

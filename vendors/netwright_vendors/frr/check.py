@@ -88,9 +88,9 @@ def _neighbor_faults(router: syntax.Tree, bfd: syntax.Tree) -> Iterator[str]:
 
 
 def _misplaced_secrets(config: Config) -> Iterator[str]:
-    for statement in canonical.masked(config):
-        for name in secrets.names({"": statement[-1]}):
-            yield f"{statement[0]}: the secret {name} is in a line that could not be masked when read back"
+    for file, text in config.items():
+        for name in secrets.names({file: "\n".join(each[-1] for each in canonical.masked(file, text))}):
+            yield f"{file}: the secret {name} is in a line that could not be masked when read back"
 
 
 def _host_faults(config: Config) -> Iterator[str]:
@@ -144,9 +144,9 @@ def _syntax_faults(vtysh: str, texts: Mapping[str, str]) -> Iterator[tuple[str, 
     found = _FAULT.findall(done.stderr + done.stdout)
     for number, cause in found:
         line, switches = lines[int(number) - 1]
-        (shown,) = canonical.mask([(line.strip(),)])
+        shown = syntax.without_secrets(line.strip())
         yield from (
-            (switch, f"frr.conf: vtysh refuses `{shown[0]}` ({cause.strip('% ')})") for switch in switches
+            (switch, f"frr.conf: vtysh refuses `{shown}` ({cause.strip('% ')})") for switch in switches
         )
     if done.returncode and not found:
         yield from ((switch, f"vtysh could not check frr.conf: {done.stderr.strip()}") for switch in texts)

@@ -3,9 +3,9 @@
 import re
 from functools import cached_property
 
-from netwright_vendors.frr.switch import policy
+from netwright_vendors.frr.switch import policy, syntax
 from netwright_vendors.frr.switch.services import SERVICES
-from netwright_vendors.platform import Impact
+from netwright_vendors.platform import Config, Impact
 from netwright_vendors.statements import Masked, Statement
 
 _HITLESS = re.compile(
@@ -21,7 +21,8 @@ _SERVICES = {"nftables.conf", *SERVICES}
 
 
 class Classifier:
-    def __init__(self, old: Masked, new: Masked) -> None:
+    def __init__(self, old: Masked, new: Masked, running: Config) -> None:
+        self._running = running
         self._old = old
         self._new = new
 
@@ -95,5 +96,5 @@ class Classifier:
 
     @cached_property
     def _cages_in_use(self) -> set[str]:
-        headers = (each[1] for each in self._old if each[0] == "interfaces")
+        headers = syntax.interfaces(self._running.get("interfaces", ""))
         return {found[1] for header in headers if (found := re.match(r"iface (swp\d+)", header))}

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.resources import files
 
-_SHARED = ("probes", "replacing", "server", "system", "transaction")
+_SHARED = ("documents", "probes", "replacing", "server", "system", "transaction")
 _PROGRAM = """\
 import importlib.machinery, sys
 

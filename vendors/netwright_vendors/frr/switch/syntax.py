@@ -81,6 +81,11 @@ def statements(config: Mapping[str, str]) -> Iterator[tuple[str, ...]]:
             yield file, "\n".join(lines)
 
 
+def may_hold_secrets(text: str) -> bool:
+    """Much quicker than `SECRET`, and true wherever that matches."""
+    return any(word in text for word in ("password", "key", "ocommunity", "wcommunity", "auth", "createUser"))
+
+
 def without_secrets(lines: str) -> str:
     return SECRET.sub(r"\1\3<secret>", lines)
 

@@ -1,0 +1,51 @@
+"""Config files that are JSON documents."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any
+
+Document = dict[str, Any]
+
+
+def parse(text: str) -> Document:
+    """Raises a `ValueError` that quotes nothing of the text, which may hold secrets."""
+    try:
+        document = json.loads(text.lstrip("\ufeff"), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not JSON: {error.msg} (line {error.lineno})") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(document, dict):
+        raise ValueError("it is not a JSON object")
+    return document
+
+
+def unreadable(text: str) -> str:
+    """What stands for a broken file in a canonical form: it differs when the text does, and shows none."""
+    return f"unreadable ({hashlib.sha256(text.encode()).hexdigest()[:16]})"
+
+
+def dump(document: Any) -> str:
+    return json.dumps(document, indent=2) + "\n"
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+def merged(base: Any, addition: Any) -> Any:
+    """Objects merge, lists grow, and any other value is replaced."""
+    if isinstance(base, dict) and isinstance(addition, dict):
+        return {**base, **{key: merged(base.get(key), value) for key, value in addition.items()}}
+    if isinstance(base, list) and isinstance(addition, list):
+        return base + [item for item in addition if item not in base]
+    return addition
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
+    document = dict(pairs)
+    if len(document) != len(pairs):
+        raise ValueError("an object in it has the same key twice")
+    return document

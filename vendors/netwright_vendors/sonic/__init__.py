@@ -1,0 +1,84 @@
+"""SONiC, with routing in FRR's own config."""
+
+from collections.abc import Mapping, Sequence
+
+from netwright_compiler.gsc import Gsc, Hardware, Management, Port, Snippet
+from netwright_vendors.device import Device, Endpoint
+from netwright_vendors.frr import routing, snippets
+from netwright_vendors.frr.check import check_routing
+from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.sonic import canonical, check, config_db
+from netwright_vendors.sonic.impact import Classifier
+from netwright_vendors.sonic.switch import tables
+from netwright_vendors.statements import Masked, Statement, StatementPlatform
+
+
+class Sonic(StatementPlatform):
+    name = "sonic"
+    capabilities = Capabilities(
+        features=routing.FEATURES
+        | {"breakout", "vlan", "dhcp-relay", "roce", "management-vrf", "management-acl", "tacacs", "radius"}
+        | {"ntp", "dns", "syslog", "snmp", "lldp", "snippets", "unmanaged"},
+        port_naming="Ethernet24, Ethernet26",
+        max_name=routing.MAX_NAME,
+        max_hostname=63,
+        reserved=routing.RESERVED | {"rm_set_src", "rm_set_src6"},
+        offline_check="table references, vtysh -C",
+        atomic_replace=False,
+        commit_timer=True,
+        rollback="the switch returns to a checkpoint, and restores frr.conf with it",
+        checked_against="its YANG models; the driver, a stand-in with real FRR",
+    )
+
+    def port_name(self, hardware: Hardware, port: Port) -> str:
+        return config_db.port_name(hardware, port)
+
+    def render(self, gsc: Gsc) -> Config:
+        for snippet in gsc.snippets:
+            if snippet.file in ("", tables.FILE):
+                _refuse_image_tables(snippet)
+        names = {port.name: config_db.port_name(gsc.hardware, port) for port in gsc.ports}
+        database, routes = config_db.render(gsc, names), routing.render(gsc, names)
+        return snippets.applied({tables.FILE: database, "frr.conf": routes}, gsc.snippets, tables.FILE)
+
+    def bootstrap(self, gsc: Gsc) -> Config:
+        management = Management(gsc.management.addresses, gsc.management.gateways, gsc.management.vrf)
+        return self.render(Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, management=management))
+
+    def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]:
+        found = check_routing({switch: config.get("frr.conf", "") for switch, config in configs.items()})
+        return {switch: [*check.faults(config), *found[switch]] for switch, config in configs.items()}
+
+    def masked(self, file: str, text: str) -> Masked:
+        return canonical.masked(file, text)
+
+    def is_unmanaged(self, statement: Statement, unmanaged: Sequence[str]) -> bool:
+        return canonical.is_unmanaged(statement, unmanaged)
+
+    def classifier(self, old: Masked, new: Masked, running: Config) -> Classifier:
+        return Classifier(old, new, running)
+
+    def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
+        return canonical.carry_over(running, new, unmanaged)
+
+    def keeps_management(self, running: Config, new: Config, address: str) -> bool:
+        return canonical.keeps_management(running, new, address)
+
+    def connect(self, endpoint: Endpoint) -> Device:
+        from netwright_vendors.onbox.client import Agent
+        from netwright_vendors.onbox.device import AgentDevice
+
+        return AgentDevice(Agent(endpoint, "netwright_vendors.sonic.switch.image"), self)
+
+
+def _refuse_image_tables(snippet: Snippet) -> None:
+    for table in snippets.document(snippet):
+        if tables.is_image(table):
+            raise snippets.refusal(
+                snippet,
+                f"the table {table} belongs to the SONiC image, and a rollout never changes it",
+                help="set it on the switch itself, where it is left alone",
+            )
+
+
+PLATFORM = Sonic()

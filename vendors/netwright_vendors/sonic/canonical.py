@@ -1,0 +1,55 @@
+"""A SONiC switch's config as statements, and the sections of it that are left alone."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from netwright_vendors.frr import canonical as routing
+from netwright_vendors.onbox import documents
+from netwright_vendors.platform import Config
+from netwright_vendors.sonic.switch import tables
+from netwright_vendors.sonic.switch.tables import FILE, Tables
+from netwright_vendors.statements import Masked, Statement
+
+
+@lru_cache(maxsize=16)
+def masked(file: str, text: str) -> Masked:
+    if file == FILE:
+        return tables.statements(text)
+    found = routing.masked(file, text).items()
+    return {each: values for each, values in found if not tables.IMAGE_ROUTING.fullmatch(each[1])}
+
+
+def is_unmanaged(statement: Statement, unmanaged: Sequence[str]) -> bool:
+    """A section of config_db.json is a table, or a table and the start of a key: `ACL_RULE|OPS`."""
+    if statement[0] != FILE:
+        return routing.is_unmanaged(statement, unmanaged)
+    return any(f"{'|'.join(statement[1:3])}|".startswith(f"{section}|") for section in unmanaged)
+
+
+def carry_over(running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
+    files = routing.carry_over(running, new, unmanaged)
+    if unmanaged and FILE not in unmanaged:
+        kept: Tables = {}
+        for config, wanted in ((new, False), (running, True)):
+            for name, table in tables.parse(config[FILE]).items():
+                for key, entry in table.items():
+                    if is_unmanaged((FILE, name, key), unmanaged) == wanted:
+                        kept.setdefault(name, {})[key] = entry
+        files[FILE] = documents.dump(kept)
+    return files
+
+
+def keeps_management(running: Config, new: Config, address: str) -> bool:
+    before, after = (tables.parse(config[FILE]) for config in (running, new))
+    return _serves(after, address) or not _serves(before, address)
+
+
+def _serves(database: Tables, address: str) -> bool:
+    for name, table in database.items():
+        for key in table if name.endswith("INTERFACE") else ():
+            interface, _, prefix = key.partition("|")
+            if prefix.partition("/")[0].lower() == address:
+                if name == "INTERFACE":
+                    return database.get("PORT", {}).get(interface, {}).get("admin_status") == "up"
+                return database.get("MGMT_PORT", {}).get(interface, {}).get("admin_status") != "down"
+    return False

@@ -1,0 +1,238 @@
+"""config_db.json from a GSC: everything but routing, which is in frr.conf."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Gsc, Hardware, Management, Port, Roce, family_of
+from netwright_vendors.lanes import lanes_used
+from netwright_vendors.platform import Unrenderable
+from netwright_vendors.secrets import placeholder
+from netwright_vendors.sonic.switch.tables import Tables
+
+_MAP = "NETWRIGHT"
+
+
+def port_name(hardware: Hardware, port: Port) -> str:
+    return f"Ethernet{_first_lane(hardware, port)}"
+
+
+def render(gsc: Gsc, names: Mapping[str, str]) -> Tables:
+    relays = any(vlan.dhcp_relays for vlan in gsc.vlans)
+    metadata = {
+        "hostname": gsc.name,
+        # In any other mode SONiC overwrites or deletes frr.conf when FRR starts.
+        "docker_routing_config_mode": "split-unified",
+        # Starts bfdd, and keeps bgpcfgd from adding its own policy.
+        "frr_mgmt_framework_config": "true",
+    }
+    tables: Tables = {
+        "DEVICE_METADATA": {"localhost": metadata},
+        "FEATURE": {
+            "lldp": {"state": "enabled" if gsc.management.lldp else "disabled"},
+            "dhcp_relay": {"state": "enabled" if relays else "disabled"},
+        },
+        **_ports(gsc, names),
+        **_interfaces(gsc, names),
+        **_vlans(gsc, names),
+        **(_lossless(gsc.roce, [names[p.name] for p in gsc.ports if p.lossless]) if gsc.roce else {}),
+        **_management(gsc.management),
+        **_services(gsc.management),
+        **_logins(gsc.management),
+        **_acl(gsc.management.allow),
+    }
+    return {name: table for name, table in tables.items() if table}
+
+
+def _first_lane(hardware: Hardware, port: Port) -> int:
+    within = (port.lane - 1) * lanes_used(hardware, port.speed, port.split) if port.lane else 0
+    return (port.cage - 1) * hardware.lanes + within
+
+
+def _ports(gsc: Gsc, names: Mapping[str, str]) -> Tables:
+    ports = {names[port.name]: _port(gsc.hardware, port, names[port.name]) for port in gsc.ports}
+    breakouts = {}
+    for port in {port.cage: port for port in gsc.ports if port.lane}.values():
+        for lane in range(1, port.split + 1):
+            spare = replace(port, lane=lane, enabled=False, description="")
+            name = port_name(gsc.hardware, spare)
+            if name not in ports:
+                ports[name] = _port(gsc.hardware, spare, name)
+            if lane == 1:
+                breakouts[name] = {"brkout_mode": f"{port.split}x{port.speed}G"}
+    return {"PORT": ports, "BREAKOUT_CFG": breakouts}
+
+
+def _port(hardware: Hardware, port: Port, name: str) -> dict[str, Any]:
+    if port.mtu > 9216:
+        raise Unrenderable(f"sonic takes an MTU up to 9216, not {port.mtu}")
+    first = _first_lane(hardware, port)
+    entry = {
+        "admin_status": "up" if port.enabled else "down",
+        "alias": name,  # what LLDP announces as the port's id
+        "fec": port.fec,
+        "index": str(port.cage),
+        "lanes": ",".join(map(str, range(first, first + lanes_used(hardware, port.speed, port.split)))),
+        "mtu": str(port.mtu),
+        "speed": str(port.speed * 1000),
+    }
+    if port.lane:
+        entry["subport"] = str(port.lane)
+    if description := " ".join(port.description.split())[:255]:
+        entry["description"] = description
+    return entry
+
+
+def _interfaces(gsc: Gsc, names: Mapping[str, str]) -> Tables:
+    routed: dict[str, dict[str, Any]] = {}
+    for port in gsc.ports:
+        if port.addresses or port.unnumbered:
+            name = names[port.name]
+            routed[name] = {"ipv6_use_link_local_only": "enable"} if port.unnumbered else {}
+            for address in port.addresses:
+                routed[f"{name}|{address}"] = {}
+    # Loopback0 is there even without an address, because SONiC refuses a patch that removes it.
+    loopbacks = ["Loopback0", *(f"Loopback0|{address}" for address in gsc.loopbacks)]
+    if gsc.virtual_ips:
+        loopbacks += ["Loopback1", *(f"Loopback1|{address}" for address in gsc.virtual_ips)]
+    return {"LOOPBACK_INTERFACE": {key: {} for key in loopbacks}, "INTERFACE": routed}
+
+
+def _vlans(gsc: Gsc, names: Mapping[str, str]) -> Tables:
+    tables: Tables = {"VLAN": {}, "VLAN_INTERFACE": {}, "VLAN_MEMBER": {}, "DHCP_RELAY": {}}
+    for vlan in gsc.vlans:
+        if not 2 <= vlan.id <= 4094:
+            raise Unrenderable(f"sonic takes VLAN ids from 2 to 4094, not {vlan.id}", feature="vlan")
+        name = f"Vlan{vlan.id}"
+        tables["VLAN"][name] = {"vlanid": str(vlan.id), "mtu": str(vlan.mtu)}
+        if servers := [server for server in vlan.dhcp_relays if family_of(server) == 4]:
+            tables["VLAN"][name]["dhcp_servers"] = servers
+        if servers := [server for server in vlan.dhcp_relays if family_of(server) == 6]:
+            tables["DHCP_RELAY"][name] = {"dhcpv6_servers": servers}
+        tables["VLAN_INTERFACE"] |= {name: {}} | {f"{name}|{gateway}": {} for gateway in vlan.gateways}
+    for port in gsc.ports:
+        if port.vlan:
+            tables["VLAN_MEMBER"][f"Vlan{port.vlan}|{names[port.name]}"] = {"tagging_mode": "untagged"}
+    return tables
+
+
+def _lossless(roce: Roce, ports: list[str]) -> Tables:
+    """SONiC's buffer manager sizes the headroom of each priority that has PFC, from speed and cable length."""
+    classes = {roce.dscp: roce.priority, roce.cnp_dscp: roce.cnp_priority}
+    one_to_one = {str(number): str(number) for number in range(8)}
+    queues = {}
+    for port in ports:
+        queues[f"{port}|{roce.priority}"] = {"scheduler": "LOSSLESS", "wred_profile": "LOSSLESS"}
+        queues[f"{port}|{roce.cnp_priority}"] = {"scheduler": "CNP"}
+    maps = dict.fromkeys(("dscp_to_tc_map", "tc_to_queue_map", "tc_to_pg_map", "pfc_to_queue_map"), _MAP)
+    return {
+        "DSCP_TO_TC_MAP": {_MAP: {str(dscp): str(classes.get(dscp, 0)) for dscp in range(64)}},
+        "TC_TO_QUEUE_MAP": {_MAP: one_to_one},
+        "TC_TO_PRIORITY_GROUP_MAP": {
+            _MAP: {number: number if int(number) == roce.priority else "0" for number in one_to_one}
+        },
+        "MAP_PFC_PRIORITY_TO_QUEUE": {_MAP: one_to_one},
+        "WRED_PROFILE": {
+            "LOSSLESS": {
+                "ecn": "ecn_green",
+                "wred_green_enable": "true",
+                "green_min_threshold": str(roce.ecn_min_kb * 1024),
+                "green_max_threshold": str(roce.ecn_max_kb * 1024),
+                "green_drop_probability": str(roce.ecn_probability),
+            }
+        },
+        "SCHEDULER": {"LOSSLESS": {"type": "DWRR", "weight": "50"}, "CNP": {"type": "STRICT"}},
+        "PORT_QOS_MAP": {port: {**maps, "pfc_enable": str(roce.priority)} for port in ports},
+        "QUEUE": queues,
+    }
+
+
+def _management(management: Management) -> Tables:
+    if management.vrf not in ("", "mgmt"):
+        raise Unrenderable(
+            f"sonic's management VRF is always called mgmt, not {management.vrf}", feature="management-vrf"
+        )
+    gateways = {family_of(gateway): gateway for gateway in management.gateways}
+    if lacking := [address for address in management.addresses if family_of(address) not in gateways]:
+        raise Unrenderable(
+            f"sonic needs an IPv{family_of(lacking[0])} gateway for its management address",
+            help="give the management network a gateway",
+        )
+    return {
+        "MGMT_PORT": {"eth0": {"admin_status": "up", "alias": "eth0"}},
+        "MGMT_INTERFACE": {
+            f"eth0|{each}": {"gwaddr": gateways[family_of(each)]} for each in management.addresses
+        },
+        "MGMT_VRF_CONFIG": {"vrf_global": {"mgmtVrfEnabled": "true"}} if management.vrf else {},
+    }
+
+
+def _services(management: Management) -> Tables:
+    _at_most(10, management.ntp, "ntp")
+    _at_most(3, management.dns, "dns")
+    if management.domain and not management.dns:
+        raise Unrenderable("sonic takes a domain only together with a name server", feature="dns")
+    tables: Tables = {
+        "NTP": {"global": _vrf(management)} if management.ntp and management.vrf else {},
+        "NTP_SERVER": {server: {} for server in management.ntp},
+        "DNS_NAMESERVER": {server: {} for server in management.dns},
+        "DNS_OPTIONS": {"GLOBAL": {"search": [management.domain]}} if management.domain else {},
+        "SYSLOG_SERVER": {server: _vrf(management) for server in management.syslog},
+    }
+    if snmp := management.snmp:
+        texts = {"Location": " ".join(snmp.location.split()), "Contact": " ".join(snmp.contact.split())}
+        tables["SNMP"] = {field.upper(): {field: text[:255]} for field, text in texts.items() if text}
+        tables["SNMP_COMMUNITY"] = {placeholder(snmp.community): {"TYPE": "RO"}}
+    return tables
+
+
+def _logins(management: Management) -> Tables:
+    protocols = {server.protocol for server in management.aaa}
+    if not protocols:
+        return {}
+    if len(protocols) > 1:
+        raise Unrenderable("sonic checks logins with TACACS+ or with RADIUS, not both", feature="radius")
+    (protocol,) = protocols
+    _at_most(8, management.aaa, protocol)
+    table, method = ("TACPLUS", "tacacs+") if protocol == "tacacs" else ("RADIUS", "radius")
+    return {
+        "AAA": {"authentication": {"login": f"{method},local"}},
+        table: {"global": {"passkey": placeholder(management.aaa[0].key)}},
+        f"{table}_SERVER": {
+            # The highest priority is asked first.
+            server.address: {
+                "priority": str(8 - rank),
+                "passkey": placeholder(server.key),
+                **_vrf(management),
+            }
+            for rank, server in enumerate(management.aaa)
+        },
+    }
+
+
+def _acl(allowed: tuple[str, ...]) -> Tables:
+    """Once a control-plane table has a rule, SONiC drops what no rule accepts."""
+    tables: Tables = {"ACL_TABLE": {}, "ACL_RULE": {}}
+    for rank, prefix in enumerate(allowed):
+        # SONiC gives a table the family of its rules, so each family needs its own.
+        family = family_of(prefix)
+        name = f"MANAGEMENT_V{family}"
+        tables["ACL_TABLE"][name] = {"type": "CTRLPLANE", "stage": "ingress", "services": ["SSH", "SNMP"]}
+        tables["ACL_RULE"][f"{name}|ALLOW_{rank + 1}"] = {
+            "PRIORITY": str(9999 - rank),
+            "PACKET_ACTION": "ACCEPT",
+            "SRC_IP" if family == 4 else "SRC_IPV6": prefix,
+        }
+    return tables
+
+
+def _vrf(management: Management) -> dict[str, Any]:
+    return {"vrf": "mgmt"} if management.vrf else {}
+
+
+def _at_most(limit: int, servers: tuple[object, ...], feature: str) -> None:
+    if len(servers) > limit:
+        raise Unrenderable(
+            f"sonic takes up to {limit} {feature} servers, not {len(servers)}", feature=feature
+        )
