@@ -9,7 +9,7 @@ import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
 
-JSON_VERSION = 1
+from netwright_controller import documents
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -26,9 +26,7 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def emit(document: Mapping[str, Any] | msgspec.Struct) -> None:
-    fields = msgspec.structs.asdict(document) if isinstance(document, msgspec.Struct) else document
-    encoded = msgspec.json.encode({"version": JSON_VERSION, **fields})
-    sys.stdout.write(msgspec.json.format(encoded, indent=2).decode() + "\n")
+    sys.stdout.write(msgspec.json.format(documents.encode(document), indent=2).decode() + "\n")
 
 
 @contextmanager

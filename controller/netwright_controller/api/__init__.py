@@ -1,0 +1,1 @@
+"""The HTTP API and the web console, over the functions that the command line calls."""
