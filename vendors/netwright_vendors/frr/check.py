@@ -40,7 +40,7 @@ _FAULT = re.compile(r"^line (\d+): (.*?)(?:\[\d+\])?: ", re.MULTILINE)
 def check_all(configs: Mapping[str, Config]) -> dict[str, list[str]]:
     faults = check_routing({switch: config.get("frr.conf", "") for switch, config in configs.items()})
     for switch, config in configs.items():
-        faults[switch] += _host_faults(config)
+        faults[switch] += host_faults(config, _FILES)
     return faults
 
 
@@ -93,9 +93,9 @@ def _misplaced_secrets(config: Config) -> Iterator[str]:
             yield f"{file}: the secret {name} is in a line that could not be masked when read back"
 
 
-def _host_faults(config: Config) -> Iterator[str]:
-    for file in sorted(config.keys() - _FILES):
-        yield f"{file} is not a file of this platform, which has {', '.join(sorted(_FILES))}"
+def host_faults(config: Config, files: set[str]) -> Iterator[str]:
+    for file in sorted(config.keys() - files):
+        yield f"{file} is not a file of this platform, which has {', '.join(sorted(files))}"
     if "interfaces" not in config:
         yield "the file `interfaces` is missing"
     stanzas = syntax.interfaces(config.get("interfaces", ""))

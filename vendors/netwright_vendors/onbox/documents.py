@@ -36,12 +36,23 @@ def compact(value: Any) -> str:
 
 
 def merged(base: Any, addition: Any) -> Any:
-    """Objects merge, lists grow, and any other value is replaced."""
+    """Objects merge, and so do list items of the same `name`. Lists grow. Any other value is replaced."""
     if isinstance(base, dict) and isinstance(addition, dict):
         return {**base, **{key: merged(base.get(key), value) for key, value in addition.items()}}
-    if isinstance(base, list) and isinstance(addition, list):
-        return base + [item for item in addition if item not in base]
+    if isinstance(base, (list, tuple)) and isinstance(addition, list):
+        result = list(base)
+        places = {_name(item): place for place, item in enumerate(base) if _name(item)}
+        for item in addition:
+            if _name(item) in places:
+                result[places[_name(item)]] = merged(result[places[_name(item)]], item)
+            elif item not in result:
+                result.append(item)
+        return result
     return addition
+
+
+def _name(item: Any) -> str:
+    return str(item.get("name", "")) if isinstance(item, dict) else ""
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:

@@ -1,0 +1,99 @@
+"""FBOSS: its agent, its BGP daemon and Open/R, and the Linux below them."""
+
+from collections.abc import Mapping, Sequence
+
+from netwright_compiler.gsc import Gsc, Hardware, Management, Port, Snippet
+from netwright_vendors.device import Device, Endpoint
+from netwright_vendors.fboss import agent, bgp, canonical, check, openr, ports
+from netwright_vendors.fboss.impact import Classifier
+from netwright_vendors.fboss.switch import model
+from netwright_vendors.frr import host, snippets
+from netwright_vendors.onbox.documents import Document
+from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.statements import Masked, Statement, StatementPlatform
+
+
+class Fboss(StatementPlatform):
+    name = "fboss"
+    capabilities = Capabilities(
+        features=frozenset(
+            {"bgp", "confederation", "aggregates", "as-path-lists", "openr", "dsf", "breakout", "vlan"}
+            | {"dhcp-relay", "roce", "roce-headroom", "management-acl", "ntp", "dns", "syslog", "lldp"}
+            | {"snippets", "unmanaged"}
+        ),
+        port_naming="eth1/7/1, eth1/7/5",
+        max_name=255,
+        max_hostname=63,
+        reserved=frozenset(),
+        offline_check="JSON and its references",
+        atomic_replace=False,
+        commit_timer=True,
+        rollback="the switch restores the files that it ran before",
+        checked_against="its Thrift schemas; the driver, a stand-in",
+    )
+
+    def port_name(self, hardware: Hardware, port: Port) -> str:
+        return ports.name(hardware, port)
+
+    def render(self, gsc: Gsc) -> Config:
+        files: dict[str, str | Document] = {model.AGENT: agent.render(gsc), **_linux(gsc, gsc.management)}
+        if gsc.bgp:
+            files["bgpcpp.conf"] = bgp.render(gsc, gsc.bgp)
+        if gsc.openr:
+            files["openr.conf"] = openr.render(gsc, gsc.openr)
+        for snippet in gsc.snippets:
+            _refuse_if_unusable(snippet, files)
+        return snippets.applied(files, gsc.snippets, model.AGENT)
+
+    def bootstrap(self, gsc: Gsc) -> Config:
+        """The management port is Linux's, so the agent keeps the config that came with the image."""
+        return _linux(gsc, Management(gsc.management.addresses, gsc.management.gateways))
+
+    def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]:
+        return {switch: check.faults(config) for switch, config in configs.items()}
+
+    def masked(self, file: str, text: str) -> Masked:
+        return canonical.masked(file, text)
+
+    def is_unmanaged(self, statement: Statement, unmanaged: Sequence[str]) -> bool:
+        return canonical.is_unmanaged(statement, unmanaged)
+
+    def classifier(self, old: Masked, new: Masked, running: Config) -> Classifier:
+        return Classifier(old, new, running)
+
+    def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
+        return canonical.carry_over(running, new, unmanaged)
+
+    def keeps_management(self, running: Config, new: Config, address: str) -> bool:
+        return canonical.keeps_management(running, new, address)
+
+    def connect(self, endpoint: Endpoint) -> Device:
+        from netwright_vendors.onbox.client import Agent
+        from netwright_vendors.onbox.device import AgentDevice
+
+        return AgentDevice(Agent(endpoint, "netwright_vendors.fboss.switch.image"), self)
+
+
+def _linux(gsc: Gsc, management: Management) -> dict[str, str]:
+    alone = Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, management=management)
+    return {"hostname": f"{gsc.name}\n", **host.render(alone, {})}
+
+
+def _refuse_if_unusable(snippet: Snippet, files: Mapping[str, object]) -> None:
+    file = snippet.file or model.AGENT
+    if file in model.PATHS and file not in files:
+        raise snippets.refusal(snippet, f"the switch does not run the daemon that reads {file}")
+    if file == model.AGENT:
+        document = snippets.document(snippet)
+        switch = document.pop("sw", {})
+        if not isinstance(switch, dict):
+            raise snippets.refusal(snippet, "`sw` is not an object")
+        if theirs := sorted({*document, *(model.IMAGE_SECTIONS & switch.keys())}):
+            raise snippets.refusal(
+                snippet,
+                f"{theirs[0]} belongs to the FBOSS image, and a rollout never changes it",
+                help="set it on the switch itself, where it is left alone",
+            )
+
+
+PLATFORM = Fboss()
