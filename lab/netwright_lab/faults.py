@@ -8,26 +8,32 @@ from collections.abc import Iterable
 from netwright_compiler.errors import BadInput
 from netwright_lab import loading, patching, system
 from netwright_lab.lab import Lab
+from netwright_lab.processes import in_parallel
 from netwright_lab.wiring import MANAGEMENT, Cable, End, edge_end, management_end
 
 
 def link_down(lab: Lab, switch: str, port: str) -> None:
     """Cuts a cable. Both ends see the loss of link at once."""
-    _set_link(lab, _cable(lab, lab.interface(switch, port)), up=False)
+    set_links(lab, [(switch, port)], up=False)
 
 
 def link_up(lab: Lab, switch: str, port: str) -> None:
-    _set_link(lab, _cable(lab, lab.interface(switch, port)), up=True)
+    set_links(lab, [(switch, port)], up=True)
+
+
+def set_links(lab: Lab, ports: Iterable[tuple[str, str]], *, up: bool) -> None:
+    """Cuts or mends the cables at many ports, each given with its switch."""
+    _set_link(lab, {end for each in ports for end in _cable(lab, lab.interface(*each))}, up=up)
 
 
 def cut_management(lab: Lab, switch: str) -> None:
     """Open connections go silent and new ones fail. The switch keeps forwarding."""
-    lab.jacks(switch)
+    _require_frr(lab, switch)
     patching.ip(lab.backend, MANAGEMENT, [f"link set {management_end(switch)[1]} nomaster"])
 
 
 def restore_management(lab: Lab, switch: str) -> None:
-    lab.jacks(switch)
+    _require_frr(lab, switch)
     patching.ip(lab.backend, MANAGEMENT, [f"link set {management_end(switch)[1]} master switches"])
 
 
@@ -40,6 +46,7 @@ def switch_down(lab: Lab, switch: str) -> None:
 
 def switch_up(lab: Lab, switch: str) -> None:
     """Boots a switch into its startup config, and mends all its cables. A running switch is rebooted."""
+    _require_frr(lab, switch)
     lab.exec(switch, system.STOP_FRR)
     lab.exec(switch, system.START_FRR + loading.LOAD_STARTUP, stdin=loading.parcel({}))
     _set_link(lab, _all_ends(lab, switch), up=True)
@@ -55,6 +62,16 @@ def swap_cables(lab: Lab, switch: str, port: str, other: str) -> None:
 def unswap_cables(lab: Lab, switch: str, port: str, other: str) -> None:
     first, second = _two_cables(lab, switch, port, other)
     _recable(lab, [(first[0], second[1]), (second[0], first[1])], [first, second])
+
+
+def _require_frr(lab: Lab, switch: str) -> None:
+    lab.jacks(switch)
+    if platform := lab.record.platforms.get(switch):
+        raise BadInput(
+            "lab-fault",
+            f"{switch} runs the {platform} image, on which only links can be cut",
+            help=f"start the lab with no image for {platform}, and an FRR stand-in takes every fault",
+        )
 
 
 def _two_cables(lab: Lab, switch: str, port: str, other: str) -> tuple[Cable, Cable]:
@@ -93,5 +110,4 @@ def _set_link(lab: Lab, ends: Iterable[End], *, up: bool) -> None:
             script = f"ip link set {port} mode dormant state dormant\n"
             script += f"tc qdisc replace dev {port} root pfifo limit 0\n"
         scripts[node] = scripts.get(node, "") + script
-    for node, script in scripts.items():
-        lab.exec(node, script)
+    in_parallel(lambda node: lab.exec(node, scripts[node]), scripts)

@@ -1,7 +1,7 @@
 """Vendors' own images, which containerlab can run in place of FRR stand-ins."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -42,7 +42,7 @@ KINDS = {
 _REFERENCE = re.compile(r"[A-Za-z0-9][\w.:/@-]*", re.ASCII)
 
 
-def parse(settings: list[str]) -> dict[str, str]:
+def parse(settings: Iterable[str]) -> dict[str, str]:
     """`PLATFORM=IMAGE` words, as the command line gives them."""
     images = dict(setting.partition("=")[::2] for setting in settings)
     check(images)

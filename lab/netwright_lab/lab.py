@@ -13,7 +13,7 @@ from netwright_compiler.gsc import Gsc
 from netwright_lab import images, loading, patching, record, standin, system
 from netwright_lab.backend import Backend
 from netwright_lab.containerlab.backend import Containerlab
-from netwright_lab.errors import LabError, LabNotRunning
+from netwright_lab.errors import ConfigRefused, LabError, LabNotRunning
 from netwright_lab.namespaces.backend import Namespaces
 from netwright_lab.prerequisites import require
 from netwright_lab.processes import TIMEOUT, Completed, in_parallel, run, wait_until
@@ -174,7 +174,13 @@ class Lab:
 
     def load_configs(self, configs: Mapping[str, Config]) -> None:
         """Takes FRR configs as they are, from the console."""
-        in_parallel(lambda name: self.exec(name, loading.LOAD, stdin=loading.parcel(configs[name])), configs)
+
+        def load(switch: str) -> None:
+            done = self.exec(switch, loading.LOAD, stdin=loading.parcel(configs[switch]), check=False)
+            if done.returncode:
+                raise ConfigRefused(switch, done.stderr.strip()[-500:])
+
+        in_parallel(load, configs)
 
     def jacks(self, switch: str) -> Mapping[str, Jack]:
         wiring = self.record.wiring
@@ -237,7 +243,12 @@ class Lab:
         config = secrets.resolve(platform.render(gsc), standin.secret)
         with closing(self.connect(gsc.name)) as device:
             config = dict(platform.carry_over(device.running(), config, gsc.unmanaged))
-            device.commit(config, name="lab", revert_in=300, lease=0)
+            try:
+                device.commit(config, name="lab", revert_in=300, lease=0)
+            except DeviceError as error:
+                if error.failure == "rejected":
+                    raise ConfigRefused(gsc.name, error.message) from None
+                raise
             device.confirm("lab", lease=0)
 
     def _relay(self, switch: str) -> None:

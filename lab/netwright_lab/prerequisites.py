@@ -4,7 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from msgspec.structs import replace
 
@@ -51,6 +53,18 @@ def missing(backend: BackendName = "namespaces") -> Missing:
 def lldp_available() -> bool:
     """lldpd drops to a user of its own, which a rootless lab does not have."""
     return os.geteuid() == 0 and system_program("lldpd") is not None
+
+
+def configured(backend: str | None = None, settings: Sequence[str] = ()) -> Options:
+    """What the user chose. The environment fills in for what is not given."""
+    backend = backend or os.environ.get("NETWRIGHT_LAB_BACKEND") or "namespaces"
+    names: tuple[BackendName, ...] = get_args(BackendName)
+    for name in names:
+        if name == backend:
+            return Options(
+                name, images=images.parse(settings or os.environ.get("NETWRIGHT_LAB_IMAGES", "").split())
+            )
+    raise BadInput("lab-backend", f"there is no lab backend {backend!r}", help="use " + " or ".join(names))
 
 
 def require(options: Options) -> Options:

@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 
 from netwright_compiler.gsc import Frozen
+from netwright_lab import continuity
 from netwright_lab.errors import LabError
 from netwright_lab.lab import Lab
 from netwright_lab.processes import TIMEOUT, in_parallel
 from netwright_lab.processes import wait_until as wait_until
-from netwright_lab.wiring import Jack
+from netwright_lab.wiring import Jack, cables
 
 Table = dict[str, frozenset[str]]
 
@@ -90,11 +91,16 @@ def ping(lab: Lab, switch: str, address: str, source: str) -> bool:
     return ping_all(lab, switch, [(address, source)])[0]
 
 
-def ping_all(lab: Lab, switch: str, pairs: Sequence[tuple[str, str]]) -> list[bool]:
-    """For each address and source address, whether an echo came back within three tries."""
-    script = """while read -r index address source; do
+def ping_all(lab: Lab, switch: str, pairs: Sequence[tuple[str, str]], *, size: int = 104) -> list[bool]:
+    """For each address and source address, whether an echo came back within three tries.
+
+    `size` is that of the IPv6 packet; an IPv4 one is 20 bytes shorter.
+    """
+    script = f"""while read -r index address source; do
         for try in 1 2 3; do
-            if ping -n -c 1 -W 1 -I "$source" "$address" > /dev/null 2>&1; then echo "$index"; break; fi
+            if ping -n -c 1 -W 2 -s {size - 48} -I "$source" "$address" > /dev/null 2>&1; then
+                echo "$index"; break
+            fi
         done &
         [ $((index % 32)) != 31 ] || wait
     done; wait"""
@@ -159,42 +165,6 @@ class ContinuousPing:
 
 
 def miswired(lab: Lab) -> list[str]:
-    """Asks over each cable who is at its far end, and lists where that is not the port it should be.
-
-    A cable with an end that is down, or on a vendor's image, cannot be asked.
-    """
-    wiring = {name: jacks for name, jacks in lab.record.wiring.items() if name not in lab.record.platforms}
-    seen = dict(zip(wiring, in_parallel(lambda name: _link_locals(lab, name), wiring), strict=True))
-    owners = {address: f"{name} {port}" for name in seen for port, address in seen[name].items() if address}
-
-    def faults(name: str) -> list[str]:
-        jacks = wiring[name]
-        found = [f"{name} has no port {port}" for port in jacks if port not in seen[name]]
-        cabled = {
-            port: " ".join(jack.peer)
-            for port, jack in jacks.items()
-            if jack.peer and seen[name].get(port) and seen.get(jack.peer[0], {}).get(jack.peer[1])
-        }
-        answers = _far_ends(lab, name, list(cabled))
-        for port, wanted in cabled.items():
-            if (actual := owners.get(answers.get(port, ""), "nothing")) != wanted:
-                found.append(f"{name} {port} leads to {actual}, not to {wanted}")
-        return found
-
-    return [fault for found in in_parallel(faults, wiring) for fault in found]
-
-
-def _link_locals(lab: Lab, switch: str) -> Mapping[str, str]:
-    """Every interface, with its link-local address if it is up, and else with an empty string."""
-    found = {}
-    for port in json.loads(lab.exec(switch, ["ip", "-json", "address"]).stdout):
-        addresses = [entry["local"] for entry in port["addr_info"] if entry["scope"] == "link"]
-        up = "UP" in port["flags"] and port["operstate"] != "DORMANT"
-        found[port["ifname"]] = addresses[0] if addresses and up else ""
-    return found
-
-
-def _far_ends(lab: Lab, switch: str, interfaces: Sequence[str]) -> dict[str, str]:
-    script = 'for port; do ping -6 -n -L -c 1 -w 5 -I "$port" ff02::1 2>&1 & done; wait'
-    output = lab.exec(switch, ["sh", "-c", script, "-", *interfaces]).stdout
-    return {port: address for address, port in re.findall(r"bytes from (fe80\S*)%(\w+):", output)}
+    """Where the cables differ from the lab's record."""
+    record = lab.record
+    return continuity.faults(lab.backend, list(cables(record.wiring, record.platforms)), record.platforms)

@@ -23,19 +23,15 @@ class Options(Frozen):
     managed: bool = True  # run SSH and LLDP; a lab that is only loaded and probed needs neither
     tied: bool = False  # end with the process that started it
     rootless: bool = False  # use a user namespace even as root
-    images: dict[str, str] = msgspec.field(
-        default_factory=dict
-    )  # containerlab: platform to image; the rest are FRR stand-ins
+    images: dict[str, str] = msgspec.field(default_factory=dict)  # by platform; containerlab only
 
 
 class Record(Frozen):
     version: int
     options: Options
-    handle: str  # the backend's own name for the running lab
+    handle: str  # the backend's own name for the running lab; new at every start
     wiring: Wiring
-    platforms: dict[str, str] = msgspec.field(
-        default_factory=dict
-    )  # of the switches that run their vendor's image
+    platforms: dict[str, str] = msgspec.field(default_factory=dict)  # of switches on a vendor's image
 
 
 def read(folder: Path) -> Record | None:

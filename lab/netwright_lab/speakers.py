@@ -1,7 +1,7 @@
 """BGP neighbors that announce a fixed set of routes, in place of switches that the lab does not run."""
 
 import ipaddress
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,13 +10,22 @@ from netwright_compiler.gsc import Family, Frozen, Gsc, Neighbor, family_of
 from netwright_lab import loading, patching
 from netwright_lab.lab import Lab
 from netwright_lab.programs import speaker
-from netwright_lab.wiring import EDGE, edge_end
+from netwright_lab.wiring import EDGE, edge_end, fingerprint
 
 _LINK_LOCAL = ipaddress.IPv6Address("fe80::")
 
+_STOP = """
+if [ -e /run/speaker/pid ]; then
+    pid=$(cat /run/speaker/pid)
+    kill -KILL "$pid" || true
+    while [ -e "/proc/$pid/cwd" ]; do sleep 0.05; done
+fi
+rm -rf /run/speaker
+"""
 _START = """
 mkdir /run/speaker; cd /run/speaker; base64 -d | tar -xm --no-same-owner
-setsid --fork python3 speaker.py sessions.json < /dev/null > log 2>&1
+setsid python3 speaker.py sessions.json < /dev/null > log 2>&1 &
+echo $! > pid
 """
 
 
@@ -50,20 +59,18 @@ class _Session(msgspec.Struct):
     routes: tuple[Announcement, ...]
 
 
-def start(lab: Lab, speakers: Sequence[Speaker]) -> None:
-    """Once for a lab. Speakers forward no traffic."""
+def run(lab: Lab, speakers: Sequence[Speaker]) -> None:
+    """Replaces the lab's speakers, which resets their sessions. Speakers forward no traffic."""
+    lab.exec(EDGE, _STOP)
     if not speakers:
         return
     wiring = lab.record.wiring
     far_ends = {
         (name, jack.port): edge_end((name, at))[1] for name in wiring for at, jack in wiring[name].items()
     }
-    sessions = [
-        _session(each, number, far_ends[each.gsc.name, each.neighbor.port])
-        for number, each in enumerate(speakers, 1)
-    ]
+    sessions = [_session(each, far_ends[each.gsc.name, each.neighbor.port]) for each in speakers]
     patching.ip(
-        lab.backend, EDGE, [f"address add {s.address}/{s.length} dev {s.interface}" for s in sessions]
+        lab.backend, EDGE, [f"address replace {s.address}/{s.length} dev {s.interface}" for s in sessions]
     )
     files = {
         "speaker.py": Path(speaker.__file__).read_bytes(),
@@ -72,7 +79,7 @@ def start(lab: Lab, speakers: Sequence[Speaker]) -> None:
     lab.exec(EDGE, _START, stdin=loading.packed(files))
 
 
-def _session(each: Speaker, number: int, interface: str) -> _Session:
+def _session(each: Speaker, interface: str) -> _Session:
     neighbor = each.neighbor
     if neighbor.address:
         family = family_of(neighbor.address)
@@ -81,7 +88,6 @@ def _session(each: Speaker, number: int, interface: str) -> _Session:
         return _Session(
             interface, neighbor.address, length, neighbor.asn, each.router_id, (family,), each.routes
         )
+    address = str(_LINK_LOCAL + int(fingerprint(interface)[:16], 16))
     families = each.gsc.bgp.families if each.gsc.bgp else ()
-    return _Session(
-        interface, str(_LINK_LOCAL + number), 64, neighbor.asn, each.router_id, families, each.routes
-    )
+    return _Session(interface, address, 64, neighbor.asn, each.router_id, families, each.routes)

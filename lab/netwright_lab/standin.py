@@ -51,6 +51,11 @@ def stand_in(gsc: Gsc) -> StandIn:
     return StandIn(adapted, gsc.platform, tuple(sorted(stripped.union(unsupported))))
 
 
+def can_stand_in(gsc: Gsc) -> bool:
+    lacking = features.lacking(gsc, registry.platform("frr").capabilities.features)
+    return all(features.FEATURES[name].remove for name in lacking)
+
+
 def lab_management(gsc: Gsc) -> Management:
     allow = gsc.management.allow
     controller = f"{CONTROLLER}/128"

@@ -58,6 +58,7 @@ for daemon in {" ".join(_DAEMONS)}; do
     kill -KILL "$pid" || continue
     while [ -e "/proc/$pid/cwd" ]; do sleep 0.05; done
 done
+ip nexthop flush > /dev/null  # and with them the routes that use them, which cannot be flushed
 for family in -4 -6; do
     for protocol in 186 196; do ip $family route flush proto $protocol; done
 done

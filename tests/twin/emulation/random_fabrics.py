@@ -118,6 +118,10 @@ class Fabric:
             neighbors[at] = replace(neighbors[at], **{field: "special"})
         confederation = None
         if name in self.members:
+            # FRR takes no peer group that mixes members of the confederation with others.
+            groups += [replace(group, name=f"{group.name}-members") for group in groups]
+            inner = {port.name for port in self.ports[name] if port.peer in self.members}
+            neighbors = [replace(n, group=f"{n.group}-members") if n.port in inner else n for n in neighbors]
             peers = {self.asn[port.peer] for port in self.ports[name] if port.peer in self.members}
             confederation = g.Confederation(CONFEDERATION, tuple(sorted(peers)))
         bgp = g.Bgp(
@@ -128,7 +132,7 @@ class Fabric:
             neighbors=tuple(neighbors),
             origins=tuple(origins),
             aggregates=tuple(aggregates),
-            max_paths=rng.choice([64, 64, 64, 64, 1]),
+            max_paths=self._max_paths(name),
             confederation=confederation,
         )
         return g.Gsc(
@@ -145,6 +149,12 @@ class Fabric:
             policies=tuple(policies),
             **self._lists(),
         )
+
+    def _max_paths(self, name):
+        """FRR breaks the last tie by neighbor address, and no GSC holds a link-local one."""
+        limit = self.random.choice([64, 64, 64, 64, 1])
+        peers = [port.peer for port in self.ports[name] if port.unnumbered]
+        return limit if len(peers) == len(set(peers)) else 64
 
     def _tags(self, chance):
         return tuple(tag for tag in TAGS if self.random.random() < chance)

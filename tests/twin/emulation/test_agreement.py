@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from netwright_lab import faults, probes
+from netwright_lab import probes
 from netwright_lab.lab import Lab
 from netwright_lab.record import Options
 from netwright_twin.emulation import routers
@@ -16,13 +16,14 @@ pytestmark = pytest.mark.lab
 FABRICS = 200
 
 
-def disagreements(lab, network, stage):
-    seen = routers.settle(lab, network)
+def disagreements(running, network, stage):
+    seen = running.observe(network)
     expected = routers.predicted(network, seen.tables)
     found = [str(difference) for difference in routers.differences(seen, network)]
     found += [
         f"{name}: sessions differ" for name in seen.sessions if seen.sessions[name] != expected.sessions[name]
     ]
+    found += running.refusals.values()
     if not (seen.settled and network.converged):
         found.append(f"settled: {seen.settled} on FRR, {network.converged} in the engine")
     return [f"{stage}: {each}" for each in found], sum(map(len, seen.tables.values()))
@@ -33,17 +34,14 @@ def compare(seed, folder):
     fabric = Fabric(seed)
     network = Network(fabric.gscs)
     with Lab.start(folder, fabric.gscs, Options(managed=False, tied=True)) as lab:
-        routers.load(lab, network)
-        built, routes = disagreements(lab, network, f"seed {seed}, as built")
+        running = routers.Routers(lab)
+        built, routes = disagreements(running, network, f"seed {seed}, as built")
         assert probes.miswired(lab) == []
 
         drained, failures = fabric.disturbance()
-        lab.load(drained)
-        for switch, port in failures.links:
-            faults.link_down(lab, switch, port)
-        for switch in failures.switches:
-            faults.switch_down(lab, switch)
-        disturbed, more = disagreements(lab, network.changed(drained, failures), f"seed {seed}, disturbed")
+        disturbed, more = disagreements(
+            running, network.changed(drained, failures), f"seed {seed}, disturbed"
+        )
     assert routes > 0
     return built + disturbed, routes + more
 

@@ -1,17 +1,18 @@
 """Runs a network's switches on real routers, and reads what they settle on."""
 
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import Frozen, Gsc, Neighbor, family_of
-from netwright_lab import probes, speakers
+from netwright_lab import faults, probes, speakers
+from netwright_lab.errors import ConfigRefused
 from netwright_lab.lab import Lab
-from netwright_lab.probes import Table
 from netwright_lab.processes import in_parallel
 from netwright_lab.speakers import Announcement, Speaker
-from netwright_twin.engine import Network
+from netwright_twin.engine import Failures, Network
+from netwright_twin.observer import Observation, SessionKey
 
 # For 5 s after a route map is edited, bgpd may go on using the old one.
 _POLICY_DELAY = 6.0
@@ -20,23 +21,45 @@ _POLICY_DELAY = 6.0
 _QUIET_AS_PREDICTED, _QUIET_OTHERWISE, _QUIET_WITH_SESSIONS_DOWN = 2, 15, 40
 _MAX_POLLS = 180
 
-SessionKey = tuple[str, str]
-"""A port, and the neighbor's address on it, which is empty for an unnumbered session."""
 
+class Routers:
+    """A lab's switches as part of a network, with speakers in place of their neighbors that the lab lacks."""
 
-class Observation(Frozen):
-    tables: Mapping[str, Table]
-    sessions: Mapping[str, frozenset[SessionKey]]  # those that are established
-    settled: bool = True
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._real = set(lab.switches)
+        self._loaded: dict[str, Gsc] = {}
+        self._speakers: list[Speaker] = []
+        self._cut: set[tuple[str, str]] = set()
+        self._policies_changed = False
+        self.refusals: dict[str, str] = {}  # why each switch that did not take its config refused it
 
+    def become(self, network: Network) -> None:
+        """Changes only what differs from the last network, as it would on running routers."""
+        outside = network.gscs.keys() - self._real
+        gscs = {name: _without_boundary_guards(network.gscs[name], outside) for name in sorted(self._real)}
+        cut = {(gsc.name, port) for gsc in gscs.values() for port in _failed_ports(gsc, network.failures)}
+        faults.set_links(self._lab, self._cut - cut, up=True)
+        changed = [gsc for gsc in gscs.values() if self._loaded.get(gsc.name) != gsc]
+        in_parallel(self._load, changed)
+        faults.set_links(self._lab, cut - self._cut, up=False)
+        wanted = [each for gsc in gscs.values() for each in _speakers(network, gsc, self._real)]
+        if wanted != self._speakers:
+            speakers.run(self._lab, wanted)
+        self._loaded, self._speakers, self._cut = gscs, wanted, cut
+        self._policies_changed |= bool(changed)
 
-def load(lab: Lab, network: Network) -> None:
-    """Configures the lab's switches, with speakers in place of their neighbors that the lab lacks."""
-    real = set(lab.switches)
-    outside = network.gscs.keys() - real
-    gscs = {name: _without_boundary_guards(network.gscs[name], outside) for name in real}
-    speakers.start(lab, [each for name in sorted(real) for each in _speakers(network, gscs[name], real)])
-    lab.load(gscs)
+    def observe(self, network: Network) -> Observation:
+        self.become(network)
+        seen = settle(self._lab, network, policies_changed=self._policies_changed)
+        self._policies_changed = False
+        return seen
+
+    def _load(self, gsc: Gsc) -> None:
+        try:
+            self._lab.load({gsc.name: gsc})
+        except ConfigRefused as error:
+            self.refusals[gsc.name] = error.message
 
 
 def predicted(network: Network, switches: Collection[str]) -> Observation:
@@ -94,6 +117,14 @@ def differences(seen: Observation, network: Network) -> Iterator[Difference]:
 
 def _neighbors(gsc: Gsc) -> tuple[Neighbor, ...]:
     return gsc.bgp.neighbors if gsc.bgp else ()
+
+
+def _failed_ports(gsc: Gsc, failures: Failures) -> Iterator[str]:
+    """To its neighbors, a failed switch is the loss of all its links."""
+    for port in gsc.ports:
+        ends = {(gsc.name, port.name), (port.peer, port.peer_port)}
+        if ends & failures.links or {gsc.name, port.peer} & failures.switches:
+            yield port.name
 
 
 def _established(lab: Lab, gsc: Gsc, peers: Collection[str]) -> frozenset[SessionKey]:

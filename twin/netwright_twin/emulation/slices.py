@@ -1,48 +1,65 @@
 """Chooses which switches of a large network run for real."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from itertools import chain, zip_longest
 
 from netwright_compiler.gsc import Frozen, Gsc
+from netwright_lab.standin import can_stand_in
 
 MAX_ROUTERS = 40
 
 
 class Slice(Frozen):
+    changed: tuple[str, ...]
     real: tuple[str, ...]
-    speakers: tuple[str, ...] = ()  # their neighbors outside the slice
-    left_out: tuple[str, ...] = ()  # changed switches for which there was no room
+    speakers: tuple[str, ...]  # the neighbors of the real ones that are outside the slice
+
+    @property
+    def left_out(self) -> list[str]:
+        """Changed switches that cannot run in a lab, or for which there was no room."""
+        return [name for name in self.changed if name not in self.real]
 
 
-def cut(gscs: Mapping[str, Gsc], before: Mapping[str, Gsc] | None = None, limit: int = MAX_ROUTERS) -> Slice:
-    """The changed switches, each with one neighbor of every class; all of a network that fits.
-
-    When the changed switches do not all fit, the classes take turns, so that each is seen before any is
-    seen twice. With no change to go by, one switch of each class stands for it.
-    """
-    if len(gscs) <= limit:
-        return Slice(tuple(gscs))
-    classes = _classes(gscs)
+def cut(
+    gscs: Mapping[str, Gsc],
+    before: Mapping[str, Gsc] | None = None,
+    limit: int = MAX_ROUTERS,
+    can_run: Callable[[Gsc], bool] = can_stand_in,
+) -> Slice:
+    """The changed switches, each with one neighbor of every class; all of a network that fits."""
     changed = [name for name, gsc in gscs.items() if before is not None and before.get(name) != gsc]
+    able = {name: gsc for name, gsc in gscs.items() if can_run(gsc)}
+    real = able.keys() if len(able) <= limit else _chosen(able, before, changed, limit)
+    speakers = {peer for name in real for peer in _neighbors(gscs, name) if peer not in real}
+    return Slice(
+        changed=tuple(changed),
+        real=tuple(name for name in gscs if name in real),
+        speakers=tuple(name for name in gscs if name in speakers),
+    )
+
+
+def _chosen(
+    gscs: Mapping[str, Gsc], before: Mapping[str, Gsc] | None, changed: list[str], limit: int
+) -> set[str]:
+    """When the changed switches do not all fit, the classes take turns, so that each is seen.
+
+    With no change to go by, one switch of each class stands for it.
+    """
+    classes = _classes(gscs)
+    changed = [name for name in changed if name in gscs]
     members: dict[Hashable, list[str]] = {}
     for name in changed or gscs:
         is_new = before is not None and name not in before
         members.setdefault((classes[name], is_new), []).append(name)
     turns = list(zip_longest(*members.values()))
-    real = dict.fromkeys(turns[0][:limit])
+    real = set(changed if 0 < len(changed) <= limit else turns[0][:limit])
     for name in filter(None, chain.from_iterable(turns if changed else turns[:1])):
         seen = {classes[peer] for peer in _neighbors(gscs, name) if peer in real}
         wanted = {classes[peer]: peer for peer in reversed(list(_neighbors(gscs, name)))}
-        group = [name, *(peer for kind, peer in wanted.items() if kind not in seen)]
-        group = [each for each in group if each not in real]
-        if len(real) + len(group) <= limit:
-            real.update(dict.fromkeys(group))
-    speakers = {peer for name in real for peer in _neighbors(gscs, name) if peer not in real}
-    return Slice(
-        real=tuple(name for name in gscs if name in real),
-        speakers=tuple(name for name in gscs if name in speakers),
-        left_out=tuple(name for name in changed if name not in real),
-    )
+        group = {name, *(peer for kind, peer in wanted.items() if kind not in seen)}
+        if len(real | group) <= limit:
+            real |= group
+    return real
 
 
 def _neighbors(gscs: Mapping[str, Gsc], name: str) -> Iterator[str]:

@@ -34,7 +34,9 @@ class Fault(enum.StrEnum):
 
 @commands.command()
 def up(
-    backend: Annotated[Backend, typer.Option(help="What holds the switches.")] = Backend.NAMESPACES,
+    backend: Annotated[
+        Backend | None, typer.Option(help="What holds the switches. The default is namespaces.")
+    ] = None,
     image: Annotated[
         list[str] | None,
         typer.Option(metavar="PLATFORM=IMAGE", help="With containerlab, run this platform's own image."),
@@ -43,24 +45,23 @@ def up(
 ) -> None:
     """Cable the head's switches and boot them, with management config only."""
     from netwright_controller.workspace import Workspace
-    from netwright_lab import images
+    from netwright_lab import prerequisites
     from netwright_lab.lab import Lab
-    from netwright_lab.record import Options
 
     changes = Workspace.find().changes
-    options = Options(backend.value, images=images.parse(image or []))
+    options = prerequisites.configured(backend, image or ())
     if not (head := changes.head()):
         raise BadInput(
             "no-change", "there are no switches yet", help="run `netwright submit intent.yaml -m TEXT` first"
         )
-    gscs = changes.snapshot(head).gscs
+    gscs = dict(changes.snapshot(head).gscs.items())
     lab = Lab.start(_folder(), gscs, options)
     stand_ins = {name: gsc.platform for name, gsc in gscs.items() if lab.adapt(gsc).platform != gsc.platform}
     if as_json:
         emit({**_summary(lab), "change": head, "stand_ins": stand_ins})
         return
     out = console()
-    out.print(f"The lab is up on {backend}: {len(gscs)} blank switches, cabled as in change {head}.")
+    out.print(f"The lab is up on {options.backend}: {len(gscs)} blank switches, cabled as in change {head}.")
     if stand_ins:
         platforms = ", ".join(sorted(set(stand_ins.values())))
         out.print(f"FRR stands in for {len(stand_ins)} of them ({platforms}).")
