@@ -46,7 +46,8 @@ def _aaa(protocol: str) -> Feature:
 FEATURES: dict[str, Feature] = {
     "bgp": Feature("eBGP with peer groups and policy", lambda gsc: gsc.bgp),
     "unnumbered": Feature(
-        "sessions over IPv6 link-local addresses", lambda gsc: any([port.unnumbered for port in gsc.ports])
+        "sessions over IPv6 link-local addresses",
+        lambda gsc: gsc.bgp and not all([neighbor.address for neighbor in gsc.bgp.neighbors]),
     ),
     "confederation": Feature("BGP confederations", lambda gsc: gsc.bgp and gsc.bgp.confederation),
     "aggregates": Feature("BGP aggregates", lambda gsc: gsc.bgp and gsc.bgp.aggregates),

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from netwright_compiler.errors import BadInput, NetwrightError
+from netwright_compiler.diagnostics import Diagnostic, IntentError
+from netwright_compiler.errors import NetwrightError
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.sources import Sources
 from netwright_vendors import features, registry
 from netwright_vendors.platform import BatchChecker, Config, Platform, Unrenderable
 
@@ -24,8 +26,13 @@ class _Refusal(NamedTuple):
     feature: str = ""
 
 
-def render_all(gscs: Mapping[str, Gsc], sources: object = None) -> dict[str, Config]:
-    """Each switch's config, or one error that holds everything the platforms refuse."""
+def render_all(
+    gscs: Mapping[str, Gsc], sources: Sources | None = None, files: Mapping[str, str] | None = None
+) -> dict[str, Config]:
+    """Each switch's config, or one error that holds everything the platforms refuse.
+
+    `files` are the intent's, by name, for the error to quote.
+    """
     configs: dict[str, Config] = {}
     refused: dict[_Refusal, list[str]] = defaultdict(list)
     by_platform: dict[str, dict[str, Config]] = defaultdict(dict)
@@ -40,9 +47,19 @@ def render_all(gscs: Mapping[str, Gsc], sources: object = None) -> dict[str, Con
         for refusal in refusals:
             refused[refusal].append(name)
     if refused:
-        raise BadInput(next(iter(refused)).code, "\n".join(f"{v[0]}: {k.cause}" for k, v in refused.items()))
+        raise IntentError([_diagnostic(*each, sources, files or {}) for each in refused.items()], "platform")
     _native_gate(by_platform)
     return configs
+
+
+def _diagnostic(
+    refusal: _Refusal, switches: list[str], sources: Sources | None, files: Mapping[str, str]
+) -> Diagnostic:
+    at = sources.feature(switches[0], refusal.feature) if sources else None
+    excerpt = "".join(files.get(at.file, "").split("\n")[at.line - 1 : at.line]) if at else ""
+    return Diagnostic(
+        refusal.code, f"{switches[0]}: {refusal.cause}", at, refusal.help, excerpt, len(switches) - 1
+    )
 
 
 def _refusals(gsc: Gsc, platform: Platform) -> Iterator[_Refusal]:

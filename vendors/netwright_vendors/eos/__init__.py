@@ -1,0 +1,75 @@
+"""Arista EOS."""
+
+import re
+from collections.abc import Iterator
+
+from netwright_compiler.gsc import Gsc, Hardware, Port
+from netwright_vendors.device import Device, Endpoint
+from netwright_vendors.eos import render
+from netwright_vendors.eos.dialect import DIALECT
+from netwright_vendors.eos.syntax import GRAMMAR
+from netwright_vendors.features import FEATURES
+from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.text import indented, tree
+from netwright_vendors.text.platform import TextPlatform
+from netwright_vendors.text.tree import Tree
+
+
+class Eos(TextPlatform):
+    name = "eos"
+    capabilities = Capabilities(
+        features=frozenset(FEATURES) - {"openr", "dsf", "roce-headroom"},
+        port_naming="Ethernet7/1, Ethernet7/3",
+        max_name=80,
+        max_hostname=63,
+        reserved=frozenset({"default", "interface", "fib-local", "regexp", "exact-match", "instances"}),
+        offline_check="built-in grammar",
+        atomic_replace=True,
+        commit_timer=True,
+        rollback="abort the config session",
+        checked_against="Batfish's parser and routes, pyavd's templates, an eAPI stand-in",
+        transports=("https",),
+    )
+    file = "eos.cfg"
+    comment = "!"
+    dialect = DIALECT
+    grammar = GRAMMAR
+
+    def port_name(self, hardware: Hardware, port: Port) -> str:
+        return render.port_name(hardware, port)
+
+    def render(self, gsc: Gsc) -> Config:
+        return {self.file: f"{render.whole(gsc)}{self._snippets(gsc)}end\n"}
+
+    def parse(self, text: str) -> Tree:
+        return tree.parse_indented(text)
+
+    def write(self, config: Tree) -> str:
+        return "\n".join([*tree.indented_lines(config, "   "), "end\n"])
+
+    def connect(self, endpoint: Endpoint) -> Device:
+        from netwright_vendors.eos.driver import EosDevice
+
+        return EosDevice(endpoint, self)
+
+    def _snippet_errors(self, text: str) -> Iterator[str]:
+        return indented.snippet_errors(text)
+
+    def _access(self, config: Tree, address: str) -> dict[str, set[str]]:
+        serving = indented.serving_interfaces(config, address, "interface Management")
+        vrfs = {vrf for vrf, _ in serving}
+        api = config.get("management api http-commands", {})
+        api_vrfs = {line[4:] for line in api if line.startswith("vrf ") and "no shutdown" in api[line]}
+        serves = "no shutdown" in api and "no protocol https" not in api
+        routes = (re.match(r"ip(?:v6)? route (?:vrf (\S+) )?\S+ (?!Null0)", line) for line in config)
+        return {
+            "address": {value.partition("/")[0] for _, value in serving},
+            "api": {"on"} if serves and vrfs & (api_vrfs or {"default"}) else set(),
+            "port": {line for line in api if line.startswith("protocol https port ")},
+            "certificate": {line for line in api if " ssl profile " in line},
+            "gateway": {"on" for route in routes if route and (route[1] or "default") in vrfs},
+            "login": indented.logins(config),
+        }
+
+
+PLATFORM = Eos()

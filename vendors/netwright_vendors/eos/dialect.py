@@ -1,0 +1,110 @@
+"""How EOS prints what it was given, and what changing each line disturbs."""
+
+import re
+
+from netwright_vendors.platform import Impact
+from netwright_vendors.text.canonical import Dialect, any_of
+from netwright_vendors.text.indented import SINGLE, numbers, respelled
+from netwright_vendors.text.tree import Tree
+
+_ONE_LINE_PREFIX_LIST = re.compile(r"(ip(?:v6)? prefix-list \S+) (seq .*)")
+_SPEEDS = {
+    f"speed forced {old}full": f"speed {new}"
+    for old, new in (("10000", "10g"), ("25g", "25g"), ("40g", "40g"), ("50g", "50g-2"), ("100g", "100g-4"))
+}
+_PEER = r"router bgp \d+ (?:address-family \S+ )?neighbor (?:interface )?\S+"
+
+
+def _spell(line: str) -> str:
+    if line.startswith("maximum-paths "):
+        return re.sub(r"^(maximum-paths (\d+)) ecmp \2$", r"\1", line)
+    if line.startswith("speed forced "):
+        return _SPEEDS.get(line, line)
+    if line.startswith("random-detect "):
+        return line.removesuffix(" weight 0")
+    if line.startswith("username "):
+        return line.replace(" privilege 1 ", " ").replace(" sshkey ", " ssh-key ")
+    return line
+
+
+def _respell(config: Tree) -> Tree:
+    result = respelled(config, _spell)
+    for line in list(result):
+        if rule := _ONE_LINE_PREFIX_LIST.fullmatch(line):
+            del result[line]
+            result[rule[1]] = {**result.get(rule[1], {}), rule[2]: {}}
+        elif line.startswith("router bgp "):
+            result[line] = {each: below for child, below in result[line].items() for each in _members(child)}
+        elif line.startswith("vlan "):
+            result |= dict.fromkeys(_members(line), result.pop(line))
+    return result
+
+
+def _members(line: str) -> list[str]:
+    """EOS folds VLANs and the members of a confederation into ranges."""
+    found = re.fullmatch(r"(bgp confederation peers|vlan) ([\d, -]+)", line)
+    return [f"{found[1]} {number}" for number in numbers(found[2])] or [line] if found else [line]
+
+
+DIALECT = Dialect(
+    respell=_respell,
+    defaults=any_of(
+        r"interface (?:Ethernet|Management)\S+(?: switchport| switchport mode access| switchport access vlan 1)?",
+        r"interface \S+ (?:no shutdown|mtu 1500)",
+        r"no aaa root",
+        r"no enable password",
+        r"no ip routing vrf \S+",
+        r"no service interface inactive port-id allocation disabled",
+        r"transceiver qsfp default-mode 4x10G",
+        r"spanning-tree mode mstp",
+        r"vlan 1",
+        r"system l1(?: unsupported (?:speed|error-correction) action error)?",
+        r"router multicast(?: ipv[46](?: software-forwarding kernel)?)?",
+        r"management api http-commands protocol https",
+        r"management ssh",
+    ),
+    ordered=re.compile(
+        r"(ip as-path access-list \S+|ip \S*community-list (?:regexp )?\S+|(?:tacacs|radius)-server host"
+        r"|aaa group server \S+ \S+ server|policy-map .*? class|traffic-policies traffic-policy \S+ match"
+        r"|\S+ access-list (?:standard )?\S+(?= permit| deny)|event-handler \S+ action) (.+)"
+    ),
+    secret_hint=any_of("secret", "password", "key", "snmp-server", r"\$"),
+    secrets=[
+        re.compile(
+            r"\b(?:secret|password|key|key-string|authentication-key) (?P<form>(?:[057]|8a|sha512) )(?P<value>(?!md5 |sha\d* )\S+)(?<! \*)"
+        ),
+        re.compile(r"\bkey(?: \d+|-id \d+)? (?:md5|sha\S*)(?: key)? (?P<form>(?:[07]|8a) )?(?P<value>\S+)"),
+        re.compile(r"(?:\bneighbor \S+ password|\busername .* secret|-server .*\bkey) (?P<value>(?!\*)\S+)$"),
+        re.compile(r"snmp-server community (?P<value>\S+)"),
+        re.compile(r"snmp-server host .*version (?:1|2c) (?P<value>\S+)"),
+        re.compile(r"(?: auth (?:md5|sha\d*)| priv (?:aes\d*|des)) (?P<value>\S+)"),
+        re.compile(r"(?P<value>\$\d\w?\$[^\s'\"]+)"),
+    ],
+    impacts=[
+        (
+            any_of("service routing protocols model", "hardware tcam", "platform ", "ip hardware fib"),
+            Impact.RELOAD,
+        ),
+        (
+            any_of(
+                r"(?:ip|ipv6) (?:prefix-list|community-list|as-path|access-list|route|name-server) ",
+                r"(?:route-map|hostname|username|logging|ntp|dns|snmp-server|aaa|banner|alias) ",
+                r"(?:tacacs-server|radius-server|management (?:api|ssh|console)|no lldp run|lldp |clock )",
+                r"interface \S+ (?:description|ip helper-address|ipv6 dhcp relay) ",
+                r"interface Loopback\d+",
+                rf"{_PEER} (?:route-map|description|maximum-routes) ",
+                r"router bgp \d+ (?:address-family \S+ )?(?:network|aggregate-address|maximum-paths) ",
+                r"router bgp \d+ bgp asn notation",
+            ),
+            Impact.HITLESS,
+        ),
+        (re.compile("router bgp "), Impact.SESSION_RESET),
+    ],
+    fresh=any_of(
+        r"interface \S+",
+        r"vlan \d+",
+        r"router bgp \d+ (?:address-family \S+ )?neighbor (?:interface )?\S+",
+        r"router bgp \d+ bgp confederation peers \d+",
+    ),
+    single=SINGLE,
+)

@@ -1,0 +1,113 @@
+"""The EOS sections through which a switch is reached and watched."""
+
+from collections.abc import Iterator
+
+from netwright_compiler.gsc import Gsc, Management, family_of
+from netwright_vendors.platform import Unrenderable
+from netwright_vendors.secrets import placeholder
+from netwright_vendors.text.routemaps import IP, address_lines
+
+_ACL = "netwright-management"
+_ROLES = {"admin": "privilege 15 role network-admin", "viewer": "role network-operator"}
+_SERVER_GROUPS = {"tacacs": "group tacacs+", "radius": "group radius"}
+
+
+def _in_vrf(management: Management) -> str:
+    return f" vrf {management.vrf}" if management.vrf else ""
+
+
+def users(management: Management) -> str:
+    text = ""
+    for user in management.users:
+        if len(user.ssh_keys) > 2:
+            message = f"eos holds two SSH keys a user, and {user.name} has {len(user.ssh_keys)}"
+            raise Unrenderable(message, feature="users", help="remove a key")
+        # `nopassword` would let anyone in; `*` is a hash that nothing matches.
+        secret = f"sha512 {placeholder(user.password)}" if user.password else "*"
+        text += f"username {user.name} {_ROLES[user.role]} secret {secret}\n"
+        for slot, key in zip(("", "secondary "), user.ssh_keys, strict=False):
+            text += f"username {user.name} ssh-key {slot}{key}\n"
+    return text
+
+
+def naming_and_logging(gsc: Gsc) -> str:
+    management = gsc.management
+    lines = [] if management.lldp else ["no lldp run"]
+    lines += [f"logging{_in_vrf(management)} host {server}" for server in management.syslog]
+    lines.append(f"hostname {gsc.name}")
+    lines += [f"ip name-server vrf {management.vrf or 'default'} {server}" for server in management.dns]
+    if management.domain:
+        lines.append(f"dns domain {management.domain}")
+    return "\n".join(lines) + "\n"
+
+
+def snmp(management: Management) -> str:
+    if not (agent := management.snmp):
+        return ""
+    lines = [f"ipv{family} access-list {_ACL}{_in_vrf(management)}" for family in (4, 6) if management.allow]
+    lines += [
+        f"{key} {value}" for key, value in (("contact", agent.contact), ("location", agent.location)) if value
+    ]
+    lines.append(f"community {placeholder(agent.community)} ro")
+    if management.vrf:
+        lines.append(f"vrf {management.vrf}")
+    return "".join(f"snmp-server {line}\n" for line in lines)
+
+
+def access(management: Management) -> Iterator[str]:
+    if management.vrf:
+        yield f"vrf instance {management.vrf}\n"
+    api = "management api http-commands\n   no shutdown\n"
+    if management.vrf or management.allow:
+        api += f"   !\n   vrf {management.vrf or 'default'}\n      no shutdown\n"
+    if management.allow:
+        api += f"      ip access-group {_ACL}\n      ipv6 access-group {_ACL}\n"
+    yield api
+    yield "".join(
+        f"{server.protocol}-server host {server.address}{_in_vrf(management)} key 0 {placeholder(server.key)}\n"
+        for server in management.aaa
+    )
+    methods = " ".join(
+        [*dict.fromkeys(_SERVER_GROUPS[server.protocol] for server in management.aaa), "local"]
+    )
+    login = f"aaa authentication login default {methods}\n" if management.aaa else ""
+    yield f"{login}aaa authorization exec default {methods}\n"
+
+
+def port(management: Management) -> str:
+    vrf = f"   vrf {management.vrf}\n" if management.vrf else ""
+    return f"interface Management1\n{vrf}{address_lines(management.addresses, '   ')}"
+
+
+def access_lists(management: Management) -> Iterator[str]:
+    for family in (6, 4) if management.allow else ():
+        rules = [f"permit {_source(prefix)}" for prefix in management.allow if family_of(prefix) == family]
+        entries = (f"   {n * 10} {rule}\n" for n, rule in enumerate([*rules, "deny any"], 1))
+        yield f"{IP[family]} access-list standard {_ACL}\n" + "".join(entries)
+
+
+def _source(prefix: str) -> str:
+    address, _, length = prefix.partition("/")
+    if length in ("", "128" if ":" in address else "32"):
+        return f"host {address}"
+    return "any" if length == "0" else prefix
+
+
+def routes_and_time(management: Management) -> str:
+    vrf = _in_vrf(management)
+    lines = [
+        f"ipv6 route{vrf} ::/0 {gateway}" if ":" in gateway else f"ip route{vrf} 0.0.0.0/0 {gateway}"
+        for gateway in management.gateways
+    ]
+    lines += [f"ntp server{vrf} {server}" for server in management.ntp]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def ssh(management: Management) -> str:
+    if not management.allow:
+        return ""
+    # The default VRF holds the fabric's addresses, which answer SSH too.
+    places = dict.fromkeys((_in_vrf(management), ""))
+    return "management ssh\n" + "".join(
+        f"   {ip} access-group {_ACL}{place} in\n" for ip in IP.values() for place in places
+    )

@@ -1,0 +1,174 @@
+"""EOS policy and BGP."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from netwright_compiler.gsc import Bgp, Family, Gsc, PeerGroup
+from netwright_vendors.secrets import placeholder
+from netwright_vendors.text import routemaps
+from netwright_vendors.text.routemaps import FINAL_DENY, IP, Clause
+
+
+class _Group(NamedTuple):
+    settings: PeerGroup
+    families: tuple[Family, ...]
+    import_policy: str
+    export_policy: str
+    unnumbered: bool = False
+
+
+def lists(gsc: Gsc) -> Iterator[str]:
+    yield "".join(
+        f"ip as-path access-list {paths.name} permit {pattern} any\n"
+        for paths in gsc.as_path_lists
+        for pattern in routemaps.as_path_patterns(paths)
+    )
+    yield "".join(
+        f"ip community-list {name} permit {community}\n"
+        for name, communities in routemaps.community_lists(gsc).items()
+        for community in communities
+    )
+    for family in (4, 6):
+        for prefixes in gsc.prefix_lists:
+            if rules := routemaps.rules_of(prefixes, family):
+                yield f"{IP[family]} prefix-list {prefixes.name}\n" + "".join(
+                    f"   seq {n * 10} permit {routemaps.prefix_match(rule)}\n"
+                    for n, rule in enumerate(rules, 1)
+                )
+
+
+def route_maps(gsc: Gsc) -> Iterator[str]:
+    if not gsc.bgp:
+        return
+    families = routemaps.families(gsc.bgp)
+    for policy in gsc.policies:
+        for family in families:
+            name = f"{policy.name}-v{family}"
+            clauses = list(routemaps.clauses(gsc, policy.terms, family))
+            yield from (_clause(name, clause, gsc.bgp) for clause in clauses)
+            yield f"route-map {name} deny {FINAL_DENY}\n"
+            for clause in filter(_continues, clauses):
+                added = routemaps.in_order(clause.term.add_communities)
+                yield f"route-map {name} permit {_sequel(clause)}\n   set community {added} additive\n"
+    for name, communities in routemaps.tag_maps(gsc.bgp).items():
+        yield f"route-map {name} permit 10\n   set community {communities}\n"
+
+
+def _continues(clause: Clause) -> bool:
+    """A clause holds one `set community`, so adding after removing takes a second, behind the final deny."""
+    return bool(clause.term.action == "permit" and clause.remove and clause.term.add_communities)
+
+
+def _sequel(clause: Clause) -> int:
+    return FINAL_DENY + clause.sequence // 10
+
+
+def _clause(name: str, clause: Clause, bgp: Bgp) -> str:
+    term = clause.term
+    lines = [f"route-map {name} {term.action} {clause.sequence}", f"description {term.name}", *clause.matches]
+    if term.action == "permit":
+        if _continues(clause):
+            lines.append(f"continue {_sequel(clause)}")
+        if term.prepend:
+            lines.append("set as-path prepend" + f" {_asn(bgp, bgp.asn)}" * term.prepend)
+        if clause.remove:
+            lines.append(f"set community community-list {routemaps.set_name('strip', clause.remove)} delete")
+        elif term.add_communities:
+            lines.append(f"set community {routemaps.in_order(term.add_communities)} additive")
+        if term.local_preference is not None:
+            lines.append(f"set local-preference {term.local_preference}")
+        if term.med is not None:
+            lines.append(f"set metric {term.med}")
+    return "\n   ".join(lines) + "\n"
+
+
+def _asn(bgp: Bgp, asn: int) -> str:
+    return f"{asn >> 16}.{asn & 0xFFFF}" if bgp.dotted and asn > 0xFFFF else str(asn)
+
+
+def router(bgp: Bgp, port_names: Mapping[str, str]) -> str:
+    settings = {group.name: group for group in bgp.groups}
+    groups: dict[str, _Group] = {}
+    sessions = []
+    overrides: dict[Family, list[str]] = {4: [], 6: []}
+    for neighbor in bgp.neighbors:
+        group = settings[neighbor.group]
+        asn = _asn(bgp, neighbor.asn) if bgp.dotted else neighbor.asn
+        if address := neighbor.address:
+            family: Family = 6 if ":" in address else 4
+            name = f"{neighbor.group}-v{family}"
+            if name not in groups:
+                groups[name] = _Group(group, (family,), group.import_policy, group.export_policy)
+            sessions.append(f"neighbor {address} peer group {name}\n   neighbor {address} remote-as {asn}")
+            if neighbor.import_policy:
+                overrides[family].append(
+                    f"neighbor {address} route-map {neighbor.import_policy}-v{family} in"
+                )
+            if neighbor.export_policy:
+                overrides[family].append(
+                    f"neighbor {address} route-map {neighbor.export_policy}-v{family} out"
+                )
+        else:
+            # An interface neighbor takes no policy of its own, and moving it to another group resets it.
+            port = port_names[neighbor.port].replace("Ethernet", "Et")
+            name = f"{neighbor.group}-{port.replace('/', '-')}"
+            policies = (
+                neighbor.import_policy or group.import_policy,
+                neighbor.export_policy or group.export_policy,
+            )
+            groups[name] = _Group(group, bgp.families, *policies, unnumbered=True)
+            sessions.append(f"neighbor interface {port} peer-group {name} remote-as {asn}")
+
+    lines = [f"router bgp {_asn(bgp, bgp.asn)}", *_process(bgp)]
+    for name, each in groups.items():
+        lines += [f"neighbor {name} {option}" for option in _group_options(each.settings, bgp)]
+    lines += sessions
+    families = routemaps.families(bgp)
+    for family in families:
+        lines += routemaps.announcements(bgp, family)[1]
+    for family in families:
+        members = [
+            *_activations(groups, family),
+            *overrides[family],
+            *routemaps.announcements(bgp, family)[0],
+        ]
+        lines += ["!", f"address-family ipv{family}", *(f"   {line}" for line in members)]
+    return "\n   ".join(lines) + "\n"
+
+
+def _process(bgp: Bgp) -> Iterator[str]:
+    if bgp.dotted:
+        yield "bgp asn notation asdot"
+    yield f"router-id {bgp.router_id}"
+    yield "no bgp default ipv4-unicast"
+    yield "bgp bestpath tie-break router-id"
+    if bgp.confederation:
+        yield f"bgp confederation identifier {_asn(bgp, bgp.confederation.id)}"
+        yield from (f"bgp confederation peers {_asn(bgp, asn)}" for asn in sorted(bgp.confederation.members))
+    yield f"maximum-paths {bgp.max_paths}"
+
+
+def _group_options(group: PeerGroup, bgp: Bgp) -> Iterator[str]:
+    yield "peer group"
+    if bgp.confederation:  # members pass a next hop on unchanged, and no interior protocol resolves it
+        yield "next-hop-self"
+    if bfd := group.bfd:
+        yield "bfd"
+        yield f"bfd interval {bfd.interval_ms} min-rx {bfd.interval_ms} multiplier {bfd.multiplier}"
+    if group.allow_own_as:
+        yield f"allowas-in {group.allow_own_as}"
+    yield f"timers {group.keepalive} {group.hold}"
+    if group.password:
+        yield f"password 0 {placeholder(group.password)}"
+    yield "send-community"
+    yield "maximum-routes 0"
+
+
+def _activations(groups: Mapping[str, _Group], family: Family) -> Iterator[str]:
+    for name, group in groups.items():
+        if family in group.families:
+            yield f"neighbor {name} activate"
+            yield f"neighbor {name} route-map {group.import_policy}-v{family} in"
+            yield f"neighbor {name} route-map {group.export_policy}-v{family} out"
+            if group.unnumbered and family == 4:
+                yield f"neighbor {name} next-hop address-family ipv6 originate"

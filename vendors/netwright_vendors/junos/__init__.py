@@ -1,0 +1,93 @@
+"""Juniper Junos OS Evolved."""
+
+import re
+from collections.abc import Iterator
+
+from netwright_compiler.gsc import Gsc, Hardware, Port
+from netwright_vendors.device import Device, Endpoint
+from netwright_vendors.features import FEATURES
+from netwright_vendors.junos import notation, policy, render
+from netwright_vendors.junos.dialect import DIALECT
+from netwright_vendors.junos.syntax import GRAMMAR
+from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.text.platform import TextPlatform
+from netwright_vendors.text.tree import Tree
+
+_ADDRESS = re.compile(r"interfaces (\S+) unit \d+ family inet6? (?:address ([^/\s]+)|(dhcp))")
+_MANAGEMENT_PORTS = ("re0:mgmt", "re1:mgmt", "em", "fxp", "me0", "vme")
+
+
+class Junos(TextPlatform):
+    name = "junos"
+    capabilities = Capabilities(
+        features=frozenset(FEATURES) - {"openr", "dsf", "roce-headroom"},
+        port_naming="et-0/0/6, et-0/0/6:1",
+        max_name=200,
+        max_hostname=63,
+        reserved=frozenset({"default", policy.ANNOUNCE, policy.BALANCE, policy.CONTRIBUTE}),
+        offline_check="built-in grammar",
+        atomic_replace=True,
+        commit_timer=True,
+        rollback="rollback 1",
+        checked_against="Batfish's parser and routes, a NETCONF stand-in",
+    )
+    file = "junos.conf"
+    comment = "#"
+    dialect = DIALECT
+    grammar = GRAMMAR
+    own_sections = ("version", "system root-authentication", "system license")
+
+    def port_name(self, hardware: Hardware, port: Port) -> str:
+        return render.port_name(port)
+
+    def render(self, gsc: Gsc) -> Config:
+        return {self.file: notation.write(render.whole(gsc)) + self._snippets(gsc)}
+
+    def parse(self, text: str) -> Tree:
+        return notation.parse(text)
+
+    def write(self, config: Tree) -> str:
+        return notation.write(config)
+
+    def connect(self, endpoint: Endpoint) -> Device:
+        from netwright_vendors.junos.driver import JunosDevice
+
+        return JunosDevice(endpoint, self)
+
+    def _snippet_errors(self, text: str) -> Iterator[str]:
+        if re.search(r"(?m)^\s*(?:set|delete|deactivate) [^;{]*$", text):
+            yield "write it with braces, as `show configuration` prints it, and not as commands"
+        elif re.search(r"(?m)^\s*(?:replace|delete):", text):
+            yield "`replace:` and `delete:` mean nothing in a whole config"
+        else:
+            yield from notation.faults(text)
+
+    def _access(self, config: Tree, address: str) -> dict[str, set[str]]:
+        # What a group holds counts, as management settings are often kept in one.
+        lines = [
+            re.sub(r"^groups \S+ ", "", line) for line in DIALECT.respell(config) if "inactive: " not in line
+        ]
+        held = [
+            (found[1], found[2] or found[3])
+            for line in lines
+            if (found := _ADDRESS.match(line)) and f"interfaces {found[1]} disable" not in lines
+        ]
+        serving = {each for each in held if each[1] == address}
+        serving = serving or {each for each in held if each[0].startswith(_MANAGEMENT_PORTS)}
+        table = "routing-instances mgmt_junos " if "system management-instance" in lines else ""
+
+        def found_by(pattern: str) -> set[str]:
+            return {found[1] for line in lines if (found := re.match(pattern, line))}
+
+        return {
+            "address": {f"{port} {value}" for port, value in serving},
+            "netconf": found_by(r"system services (netconf) ssh"),
+            "ssh": found_by(r"system services (?:netconf )?(ssh)"),
+            "gateway": found_by(rf"{table}routing-options (?:rib \S+ )?static route \S+ (next-hop)"),
+            "login": found_by(r"system login user (\S+) authentication ")
+            | found_by(r"system (authentication-order) .*(?:tacplus|radius)")
+            | found_by(r"system services ssh (root-login) allow"),
+        }
+
+
+PLATFORM = Junos()

@@ -1,0 +1,91 @@
+"""Cisco NX-OS on the Nexus 9000."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from netwright_compiler.gsc import Gsc, Hardware, Port
+from netwright_vendors.device import Device, Endpoint
+from netwright_vendors.features import FEATURES
+from netwright_vendors.nxos import render
+from netwright_vendors.nxos.dialect import DIALECT
+from netwright_vendors.nxos.syntax import GRAMMAR
+from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.text import indented, tree
+from netwright_vendors.text.platform import TextPlatform
+from netwright_vendors.text.tree import Tree
+
+
+class Nxos(TextPlatform):
+    name = "nxos"
+    capabilities = Capabilities(
+        features=frozenset(FEATURES) - {"openr", "dsf", "roce-headroom"},
+        port_naming="Ethernet1/7, Ethernet1/7/2",
+        max_name=60,  # of 63: each family's map takes a suffix
+        max_hostname=63,
+        reserved=frozenset({"default", "exact-match", "standard", "expanded", "description"}),
+        offline_check="built-in grammar",
+        atomic_replace=True,
+        commit_timer=True,
+        rollback="roll back to a checkpoint",
+        checked_against="Batfish's parser and routes, an NX-API stand-in",
+        transports=("https", "ssh"),
+    )
+    file = "nxos.cfg"
+    comment = "!"
+    dialect = DIALECT
+    grammar = GRAMMAR
+    # NX-OS derives an SNMP user from each login user.
+    own_sections = ("version", "boot", "vdc", "copp profile", "rmon event", "license", "snmp-server user")
+
+    def port_name(self, hardware: Hardware, port: Port) -> str:
+        return render.port_name(port)
+
+    def render(self, gsc: Gsc) -> Config:
+        return {self.file: render.whole(gsc) + self._snippets(gsc)}
+
+    def parse(self, text: str) -> Tree:
+        return tree.parse_indented(text)
+
+    def write(self, config: Tree) -> str:
+        return "\n".join([*tree.indented_lines(config, "  "), ""])
+
+    def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
+        """An SNMP user goes with its login user, which it would otherwise bring back."""
+        merged = self._tree(super().carry_over(running, new, unmanaged))
+        gone = _users(self._tree(running)) - _users(merged)
+        return {
+            self.file: self.write(tree.split(merged, [["snmp-server", "user", name] for name in gone])[0])
+        }
+
+    def connect(self, endpoint: Endpoint) -> Device:
+        from netwright_vendors.nxos.driver import NxosDevice
+
+        return NxosDevice(endpoint, self)
+
+    def _snippet_errors(self, text: str) -> Iterator[str]:
+        return indented.snippet_errors(text)
+
+    def _access(self, config: Tree, address: str) -> dict[str, set[str]]:
+        serving = indented.serving_interfaces(config, address, "interface mgmt")
+        vrfs = {vrf for vrf, _ in serving}
+        limited = {line.split()[-1] for line in config if line.startswith("nxapi use-vrf ")}
+        answers = "feature nxapi" in config and "no nxapi https" not in config and vrfs & (limited or vrfs)
+        tables = [config if vrf == "default" else config.get(f"vrf context {vrf}", {}) for vrf in vrfs]
+        return {
+            "address": {value.partition("/")[0] for _, value in serving},
+            "api": {"on"} if answers else set(),
+            "port": {line for line in config if line.startswith("nxapi https port ")}
+            or {"nxapi https port 443"},
+            "files": {"on"} if "feature scp-server" in config and "no feature ssh" not in config else set(),
+            "gateway": {
+                "on" for table in tables for line in table if re.match(r"ip(v6)? route \S+ (?!Null0)", line)
+            },
+            "login": indented.logins(config),
+        }
+
+
+def _users(config: Tree) -> set[str]:
+    return {line.split()[1] for line in config if line.startswith("username ")}
+
+
+PLATFORM = Nxos()

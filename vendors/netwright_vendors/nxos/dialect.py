@@ -1,0 +1,94 @@
+"""How NX-OS prints what it was given, and what changing each line disturbs."""
+
+import re
+
+from netwright_vendors.platform import Impact
+from netwright_vendors.text.canonical import Dialect, any_of
+from netwright_vendors.text.indented import SINGLE, numbers, respelled
+from netwright_vendors.text.tree import Tree, merge
+
+_FOLDED = re.compile(r"(vlan |confederation peers |interface breakout module \d+ port )([\d, -]+?)( map .*)?")
+_PEER = r"router bgp \d+ (?:neighbor|template peer) \S+"
+
+
+def _spell(line: str) -> str:
+    if line.startswith(("ipv6 route ", "ipv6 prefix-list ")):
+        return line.replace(" 0::/", " ::/")
+    if line.startswith("logging server "):
+        return re.sub(r"^(logging server \S+) 5\b", r"\1", line)
+    return line.replace("switchname ", "hostname ", 1) if line.startswith("switchname ") else line
+
+
+def _unfolded(config: Tree) -> Tree:
+    """NX-OS folds VLANs, breakouts and the members of a confederation into ranges."""
+    result: Tree = {}
+    for line, children in config.items():
+        found = _FOLDED.fullmatch(line)
+        lines = [f"{found[1]}{n}{found[3] or ''}" for n in numbers(found[2])] if found else []
+        if line.startswith("router bgp "):
+            children = _unfolded(children)
+        elif line.startswith(("interface Ethernet", "interface Vlan")) and "switchport" not in children:
+            # A routed port is shut until told otherwise.
+            bridged = any(each.startswith("switchport ") for each in children)
+            children = children if bridged else {k: v for k, v in children.items() if k != "shutdown"}
+        for each in lines or [line]:
+            result[each] = merge(result[each], children) if each in result else children
+    return result
+
+
+DIALECT = Dialect(
+    respell=lambda config: _unfolded(respelled(config, _spell)),
+    defaults=any_of(
+        r"interface (?:Ethernet\S+|Vlan1)(?: no switchport| switchport mode access| switchport access vlan 1)?",
+        r"interface (?:mgmt0|loopback\d+) no shutdown",
+        r"interface \S+ mtu 1500",
+        r"no system default switchport",
+        r"ip domain-lookup",
+        r"feature ssh",
+        r"vlan 1",
+        r"line (?:console|vty)",
+        r"icam monitor scale",
+        r"username \S+ passphrase lifetime 99999 warntime 14 gracetime 3",
+        r"nxapi https port 443",
+    ),
+    ordered=re.compile(
+        r"((?:tacacs|radius)-server host|aaa group server \S+ \S+ server|policy-map type qos \S+ class"
+        r"|ip as-path access-list \S+(?= permit| deny)|ip community-list \S+ \S+(?= permit| deny)"
+        r"|\S+ access-list \S+(?= permit| deny)) (.+)"
+    ),
+    secret_hint=any_of("secret", "password", "key", "snmp-server", r"\$"),
+    secrets=[
+        re.compile(
+            r"(?<![\w-])(?:secret|password|key|key-string|authentication-key) (?P<form>[03-9] )(?P<value>(?!! |md5 )\S+)"
+        ),
+        re.compile(
+            r"\b(?:authentication-key|message-digest-key) \d+ (?:md5|sha\S*) (?P<form>[037] )?(?P<value>\S+)"
+        ),
+        re.compile(r"(?:^password|^username \S+ password|-server .*\bkey|^key-string) (?P<value>(?!\d )\S+)"),
+        re.compile(r"snmp-server community (?P<value>\S+)"),
+        re.compile(r"snmp-server host .*version (?:1|2c) (?P<value>\S+)"),
+        re.compile(r"(?: auth (?:md5|sha\S*)| priv(?: aes-128| des)?+) (?P<value>\S+)"),
+        re.compile(r"(?P<value>\$\d\w?\$[^\s'\"]+)"),
+    ],
+    impacts=[
+        (any_of("hardware (?:access-list tcam|profile)", "system routing ", "system vlan "), Impact.RELOAD),
+        (
+            any_of(
+                r"(?:ip|ipv6) (?:prefix-list|community-list|as-path|access-list|route|domain-name|dhcp relay)\b",
+                r"(?:route-map|hostname|username|logging|ntp|snmp-server|aaa|banner|cli|clock|line|nxapi) ",
+                r"(?:tacacs-server|radius-server|as-format|service dhcp|vrf context management )",
+                r"feature (?:lldp|dhcp|tacacs\+)$",
+                r"interface \S+ (?:description|ip(?:v6)? dhcp relay) ",
+                r"interface mgmt0 (?:ip access-group|ipv6 traffic-filter) ",
+                r"interface loopback\d+",
+                rf"{_PEER} (?:description |address-family \S+ unicast route-map )",
+                r"router bgp \d+ neighbor \S+ address-family \S+ unicast$",
+                r"router bgp \d+ address-family \S+ unicast (?:network|aggregate-address|maximum-paths) ",
+            ),
+            Impact.HITLESS,
+        ),
+        (any_of("router bgp ", "feature bfd", r"interface \S+ bfd "), Impact.SESSION_RESET),
+    ],
+    fresh=any_of(r"interface (?!breakout)\S+", r"vlan \d+", _PEER, r"router bgp \d+ confederation peers \d+"),
+    single=SINGLE,
+)

@@ -1,0 +1,1 @@
+"""What the platforms whose whole config is one nested text file (EOS, Junos, NX-OS) have in common."""

@@ -1,0 +1,71 @@
+"""The difference between two canonical configs, and what applying it does to traffic."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from netwright_vendors.platform import ConfigDiff, Impact
+from netwright_vendors.text.canonical import Dialect, Statement
+
+# Two lines may be equal once their secrets are masked, so each is told by its occurrence too.
+_Key = tuple[tuple[str, ...], str, int]
+
+
+def diff(old: Sequence[Statement], new: Sequence[Statement], dialect: Dialect) -> ConfigDiff:
+    changes = list(_changes(_keyed(old), _keyed(new)))
+    if not changes:
+        return ConfigDiff("", Impact.NONE)
+    known = {found[0] for statement in old if (found := dialect.fresh.match(statement.path))}
+    lines = []
+    shown: tuple[str, ...] = ()
+    impact = Impact.HITLESS
+    for sign, statement in changes:
+        for depth, parent in enumerate(statement.parents):
+            if shown[: depth + 1] != statement.parents[: depth + 1]:
+                lines.append(f"  {'  ' * depth}{parent}")
+        lines += [f"{sign} {'  ' * len(statement.parents)}{part}" for part in statement.line.split("\n")]
+        shown = (*statement.parents, statement.line)
+        thing = dialect.fresh.match(statement.path)
+        if not thing or thing[0] in known:
+            impact = max(impact, _impact(statement.path, dialect))
+    signs = Counter(sign for sign, _ in changes)
+    return ConfigDiff("\n".join(lines) + "\n", impact, signs["+"], signs["-"])
+
+
+def _impact(path: str, dialect: Dialect) -> Impact:
+    return next((impact for pattern, impact in dialect.impacts if pattern.match(path)), Impact.LINK_FLAP)
+
+
+def _keyed(config: Sequence[Statement]) -> dict[_Key, Statement]:
+    keyed: dict[_Key, Statement] = {}
+    for statement in config:
+        occurrence = 0
+        while (key := (statement.parents, statement.line, occurrence)) in keyed:
+            occurrence += 1
+        keyed[key] = statement
+    return keyed
+
+
+def _changes(old: dict[_Key, Statement], new: dict[_Key, Statement]) -> Iterator[tuple[str, Statement]]:
+    before = [key for key in old if key in new and not _secret_differs(old[key], new[key])]
+    kept = set(before)
+    after = [key for key in new if key in kept]
+    if before != after:  # members of an ordered list moved: each is shown as removed and added
+        blocks = difflib.SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+        kept = {key for block in blocks for key in before[block.a : block.a + block.size]}
+    remaining = iter(new)
+    for key in old:
+        if key not in kept:
+            yield "-", old[key]
+            continue
+        while (added := next(remaining)) != key:
+            yield "+", new[added]
+    for added in remaining:
+        yield "+", new[added]
+
+
+def _secret_differs(old: Statement, new: Statement) -> bool:
+    """A name against a value, or clear text against the switch's encryption of it, tells nothing."""
+    return old.secrets != new.secrets and any(
+        a.form == b.form and a.value != b.value for a, b in zip(old.secrets, new.secrets, strict=False)
+    )

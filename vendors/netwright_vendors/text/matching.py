@@ -1,0 +1,21 @@
+"""What a GSC's routing comes to, before any platform spells it."""
+
+from netwright_compiler.gsc import Bgp, PrefixRule, Term, family_of
+
+
+def removed_communities(term: Term) -> tuple[str, ...]:
+    """Those that are added again are left out, so that the order of the two steps cannot matter."""
+    return tuple(each for each in term.remove_communities if each not in term.add_communities)
+
+
+def length_range(rule: PrefixRule) -> tuple[int, int, int, int]:
+    """The prefix's own length, the shortest and longest that the rule takes, and the family's longest."""
+    own = int(rule.prefix.rpartition("/")[2])
+    most = 128 if family_of(rule.prefix) == 6 else 32
+    low, high = rule.lengths or (own, own)
+    return own, max(low, own), min(high, most), most
+
+
+def widest_multipath(bgp: Bgp) -> int:
+    """The most paths that one route could have. A limit at or above it changes nothing."""
+    return len({neighbor.port for neighbor in bgp.neighbors})
