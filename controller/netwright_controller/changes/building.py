@@ -121,7 +121,7 @@ class Builder:
             if was and _made_by(was.lineage, name, version)
         }
         roots = self._pack(model, gscs, undrained, compiled.sources, same)
-        with self.timing("diff"):
+        with self.timing("digest"):
             sources = input_parts.split_sources(compiled.sources, _paths(model))
             roots = replace(
                 roots,
@@ -162,7 +162,7 @@ class Builder:
         reusable: set[str],
     ) -> Roots:
         staging, paths = self.staging, _paths(model)
-        with self.timing("diff"):
+        with self.timing("digest"):
             digests = {name: staging.add(gsc.encode(each)) for name, each in gscs.items()}
         with self.timing("render"):
             rendered = self._rendered
@@ -173,7 +173,7 @@ class Builder:
                     if name in gscs and gscs[name].platform in reusable
                 )
             fresh = dict(self._render({n: g for n, g in gscs.items() if digests[n] not in rendered}, sources))
-        with self.timing("diff"):
+        with self.timing("digest"):
             while fresh:
                 name, config = fresh.popitem()
                 rendered[digests[name]] = staging.add(encode_config(config))

@@ -1,12 +1,13 @@
 """The twin's verdicts on a change, and waivers of them, as events."""
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from typing import Literal
 
 import msgspec
 
 from netwright_compiler.diagnostics import suggest
-from netwright_compiler.errors import BadInput
+from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_compiler.gsc import Frozen, Gsc
 from netwright_compiler.model import Model
 from netwright_compiler.sources import Sources
@@ -54,21 +55,40 @@ class Waiver(Frozen, omit_defaults=False):
 
 
 def judge(
-    model: Model, gscs: Mapping[str, Gsc], sources: Sources, parent: Snapshot, kind: Kind, engine: str
+    model: Model,
+    gscs: Mapping[str, Gsc],
+    sources: Sources,
+    parent: Snapshot,
+    kind: Kind,
+    engine: str = "builtin",
+    sweep: Executor | None = None,
 ) -> Report:
     from netwright_twin.verify import verify
 
     # To revert a change is to declare that what it added goes away.
     before = (parent.model, dict(parent.gscs.items())) if parent.number and kind != "revert" else None
-    return verify(model, gscs, before=before, sources=sources, engine=_known(engine))
+    return verify(
+        model,
+        gscs,
+        before=before,
+        sources=sources,
+        engine=_known(engine),
+        exhaustive=sweep is not None,
+        executor=sweep,
+    )
 
 
-def run_checks(store: Store, change: int, engine: str, actor: Actor) -> Report:
-    """Verifies an accepted change on one engine, and records the result, whatever it is."""
+def run_checks(
+    store: Store, change: int, engine: str, actor: Actor, *, sweep: Executor | None = None
+) -> Report:
+    """Verifies an accepted change on one engine, and records the result, whatever it is.
+
+    With `sweep`, every single failure is tried on that executor, and none stands for others like it.
+    """
     changes = Changes(store)
     accepted, built = changes.accepted(change), changes.snapshot(change)
     parent = changes.snapshot(accepted.parent)
-    report = judge(built.model, dict(built.gscs.items()), built.sources, parent, accepted.kind, engine)
+    report = judge(built.model, dict(built.gscs.items()), built.sources, parent, accepted.kind, engine, sweep)
     data = msgspec.json.encode(report)
     store.add(_stream(change), CheckFinished(change, engine, report.result, digest_of(data)), actor, [data])
     return report
@@ -98,12 +118,20 @@ def results(store: Store, change: int) -> dict[str, Checked]:
     return found
 
 
+def reports(store: Store, change: int) -> dict[str, Report]:
+    return {engine: read_report(store, checked.report) for engine, checked in results(store, change).items()}
+
+
 def waivers(store: Store, change: int) -> list[Waiver]:
-    return [
-        Waiver(record.event.engine, record.event.target, record.event.reason, record.actor)
-        for record in store.read(_stream(change))
-        if isinstance(record.event, CheckWaived)
-    ]
+    """Those in force. A waiver lapses when its engine finds a fault later, which nobody has agreed to."""
+    found: list[Waiver] = []
+    for record in store.read(_stream(change)):
+        happened = record.event
+        if isinstance(happened, CheckWaived):
+            found.append(Waiver(happened.engine, happened.target, happened.reason, record.actor))
+        elif isinstance(happened, CheckFinished) and happened.result == "fail":
+            found = [waiver for waiver in found if waiver.engine != happened.engine]
+    return found
 
 
 def unmet(store: Store, change: int, target: str, engines: Iterable[str]) -> list[str]:
@@ -111,6 +139,21 @@ def unmet(store: Store, change: int, target: str, engines: Iterable[str]) -> lis
     met = {engine for engine, checked in results(store, change).items() if checked.passed}
     met |= {waiver.engine for waiver in waivers(store, change) if waiver.target == target}
     return [engine for engine in engines if engine not in met]
+
+
+def require(store: Store, change: int, target: str, engines: Iterable[str]) -> None:
+    """The gate in front of a rollout. It runs no engine."""
+    if not (missing := unmet(store, change, target, engines)):
+        return
+    found = results(store, change)
+    words = {"fail": "failed", "not-run": "could not run"}
+    states = [f"{each} ({words[found[each].result] if each in found else 'not run'})" for each in missing]
+    raise NetwrightError(
+        "engine-required",
+        f"{target} takes only changes that have passed {' and '.join(states)}",
+        help=f"run `netwright check {change} --target {target}`, or record why not with "
+        f"`netwright waive {change} --engine {missing[0]} --target {target} --reason TEXT`",
+    )
 
 
 def read_report(store: Store, digest: str) -> Report:

@@ -85,7 +85,7 @@ def _set(
             return conclude(candidate(parent), parent.bundle, purpose, head.number, lambda _: candidate(head))
     if not level:
         _refuse_if_drained_by_intent(base, ends)
-    return Outcome(base.number, "unchanged", head.number, seconds={"commit": 0.0})
+    return Outcome(base.number, "unchanged", head.number)
 
 
 def _base(store: Store, target: str | None, head: int) -> int:

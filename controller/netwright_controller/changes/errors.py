@@ -17,6 +17,11 @@ class StaleBase(NetwrightError):
         self.head = head.number
 
 
+class AlreadyAnswered(NetwrightError):
+    def __init__(self, request: str) -> None:
+        super().__init__("request-reused", f"a change with the key {request!r} is already recorded")
+
+
 class MergeConflict(NetwrightError):
     def __init__(self, what: str, places: Sequence[str], help: str) -> None:
         super().__init__("merge-conflict", f"{what}: both alter {', '.join(places)}", help=help)

@@ -37,8 +37,11 @@ class Drain(Frozen):
     level: Level
     port: str = ""  # one link, in place of the whole switch
 
+    def __str__(self) -> str:
+        return f"{self.switch}{self.port and ':' + self.port} {self.level}"
 
-class Counts(Frozen):
+
+class Counts(Frozen, omit_defaults=False):
     switches: int = 0
     links: int = 0
     added: int = 0  # switches, against the parent

@@ -78,12 +78,28 @@ class Changes:
         """What an accepted change built. Change 0 is the empty network."""
         return Snapshot(self.store, self.accepted(number) if number else None)
 
-    def page(self, limit: int, before: int | None = None) -> list[Change]:
-        """Newest first."""
-        end = self.store.version(STREAM)
-        end = end if before is None else max(0, min(end, before - 1))
-        start = max(0, end - limit)
-        return [describe(record) for record in reversed(self.store.read(STREAM, start, end - start))]
+    def page(
+        self,
+        limit: int,
+        before: int | None = None,
+        *,
+        state: str = "",
+        author: str = "",
+        ticket: str = "",
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> list[Change]:
+        """Newest first, from below the number `before`."""
+        bound = [] if before is None else self.store.read(STREAM, max(0, before - 1), 1)
+        which = Filter(
+            topic=f"change.{state}" if state else "change",
+            actor=author,
+            ticket=ticket,
+            since=since,
+            until=until,
+            before=bound[0].position if bound else None,
+        )
+        return [describe(record) for record in self.store.search(which, limit)]
 
     def resolve(self, text: str) -> int:
         """A change as people write it: a number, `#7` or `head`."""

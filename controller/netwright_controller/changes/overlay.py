@@ -69,15 +69,7 @@ def follow(drains: Sequence[Drain], old: Model, new: Model) -> tuple[Drain, ...]
     """The same drains in a later model: through renames and new ports, less those on what is gone."""
     if not drains:
         return ()
-    names = {switch.name for switch in new.switches}
-    by_path = {switch.path: switch.name for switch in new.switches}
-    by_loopback = {loopback: switch.name for switch in new.switches for loopback in switch.loopbacks}
-    now = {}
-    for switch in old.switches:
-        kept = (by_loopback[loopback] for loopback in switch.loopbacks if loopback in by_loopback)
-        same_name = switch.name if switch.name in names else None
-        now[switch.name] = next(kept, None) or by_path.get(switch.path) or same_name
-
+    now = successors(old, new)
     wanted = {(drain.switch, drain.port) for drain in drains if drain.port}
     cables = {
         (near, port): (now[near], now[far], ordinal)
@@ -95,6 +87,19 @@ def follow(drains: Sequence[Drain], old: Model, new: Model) -> tuple[Drain, ...]
         if name and (port or not drain.port):
             followed.append(Drain(name, drain.level, port or ""))
     return in_order(followed)
+
+
+def successors(old: Model, new: Model) -> dict[str, str | None]:
+    """What each switch is called in another model. A rename keeps its loopbacks."""
+    names = {switch.name for switch in new.switches}
+    by_path = {switch.path: switch.name for switch in new.switches}
+    by_loopback = {loopback: switch.name for switch in new.switches for loopback in switch.loopbacks}
+    now = {}
+    for switch in old.switches:
+        kept = (by_loopback[loopback] for loopback in switch.loopbacks if loopback in by_loopback)
+        same_name = switch.name if switch.name in names else None
+        now[switch.name] = next(kept, None) or by_path.get(switch.path) or same_name
+    return now
 
 
 def in_order(drains: Iterable[Drain]) -> tuple[Drain, ...]:

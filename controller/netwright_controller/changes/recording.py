@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from msgspec.structs import replace
 
-from netwright_compiler.errors import NetwrightError
+from netwright_compiler.diagnostics import IntentError
+from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_controller.changes import checks, model_parts
 from netwright_controller.changes.building import Builder, Built, Staging
-from netwright_controller.changes.errors import StaleBase
+from netwright_controller.changes.errors import AlreadyAnswered, StaleBase
 from netwright_controller.changes.events import STREAM, ChangeAccepted, ChangeRejected, Counts, Kind, Roots
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.changes.rows import diff_rows
-from netwright_controller.store import Actor, Conflict, Store, digest_of, trees
+from netwright_controller.store import Actor, Conflict, Filter, Store, digest_of, trees
 from netwright_twin.report import Report
 
 if TYPE_CHECKING:
@@ -37,6 +38,21 @@ class Outcome:
     error: NetwrightError | None = None  # why it was rejected
     notes: tuple[str, ...] = ()
 
+    def document(self) -> dict[str, object]:
+        error = self.error
+        return {
+            "change": self.change,
+            "state": self.state,
+            "head": self.head,
+            "rows_written": self.rows_written,
+            "seconds": {"commit": 0.0, **self.seconds},
+            "counts": self.counts,
+            "report": self.report and self.report.document(),
+            "error": error and {"code": error.code, "message": error.message, "help": error.help},
+            "diagnostics": error.diagnostics if isinstance(error, IntentError) else (),
+            "notes": self.notes,
+        }
+
 
 @dataclass(frozen=True)
 class Purpose:
@@ -47,6 +63,10 @@ class Purpose:
     actor: Actor
     restores: int = 0
     request: str = ""
+
+    def __post_init__(self) -> None:
+        if len(self.request) > 200 or not self.request.isprintable():
+            raise BadInput("bad-request-key", "a request's key is one line of at most 200 characters")
 
 
 @dataclass(frozen=True)
@@ -77,7 +97,7 @@ def alters_nothing(builder: Builder, built: Built) -> bool:
 
 def verified(builder: Builder, built: Built, kind: Kind, held: Sequence[int] = ()) -> Candidate:
     with builder.timing("verify"):
-        report = checks.judge(built.model, built.gscs, built.sources, builder.parent, kind, "builtin")
+        report = checks.judge(built.model, built.gscs, built.sources, builder.parent, kind)
     return Candidate(builder, built, report, tuple(held))
 
 
@@ -100,7 +120,7 @@ def accept(
 
     with candidate.builder.timing("commit"):
         while True:
-            newest, now = changes.tip()
+            newest, now = _tip(store, purpose)
             if now != head:
                 raise StaleBase(head, changes.change(now))
             first = replace(drafts[0], change=newest + 1)
@@ -137,7 +157,7 @@ def reject(
     bundle = staging.add_parts(bundle_parts) if bundle_parts else ""
     reports = [msgspec.json.encode(report)] if report else []
     while True:
-        newest, head = Changes(store).tip()
+        newest, head = _tip(store, purpose)
         happened = ChangeRejected(
             newest + 1,
             purpose.kind,
@@ -156,6 +176,14 @@ def reject(
         except Conflict:
             continue
         return Outcome(newest + 1, "rejected", head, 0, seconds or {}, None, report, error)
+
+
+def _tip(store: Store, purpose: Purpose) -> tuple[int, int]:
+    """The key is looked for after the tip is read, so an append at that version cannot repeat it."""
+    tip = Changes(store).tip()
+    if purpose.request and store.search(Filter(topic="change", request=purpose.request), 1):
+        raise AlreadyAnswered(purpose.request)
+    return tip
 
 
 def _draft(purpose: Purpose, candidate: Candidate) -> ChangeAccepted:

@@ -24,7 +24,6 @@ KEY_WIDTH = {
     "prefixes": 4,
     "sessions": 4,
 }
-_AT_ONCE = 200
 
 
 @dataclass
@@ -61,14 +60,10 @@ def diff_rows(artifacts: Artifacts, network: str, old: Roots, new: Roots) -> Row
     def gather(
         roots: tuple[str, str], rows_of: Callable[[str, str, bytes], Iterable[tuple[str, Row]]]
     ) -> None:
-        changed = list(trees.diff(artifacts, *roots).items())
-        for start in range(0, len(changed), _AT_ONCE):
-            batch = changed[start : start + _AT_ONCE]
-            found = artifacts.get_many(digest for _, pair in batch for digest in pair if digest)
-            for path, pair in batch:
-                for rows, digest in zip((before, after), pair, strict=True):
-                    for table, row in rows_of(network, path, found[digest]) if digest else ():
-                        rows[table].append(row)
+        for path, was, now in trees.loaded(artifacts, trees.diff(artifacts, *roots)):
+            for rows, data in ((before, was), (after, now)):
+                for table, row in rows_of(network, path, data) if data else ():
+                    rows[table].append(row)
 
     gather((old.model, new.model), _model_rows)
     gather((old.gscs, new.gscs), _session_rows)

@@ -1,14 +1,15 @@
 """Submitting an intent: on the head, or in an emergency on what a target runs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from netwright_compiler.allocations import Allocations
-from netwright_compiler.bundle import Bundle
+from netwright_compiler.bundle import Bundle, Settings, bundle_of, parse_settings
+from netwright_compiler.diagnostics import IntentError
 from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_controller.changes import checks, input_parts, recording
 from netwright_controller.changes.building import Builder, Progress
-from netwright_controller.changes.errors import MergeConflict, PoolOverlap, StaleBase
+from netwright_controller.changes.errors import AlreadyAnswered, MergeConflict, PoolOverlap, StaleBase
 from netwright_controller.changes.events import STREAM, ChangeRejected
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.changes.merging import merge_bundles
@@ -17,6 +18,41 @@ from netwright_controller.changes.recording import Candidate, Outcome, Purpose
 from netwright_controller.changes.snapshot import read_bundle
 from netwright_controller.rollout.deployments import deployments
 from netwright_controller.store import Actor, Corrupt, Filter, Store, StoreError
+
+
+def submit_files(
+    store: Store,
+    files: Mapping[str, str],
+    message: str,
+    actor: Actor,
+    params: Settings = None,
+    *,
+    main: str = "intent.yaml",
+    base: int | None = None,
+    request: str = "",
+) -> Outcome:
+    """`submit` for an intent from elsewhere, which can name only its own files and the installed library."""
+    if not main.isprintable() or main not in files:
+        raise BadInput("missing-file", f"the files do not include {main!a}", help="name one as the main file")
+    encoded = {name: text.encode(errors="surrogatepass") for name, text in files.items()}
+    try:
+        bundle = bundle_of(encoded, params, main=main)
+    except IntentError as error:
+        purpose = Purpose("intent", checked_message(message), actor, request=request)
+        return reject_unreadable(store, purpose, error, params)
+    return submit(store, bundle, message, actor, base=base, request=request)
+
+
+def reject_unreadable(store: Store, purpose: Purpose, error: IntentError, settings: Settings) -> Outcome:
+    """For files that do not even make a bundle, of which only the error is kept."""
+    params = parse_settings(settings)
+    _check_params(params)
+    try:
+        return recording.reject(store, Changes(store).head(), purpose, error, params=params)
+    except AlreadyAnswered:
+        if earlier := _answered(store, purpose.request, Bundle("", {}, params)):
+            return earlier
+        raise
 
 
 def submit(
@@ -35,19 +71,26 @@ def submit(
     submission returns the outcome of the first.
     """
     purpose = Purpose("intent", checked_message(message), actor, request=request)
-    _check_params(bundle)
+    _check_params(bundle.params)
     if earlier := _answered(store, request, bundle):
         return earlier
     changes = Changes(store)
     head = changes.head()
-    if base is not None and not _is_current(changes, base, head, bundle):
-        raise StaleBase(base, changes.change(head))
     try:
-        return record(store, bundle, purpose, head, progress=progress)
-    except StaleBase:
+        if base is not None and not _is_current(changes, base, head, bundle):
+            raise StaleBase(base, changes.change(head))
+        outcome = record(store, bundle, purpose, head, progress=progress)
+    except (StaleBase, AlreadyAnswered):
+        # A retry that overtook its first attempt has lost the race to it.
         if earlier := _answered(store, request, bundle):
             return earlier
         raise
+    if outcome.state == "unchanged":
+        return _answered(store, request, bundle) or outcome
+    dropped = sorted(changes.change(head).params.items() if head else ())
+    if unset := [f"--set {name}={value}" for name, value in dropped if name not in bundle.params]:
+        return replace(outcome, notes=(f"change {head} had {' '.join(unset)}, and this one does not",))
+    return outcome
 
 
 def submit_emergency(
@@ -62,7 +105,7 @@ def submit_emergency(
 ) -> Outcome:
     """Takes the edits that `bundle` makes to `base`, and makes only those to what `target` runs."""
     purpose = Purpose("emergency", checked_message(message), actor)
-    _check_params(bundle)
+    _check_params(bundle.params)
     changes = Changes(store)
     head, deployed = changes.head(), deployed_on(store, target)
     edited = changes.snapshot(head if base is None else base).bundle
@@ -110,7 +153,7 @@ def record(
     except NetwrightError as error:
         return _reject(builder, bundle, purpose, error)
     if recording.alters_nothing(builder, built):
-        return Outcome(parent, "unchanged", head, seconds=builder.seconds | {"commit": 0.0})
+        return Outcome(parent, "unchanged", head, seconds=builder.seconds)
     _check_network(store, builder, built.model.network)
     return conclude(recording.verified(builder, built, purpose.kind, held), bundle, purpose, head, on_head)
 
@@ -207,8 +250,8 @@ def _reject(
         )
 
 
-def _check_params(bundle: Bundle) -> None:
-    for name, value in bundle.params.items():
+def _check_params(params: Mapping[str, str]) -> None:
+    for name, value in params.items():
         if not f"{name}{value}".isprintable():
             raise BadInput("bad-setting", f"--set {name!a} holds a character that cannot be printed")
 
@@ -229,13 +272,11 @@ def _check_network(store: Store, builder: Builder, declared: str) -> None:
 def _answered(store: Store, request: str, bundle: Bundle) -> Outcome | None:
     if not request:
         return None
-    if len(request) > 200 or not request.isprintable():
-        raise BadInput("bad-request-key", "a request's key is one line of at most 200 characters")
     changes = Changes(store)
     for found in store.search(Filter(topic="change", request=request), 1):
         happened = changes.event(found.version)
         stored = read_bundle(store, happened.bundle)
-        if (stored.own_files(), stored.params) != (bundle.own_files(), bundle.params):
+        if (stored.own_files(), happened.params) != (bundle.own_files(), bundle.params):
             raise BadInput("request-reused", f"change {happened.change} has that key, and another intent")
         report = checks.read_report(store, happened.report) if happened.report else None
         if isinstance(happened, ChangeRejected):

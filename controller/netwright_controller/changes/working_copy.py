@@ -11,11 +11,11 @@ from pathlib import Path
 import msgspec
 
 from netwright_compiler import reader
-from netwright_compiler.bundle import Settings, load_bundle, parse_settings
+from netwright_compiler.bundle import Settings, load_bundle
 from netwright_compiler.diagnostics import IntentError
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
-from netwright_controller.changes import recording, submission
+from netwright_controller.changes import submission
 from netwright_controller.changes.building import Progress
 from netwright_controller.changes.events import STREAM
 from netwright_controller.changes.merging import as_main, merge_files
@@ -61,12 +61,7 @@ def submit_file(
         bundle = load_bundle(path, settings)
     except IntentError as error:
         purpose = Purpose("emergency" if emergency_on else "intent", checked_message(message), actor)
-        params = {
-            name: value for name, value in parse_settings(settings).items() if (name + value).isprintable()
-        }
-        return recording.reject(
-            store, workspace.changes.head(), purpose, error, params=params, seconds={"commit": 0.0}
-        )
+        return submission.reject_unreadable(store, purpose, error, settings)
     if emergency_on is None:
         outcome = submission.submit(store, bundle, message, actor, base=base, progress=progress)
     else:
@@ -80,7 +75,19 @@ def submit_file(
     )
     if outcome.state != "rejected" and holds_head:
         _write_base(workspace, outcome.head, path)
+    if base is None and outcome.state == "accepted" and emergency_on is None:
+        return _warned_of_replacing(workspace, outcome)
     return outcome
+
+
+def _warned_of_replacing(workspace: Workspace, outcome: Outcome) -> Outcome:
+    if not (parent := workspace.changes.change(outcome.change).parent):
+        return outcome
+    note = (
+        f"this is the first submission from this folder, and its files replace those of change {parent}; "
+        f"`netwright diff {outcome.change}` shows whether that undid anything"
+    )
+    return replace(outcome, notes=(*outcome.notes, note))
 
 
 def rebase(workspace: Workspace, path: Path | None = None, *, mark_conflicts: bool = True) -> Rebased:

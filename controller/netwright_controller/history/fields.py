@@ -1,12 +1,17 @@
 """Compares two structs field by field, matching the members of lists by name and not by position."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
+Action = Literal["added", "removed", "changed"]
 _IDENTITIES = (("name",), ("port", "address"), ("prefix",), ("id",), ("model",), ("key",), ("text",))
 _ORDER_MATTERS = (".terms", "snippets", ".aaa")
+
+
+def action_of(was: object, now: object) -> Action:
+    return "added" if was is None else "removed" if now is None else "changed"
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:

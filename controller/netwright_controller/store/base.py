@@ -33,7 +33,7 @@ class Conflict(NetwrightError):
 
 
 class Filter(Frozen):
-    """Which events to list. A `topic` also matches those below it: `change` finds `change.accepted`."""
+    """Which events to list. A `topic` with no dot is a family: `change` finds `change.accepted`."""
 
     topic: str = ""
     actor: str = ""

@@ -81,7 +81,7 @@ class MemoryStore(Store):
 def _matches(record: Record, which: Filter) -> bool:
     subject = record.subject
     return (
-        (not which.topic or f"{record.topic}.".startswith(f"{which.topic}."))
+        which.topic in ("", record.topic, record.topic.partition(".")[0])
         and which.actor in ("", record.actor.name)
         and which.ticket in ("", record.actor.ticket)
         and which.change in (None, subject.change)

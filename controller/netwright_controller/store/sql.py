@@ -63,7 +63,7 @@ class SqlStore(Store):
     def streams(self, prefix: str = "") -> list[str]:
         first = select(_index.stream).where(_index.version == 1, _index.network == self.network)
         with self.database.reading() as connection:
-            return sorted(connection.scalars(first.where(_starts(_index.stream, prefix))))
+            return sorted(connection.scalars(first.where(starts_with(_index.stream, prefix))))
 
     def search(self, which: Filter, limit: int, *, oldest_first: bool = False) -> list[Record]:
         return self._records(
@@ -71,7 +71,7 @@ class SqlStore(Store):
             .select_from(event_index.join(events))
             .where(_index.network == self.network, *_conditions(which))
             .order_by(_index.position if oldest_first else _index.position.desc())
-            .limit(min(limit, _LARGEST))
+            .limit(max(0, min(limit, _LARGEST)))
         )
 
     def networks(self) -> list[str]:
@@ -194,21 +194,28 @@ def unpack(digest: str, packed: bytes) -> bytes:
 
 
 def _microseconds(time: datetime) -> int:
-    return (time - _EPOCH) // timedelta(microseconds=1)
+    return (time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
 
 
-def _starts(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
+def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
     # Not LIKE, which ignores case on SQLite alone.
-    return func.substr(column, 1, len(prefix)) == prefix
+    return column.between(prefix, f"{prefix}\U0010ffff")
+
+
+def searchable(text: str) -> str:
+    """Neither database takes a lone surrogate, nor PostgreSQL a NUL, and nothing stored holds either."""
+    return "".join("\ufffd" if c == "\0" or "\ud800" <= c <= "\udfff" else c for c in text)
 
 
 def _conditions(which: Filter) -> Iterator[ColumnElement[bool]]:
-    if which.topic:
-        yield (_index.topic == which.topic) | _starts(_index.topic, f"{which.topic}.")
+    if "." in (topic := searchable(which.topic)):
+        yield _index.topic == topic
+    elif topic:
+        # As a range, it would tempt the planner to fetch the whole family and sort it.
+        yield func.substr(_index.topic, 1, len(topic) + 1) == f"{topic}."
     for name in ("actor", "ticket", "target", "request"):
         if value := getattr(which, name):
-            # PostgreSQL takes no NUL, and nothing stored holds one.
-            yield _index[name] == value.replace("\0", "\ufffd")
+            yield _index[name] == searchable(value)
     if which.change is not None:
         yield _index.change == _clamp(which.change)
     if which.since is not None:

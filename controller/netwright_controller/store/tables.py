@@ -64,6 +64,7 @@ event_index = Table(
     ForeignKeyConstraint(["position"], ["events.id"]),
     Index("event_index_by_network", "network", "position"),
     Index("event_index_by_stream", "network", "stream", "version", unique=True),
+    Index("event_index_by_topic", "network", "topic", "position"),
     Index("event_index_by_change", "network", "change", "position"),
     Index("event_index_by_request", "network", "request", "position"),
     Index("event_index_by_version", "version", "network", "stream"),

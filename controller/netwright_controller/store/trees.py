@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
@@ -14,6 +14,8 @@ from netwright_controller.store.base import Artifacts, digest_of
 _INLINE = 8
 _WIDE = 48
 _SHARD_BITS = 4
+
+_AT_ONCE = 200
 
 
 class _Node(Frozen):
@@ -107,6 +109,16 @@ def diff(store: Artifacts, old: str, new: str) -> dict[str, Pair]:
         left, right = _descend(store, left - right, before), _descend(store, right - left, after)
     changed = (path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
     return {path: (before.get(path), after.get(path)) for path in sorted(changed, key=natural)}
+
+
+def loaded(store: Artifacts, changed: Mapping[str, Pair]) -> Iterator[tuple[str, bytes | None, bytes | None]]:
+    """Each entry of a diff with its two artifacts, of which only a few are in memory at a time."""
+    entries = list(changed.items())
+    for start in range(0, len(entries), _AT_ONCE):
+        batch = entries[start : start + _AT_ONCE]
+        found = store.get_many(digest for _, pair in batch for digest in pair if digest)
+        for path, (was, now) in batch:
+            yield path, found[was] if was else None, found[now] if now else None
 
 
 def _start(root: str) -> _Frontier:

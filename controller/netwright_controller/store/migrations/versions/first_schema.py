@@ -7,6 +7,8 @@ from sqlalchemy_utils import UUIDType  # type: ignore[import-untyped]
 revision = "1"
 down_revision = None
 
+# Ordered by bytes on both databases, whatever the server's locale, so that a prefix is a range.
+_TEXT = Text().with_variant(Text(collation="C"), "postgresql")
 _NETWORK = ["networks.network"]
 _SWITCH = ["switches.network", "switches.name"]
 _PORT = ["ports.network", "ports.switch", "ports.name"]
@@ -14,8 +16,8 @@ _PORT = ["ports.network", "ports.switch", "ports.name"]
 
 def _columns(key: str = "", text: str = "", numbers: str = "") -> list[Column[str] | Column[int]]:
     return [
-        *(Column(name, Text, primary_key=True) for name in key.split()),
-        *(Column(name, Text, nullable=False) for name in text.split()),
+        *(Column(name, _TEXT, primary_key=True) for name in key.split()),
+        *(Column(name, _TEXT, nullable=False) for name in text.split()),
         *(Column(name, BigInteger, nullable=False) for name in numbers.split()),
     ]
 
@@ -48,6 +50,7 @@ def _create_log() -> None:
     )
     op.create_index("event_index_by_network", "event_index", ["network", "position"])
     op.create_index("event_index_by_stream", "event_index", ["network", "stream", "version"], unique=True)
+    op.create_index("event_index_by_topic", "event_index", ["network", "topic", "position"])
     op.create_index("event_index_by_change", "event_index", ["network", "change", "position"])
     op.create_index("event_index_by_request", "event_index", ["network", "request", "position"])
     op.create_index("event_index_by_version", "event_index", ["version", "network", "stream"])

@@ -1,0 +1,109 @@
+"""The commands that check the whole history, and move it between stores."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from netwright_controller.cli.app import AsJson, app
+from netwright_controller.cli.output import console, emit, progress
+
+if TYPE_CHECKING:
+    from netwright_controller.history.archive import Transfer
+
+_ADVICE = {
+    "upgrade": "An upgrade is not damage: `netwright fleet check` shows what the head would become.",
+    "tables": "The log is the truth: `netwright replay --repair` rebuilds the tables from it.",
+    "corruption": "The store is damaged. Restore it from a backup, or import an exported history.",
+}
+
+
+@app.command()
+def replay(
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Rebuild tables that differ from the log.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Build everything again from the log, and compare digests."""
+    from netwright_controller.history import replay as replaying
+    from netwright_controller.workspace import Workspace
+
+    with progress() as report:
+        found = replaying.replay(Workspace.find().sql_store, repair=repair, progress=report)
+    causes = dict.fromkeys(finding.cause for finding in found.findings)
+    if as_json:
+        emit(found)
+    else:
+        out = console()
+        for finding in found.findings:
+            out.print(
+                f"{finding.cause}: {f'change {finding.change}: ' if finding.change else ''}{finding.message}"
+            )
+        if found.repaired:
+            out.print("Rebuilt the tables from the log.")
+        out.print(
+            f"{'Identical' if found.identical else 'Not identical'}: read {found.events:,} events and "
+            f"{found.artifacts:,} artifacts, and built {found.changes:,} changes again.",
+            style="green" if found.identical else "red",
+        )
+        for cause in causes:
+            out.print(_ADVICE[cause])
+    raise typer.Exit(3 if "corruption" in causes else 1 if causes else 0)
+
+
+@app.command()
+def audit(
+    heads: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Compare with what `audit --json` printed earlier.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the hash chains. With --json, print their heads for keeping elsewhere."""
+    from netwright_controller.history import chains
+    from netwright_controller.workspace import Workspace
+
+    workspace = Workspace.find()
+    found = chains.audit(workspace.sql_store, chains.read_heads(heads, workspace.network) if heads else None)
+    if as_json:
+        emit(found)
+    else:
+        out = console()
+        for problem in found.problems:
+            out.print(problem, style="red")
+        verdict = "Intact" if found.intact else "Damaged"
+        out.print(f"{verdict}: {found.events:,} events of {found.network}, in {len(found.heads):,} chains.")
+    raise typer.Exit(0 if found.intact else 3)
+
+
+@app.command("export")
+def export_history(file: Path, as_json: AsJson = False) -> None:
+    """Write the whole store, with every network in it, to one file."""
+    from netwright_controller.history import archive
+    from netwright_controller.workspace import Workspace
+
+    _report("Exported", archive.export_history(Workspace.find().sql_store.database, file), as_json)
+
+
+@app.command("import")
+def import_history(file: Path, as_json: AsJson = False) -> None:
+    """Take an exported history into this workspace's store."""
+    from netwright_controller.history import archive
+    from netwright_controller.workspace import FILE, Workspace
+
+    workspace = Workspace.find()
+    moved = archive.import_history(workspace.sql_store.database, file)
+    _report("Imported", moved, as_json)
+    if workspace.network not in moved.networks:
+        note = f"note: this workspace is of {workspace.network}; set `network` in {FILE} to work on another"
+        console(stderr=True).print(note)
+
+
+def _report(verb: str, moved: "Transfer", as_json: bool) -> None:
+    if as_json:
+        emit(moved)
+    else:
+        names = (
+            ", ".join(moved.networks) if 0 < len(moved.networks) < 6 else f"{len(moved.networks)} networks"
+        )
+        console().print(f"{verb} {moved.events:,} events and {moved.artifacts:,} artifacts of {names}.")

@@ -1,0 +1,221 @@
+"""The commands that make a workspace and record changes."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.cli.app import AsJson, Settings, app
+from netwright_controller.cli.output import console, emit, progress
+
+if TYPE_CHECKING:
+    from netwright_controller.changes.recording import Outcome
+
+Message = Annotated[str, typer.Option("--message", "-m", help="Why, for whoever reads the log.")]
+Ticket = Annotated[str, typer.Option(help="A ticket to record with it. Default: $NETWRIGHT_TICKET.")]
+Deployed = Annotated[
+    str | None, typer.Option("--target", help="Build on what this target runs. Needed when targets differ.")
+]
+Names = Annotated[list[str], typer.Argument(help="Switches, blocks, or links as SWITCH:PEER or SWITCH:PORT.")]
+
+
+@app.command()
+def init(
+    design: Annotated[str, typer.Argument(help="One of those that `netwright designs` lists.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    settings: Settings = None,
+    network: Annotated[str | None, typer.Option(help="The network's name, in place of the design's.")] = None,
+    store: Annotated[str | None, typer.Option(metavar="URL", help="A database that a team shares.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a workspace, with a shipped design as its intent."""
+    from netwright_controller.changes import creation
+
+    workspace = creation.init(design, folder, settings, network=network, store=store)
+    if as_json:
+        intent = workspace.root / creation.INTENT
+        emit({"workspace": str(workspace.root), "intent": str(intent), "network": workspace.network})
+        return
+    out = console()
+    out.print(f"Made a workspace for the network {workspace.network} in {folder}.")
+    out.print(f'Next, from that folder: netwright submit {creation.INTENT} -m "First build"')
+
+
+@app.command()
+def submit(
+    intent: Path,
+    message: Message,
+    settings: Settings = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="CHANGE", help="The change that the files started from.")
+    ] = None,
+    emergency: Annotated[
+        bool, typer.Option("--emergency", help="Make only these edits to what --target runs.")
+    ] = False,
+    target: Annotated[str | None, typer.Option(help="With --emergency: the target to build on.")] = None,
+    ticket: Ticket = "",
+    as_json: AsJson = False,
+) -> None:
+    """Compile and verify an intent, and record it as a change."""
+    from netwright_controller.changes.working_copy import submit_file
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    if emergency != (target is not None):
+        raise BadInput("usage", "--emergency and --target go together")
+    workspace = Workspace.find()
+    number = None if base is None else workspace.changes.resolve(base)
+    with _stages() as stage:
+        outcome = submit_file(
+            workspace,
+            intent,
+            message,
+            local_actor(ticket),
+            settings,
+            base=number,
+            emergency_on=target,
+            progress=stage,
+        )
+    _conclude(outcome, as_json, target)
+
+
+@app.command()
+def rebase(
+    intent: Annotated[Path | None, typer.Argument(help="Default: the one last submitted from here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Merge into the intent's files what others have submitted since."""
+    from netwright_controller.changes import working_copy
+    from netwright_controller.workspace import Workspace
+
+    rebased = working_copy.rebase(Workspace.find(), intent)
+    if as_json:
+        emit(rebased)
+    else:
+        out = console()
+        written = f"wrote {', '.join(rebased.written)}" if rebased.written else "no file had to change"
+        out.print(f"The files now build on change {rebased.head}: {written}.")
+        for place in rebased.conflicts:
+            out.print(f"conflict at {place}: choose between the marked lines, then submit", style="red")
+        if rebased.params:
+            given = " ".join(f"--set {name}={value}" for name, value in rebased.params.items())
+            out.print(f"note: change {rebased.head} was submitted with {given}")
+    raise typer.Exit(1 if rebased.conflicts else 0)
+
+
+@app.command()
+def revert(
+    change: str,
+    to: Annotated[
+        bool, typer.Option("--to", help="Go back to that change's intent, undoing all that followed it.")
+    ] = False,
+    message: Message = "",
+    ticket: Ticket = "",
+    as_json: AsJson = False,
+) -> None:
+    """Take a change back, by recording a new one."""
+    from netwright_controller.changes import reverting, working_copy
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    workspace = Workspace.find()
+    number = workspace.changes.resolve(change)
+    with _stages() as stage:
+        undo = reverting.revert_to if to else reverting.revert
+        outcome = undo(workspace.store, number, local_actor(ticket), message, progress=stage)
+    _conclude(working_copy.follow_revert(workspace, outcome), as_json)
+
+
+@app.command()
+def drain(
+    names: Names,
+    target: Deployed = None,
+    warm: Annotated[bool, typer.Option("--warm", help="Keep it forwarding, as a last resort.")] = False,
+    message: Message = "",
+    ticket: Ticket = "",
+    as_json: AsJson = False,
+) -> None:
+    """Record a change that moves traffic off switches or links, and ships nothing else."""
+    from netwright_controller.changes import draining
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    with _stages() as stage:
+        outcome = draining.drain(
+            Workspace.find().store,
+            names,
+            local_actor(ticket),
+            message,
+            target=target,
+            level="warm" if warm else "drained",
+            progress=stage,
+        )
+    _conclude(outcome, as_json, target)
+
+
+@app.command()
+def undrain(
+    names: Names, target: Deployed = None, message: Message = "", ticket: Ticket = "", as_json: AsJson = False
+) -> None:
+    """Record a change that brings traffic back, and ships nothing else."""
+    from netwright_controller.changes import draining
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    with _stages() as stage:
+        store = Workspace.find().store
+        outcome = draining.undrain(store, names, local_actor(ticket), message, target=target, progress=stage)
+    _conclude(outcome, as_json, target)
+
+
+@contextmanager
+def _stages() -> Iterator[Callable[[str], None]]:
+    stages = ("load", "compile", "render", "digest", "verify", "diff", "commit")
+    reached = 0
+
+    with progress() as report:
+
+        def stage(name: str) -> None:
+            nonlocal reached
+            reached = max(reached, stages.index(name))
+            report(name, reached, len(stages))
+
+        yield stage
+
+
+def _conclude(outcome: "Outcome", as_json: bool, target: str | None = None) -> None:
+    if outcome.error:
+        print(outcome.error.render(), file=sys.stderr)
+    if as_json:
+        emit(outcome.document())
+    else:
+        _print(outcome, target)
+    raise typer.Exit(outcome.error.status if outcome.error else 0)
+
+
+def _print(outcome: "Outcome", target: str | None) -> None:
+    out = console()
+    if outcome.state == "rejected":
+        out.print(f"Change {outcome.change} is recorded as rejected. Nothing else was altered.", style="red")
+    elif outcome.state == "unchanged":
+        out.print(f"Nothing to record: change {outcome.change} is already just that.")
+    elif (counts := outcome.counts) and (report := outcome.report):
+        out.print(f"Change {outcome.change} accepted.", style="green")
+        out.print(f"  network   {counts.switches:,} switches, {counts.links:,} links")
+        out.print(
+            f"  switches  {counts.added:,} added, {counts.removed:,} removed, {counts.changed:,} changed"
+        )
+        passed = sum(check.result == "pass" for check in report.checks)
+        skipped = ", ".join(check.name for check in report.checks if check.result == "not-run")
+        out.print(f"  checks    {passed} passed on {report.engine}{skipped and f'; not run: {skipped}'}")
+        out.print(f"  store     {outcome.rows_written:,} rows in {outcome.seconds['commit']:.3f} s")
+    for note in outcome.notes:
+        out.print(f"note: {note}", style="yellow")
+    if outcome.state == "accepted":
+        out.print(
+            f"No switch has it yet. Next: netwright rollout {outcome.change} --target {target or 'TARGET'}"
+        )

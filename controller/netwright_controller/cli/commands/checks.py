@@ -1,0 +1,122 @@
+"""The commands that put a recorded change through the twin's engines, or excuse it from one."""
+
+import enum
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from netwright_controller.cli.app import AsJson, TargetName, app
+from netwright_controller.cli.commands.changes import Ticket
+from netwright_controller.cli.output import console, emit, progress
+
+if TYPE_CHECKING:
+    from netwright_twin.report import Report
+
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")]
+
+
+class Engine(enum.StrEnum):
+    BUILTIN = "builtin"
+    BATFISH = "batfish"
+    LAB = "lab"
+
+
+@app.command()
+def check(
+    change: Annotated[str, typer.Argument(help="A number, or `head`.")] = "head",
+    target: Annotated[
+        str | None, typer.Option(help="Run the engines that this target requires and still lacks.")
+    ] = None,
+    engine: Annotated[list[Engine] | None, typer.Option(help="Run this engine; may be repeated.")] = None,
+    junit: Junit = None,
+    ticket: Ticket = "",
+    as_json: AsJson = False,
+) -> None:
+    """Run engines on a change and record their results. With no engine to run, print those on record."""
+    from netwright_controller.changes import checks
+    from netwright_controller.rollout.rules import rules_for
+    from netwright_controller.store import local_actor
+    from netwright_controller.targets.opening import check_name
+    from netwright_controller.workspace import Workspace
+
+    workspace = Workspace.find()
+    store, number = workspace.store, workspace.changes.resolve(change)
+    required = rules_for(check_name(workspace, target), workspace.settings.targets).engines if target else ()
+    named = [each.value for each in engine or ()]
+    wanted = list(dict.fromkeys([*named, *checks.unmet(store, number, target or "", required)]))
+    reports = checks.reports(store, number)
+    with progress() as report:
+        for done, each in enumerate(wanted):
+            report(f"checking on {each}", done, len(wanted))
+            reports[each] = checks.run_checks(store, number, each, local_actor(ticket))
+    unmet = checks.unmet(store, number, target or "", required)
+    judged = named if named or target else list(reports)
+    passed = not unmet and bool(judged or target) and all(reports[each].passed for each in judged)
+    waivers = [each for each in checks.waivers(store, number) if target in (None, each.target)]
+    if as_json:
+        documents = [each.document() for each in reports.values()]
+        emit({"change": number, "passed": passed, "unmet": unmet, "reports": documents, "waivers": waivers})
+    else:
+        print_reports(reports.values())
+        out = console()
+        for waiver in waivers:
+            out.print(
+                f"{waiver.engine} is waived for {waiver.target} by {waiver.actor.name}: {waiver.reason}"
+            )
+        if unmet:
+            out.print(f"Change {number} may not reach {target}: it lacks {', '.join(unmet)}.", style="red")
+        elif target:
+            out.print(f"Change {number} has all that {target} requires of the twin.", style="green")
+        elif not reports:
+            out.print(f"Change {number} was rejected before it reached the twin.")
+    write_junit(junit, reports.values())
+    raise typer.Exit(0 if passed else 1)
+
+
+@app.command()
+def waive(
+    change: str,
+    engine: Annotated[list[Engine], typer.Option(help="The engine to do without; may be repeated.")],
+    target: TargetName,
+    reason: Annotated[str, typer.Option(help="Why, for whoever reads the log.")],
+    ticket: Ticket = "",
+    as_json: AsJson = False,
+) -> None:
+    """Let one change reach one target without an engine's pass, on the record."""
+    from netwright_controller.changes import checks
+    from netwright_controller.store import local_actor
+    from netwright_controller.targets.opening import check_name
+    from netwright_controller.workspace import Workspace
+
+    workspace = Workspace.find()
+    store, number = workspace.store, workspace.changes.resolve(change)
+    check_name(workspace, target)
+    engines = list(dict.fromkeys(each.value for each in engine))
+    waivers = [checks.waive(store, number, each, target, reason, local_actor(ticket)) for each in engines]
+    failed = [name for name, each in checks.results(store, number).items() if each.result == "fail"]
+    if as_json:
+        emit({"change": number, "waivers": waivers})
+    else:
+        console().print(f"Change {number} may reach {target} without {' and '.join(engines)}.")
+    for name in set(failed) & set(engines):
+        console(stderr=True).print(f"warning: change {number} failed on {name}", style="yellow")
+
+
+def print_reports(reports: Iterable["Report"]) -> None:
+    out = console()
+    styles = {"pass": "green", "fail": "red", "not-run": "yellow"}
+    for report in reports:
+        out.print(f"{report.engine}: {report.result}", style=f"bold {styles[report.result]}")
+        for each in report.checks:
+            out.print(f"  {each.result:<8}{each.name}: {each.detail}", style=styles[each.result])
+            for example in each.counterexamples:
+                out.print(f"            {example}")
+
+
+def write_junit(path: Path | None, reports: Iterable["Report"]) -> None:
+    from netwright_twin.junit import junit_xml
+
+    if path:
+        path.write_text(junit_xml(*reports), encoding="utf-8")

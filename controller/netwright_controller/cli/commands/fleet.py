@@ -1,0 +1,101 @@
+"""`netwright fleet`: every network in the store, and work that is spread over cores or a Dask cluster."""
+
+from typing import Annotated
+
+import typer
+
+from netwright_controller.cli.app import AsJson, app
+from netwright_controller.cli.commands.changes import Ticket
+from netwright_controller.cli.commands.checks import Junit, print_reports, write_junit
+from netwright_controller.cli.output import console, emit, progress
+
+commands = typer.Typer(help="Work on all networks of the store, or on many cores.", no_args_is_help=True)
+app.add_typer(commands, name="fleet")
+
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, in place of this machine's cores.")
+]
+Processes = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
+_NAMES_SHOWN = 5
+
+
+@commands.command("list")
+def list_networks(as_json: AsJson = False) -> None:
+    """List the networks in the store."""
+    from netwright_controller.fleet.check import members
+    from netwright_controller.workspace import Workspace
+
+    found = members(Workspace.find().store)
+    if as_json:
+        emit({"networks": found})
+        return
+    width = max((len(each.network) for each in found), default=0)
+    lines = [
+        f"{m.network:<{width}}  change {m.head}: {m.switches:,} switches, {m.links:,} links" for m in found
+    ]
+    console().print("\n".join(lines) or "No network has an accepted change yet.")
+
+
+@commands.command()
+def check(
+    expect: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NETWORK", help="One that may change, or a pattern such as 'ai-*'; may be repeated."
+        ),
+    ] = None,
+    scheduler: Scheduler = None,
+    processes: Processes = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compile every network with the installed software, and fail if an unexpected one would change."""
+    from netwright_controller.fleet.check import check_fleet
+    from netwright_controller.fleet.executors import open_executor
+    from netwright_controller.workspace import Workspace
+
+    store = Workspace.find().store
+    with open_executor(scheduler, processes) as executor, progress() as report:
+        found = check_fleet(store, executor, expect or (), report)
+    if as_json:
+        emit(found)
+        raise typer.Exit(0 if found.passed else 1)
+    out = console()
+    moved = [each for each in found.networks if each.result != "identical"]
+    for each in moved:
+        more = len(each.switches) - _NAMES_SHOWN
+        where = ", ".join(each.switches[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+        what = f"would change ({', '.join(each.levels)}){where and f' on {where}'}"
+        style = "red" if each.network in found.unexpected else "yellow"
+        out.print(f"{each.network} {f'no longer builds: {each.error}' if each.error else what}", style=style)
+    out.print(
+        f"{'Passed' if found.passed else 'Failed'}: of {len(found.networks):,} networks, "
+        f"{len(found.networks) - len(moved):,} are identical, {len(moved) - len(found.unexpected):,} change "
+        f"as expected, and {len(found.unexpected):,} unexpectedly.",
+        style="green" if found.passed else "red",
+    )
+    raise typer.Exit(0 if found.passed else 1)
+
+
+@commands.command()
+def sweep(
+    change: Annotated[str, typer.Argument(help="A change of this workspace's network.")] = "head",
+    scheduler: Scheduler = None,
+    processes: Processes = None,
+    junit: Junit = None,
+    ticket: Ticket = "",
+    as_json: AsJson = False,
+) -> None:
+    """Fail every link, switch and domain in turn in the built-in twin, and record the result."""
+    from netwright_controller.changes.checks import run_checks
+    from netwright_controller.fleet.executors import open_executor
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    workspace = Workspace.find()
+    number = workspace.changes.resolve(change)
+    with open_executor(scheduler, processes) as executor, progress() as report:
+        report("trying every failure", 0, 1)
+        found = run_checks(workspace.store, number, "builtin", local_actor(ticket), sweep=executor)
+    emit({"change": number, **found.document()}) if as_json else print_reports([found])
+    write_junit(junit, [found])
+    raise typer.Exit(0 if found.passed else 1)

@@ -1,0 +1,314 @@
+"""The commands that read the history."""
+
+import enum
+import re
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.cli.app import AsJson, app
+from netwright_controller.cli.output import console, emit
+
+if TYPE_CHECKING:
+    from netwright_controller.history.diffs import Diff
+    from netwright_controller.history.showing import Details, NetworkView
+    from netwright_controller.store import Store
+
+Time = Annotated[str | None, typer.Option(metavar="TIME", help="ISO 8601; UTC unless it has an offset.")]
+RunningOn = Annotated[str | None, typer.Option("--target", help="Take the change deployed on this target.")]
+_ENTRIES_SHOWN = 20
+_NAMES_SHOWN = 8
+_STYLES = {"+": "green", "-": "red", "~": "yellow", "@": "cyan", "=": "cyan"}
+_SIGNS = {"added": "+", "removed": "-", "changed": "~"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Level(enum.StrEnum):
+    INTENT = "intent"
+    MODEL = "model"
+    GSC = "gsc"
+    NATIVE = "native"
+
+
+@app.command()
+def log(
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to list.")] = 20,
+    before: Annotated[int | None, typer.Option(min=1, help="Start below this number or position.")] = None,
+    actor: Annotated[str, typer.Option(help="Only this person's.")] = "",
+    ticket: Annotated[str, typer.Option(help="Only those with this ticket.")] = "",
+    since: Time = None,
+    until: Time = None,
+    events: Annotated[bool, typer.Option("--events", help="List every event, not only changes.")] = False,
+    change: Annotated[str | None, typer.Option(help="The events about this change.")] = None,
+    target: Annotated[str, typer.Option(help="The events about this target.")] = "",
+    topic: Annotated[str, typer.Option(help="The events of a topic: `rollout` or `rollout.paused`.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """List changes or events, newest first."""
+    from netwright_controller.history import log as events_log
+    from netwright_controller.rollout.deployments import deployments
+    from netwright_controller.store import Filter
+    from netwright_controller.workspace import Workspace
+
+    changes = Workspace.find().changes
+    start = None if since is None else events_log.parse_time(since, end_of_day=False)
+    end = None if until is None else events_log.parse_time(until, end_of_day=True)
+    if events or change or target or topic:
+        number = None if change is None else changes.resolve(change)
+        which = Filter(topic, actor, ticket, number, target, since=start, until=end, before=before)
+        entries = events_log.log(changes.store, which, limit)
+        if as_json:
+            return emit({"events": entries})
+        rows = [
+            (e.position, _moment(e.time), e.actor.name, e.topic, e.change or "", e.target or "", e.summary)
+            for e in entries
+        ]
+        return _table(("position", "time (UTC)", "actor", "topic", "change", "target", "details"), rows)
+    found = changes.page(limit, before, author=actor, ticket=ticket, since=start, until=end)
+    head = changes.head()
+    deployed = {name: each.change for name, each in deployments(changes.store).items() if each.change}
+    if as_json:
+        return emit({"head": head, "deployed": deployed, "changes": found})
+    marks = [("head", head), *deployed.items()]
+    listed = [
+        (
+            *(each.number, _moment(each.time), each.author.name, each.kind, each.state),
+            ",".join(name for name, number in marks if number == each.number),
+            each.message.partition("\n")[0],
+        )
+        for each in found
+    ]
+    return _table(("change", "time (UTC)", "author", "kind", "state", "at", "message"), listed)
+
+
+@app.command()
+def show(
+    change: Annotated[str | None, typer.Argument(help="A number, or `head`, which is the default.")] = None,
+    at: Time = None,
+    target: RunningOn = None,
+    switch: Annotated[str | None, typer.Option(help="Show this switch's config.")] = None,
+    network: Annotated[bool, typer.Option("--network", help="List the switches.")] = False,
+    intent: Annotated[bool, typer.Option("--intent", help="Print the intent.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show a change, or the network, a switch or the intent as of a change or a time."""
+    from netwright_controller.changes.snapshot import read_bundle
+    from netwright_controller.history import showing
+    from netwright_controller.workspace import Workspace
+
+    if (switch is not None) + network + intent > 1:
+        raise BadInput("usage", "give one of --switch, --network and --intent")
+    workspace = Workspace.find()
+    store = workspace.store
+    number = _chosen(store, change, at, target)
+    if switch is not None:
+        view = showing.switch_at(store, number, switch)
+        absent = f"{view.switch.name} is {view.switch.state} in change {number}, and has no config."
+        emit(view) if as_json else _print_files(view.config, absent)
+    elif intent:
+        bundle = read_bundle(store, workspace.changes.event(number).bundle)
+        document = {
+            "change": number,
+            "main": bundle.main,
+            "files": bundle.own_files(),
+            "params": bundle.params,
+        }
+        absent = f"The intent of change {number} could not be read, and was not kept."
+        emit(document) if as_json else _print_files(bundle.own_files(), absent)
+    elif network:
+        whole = showing.network_at(store, number)
+        emit(whole) if as_json else _print_network(whole)
+    else:
+        details = showing.details(store, number)
+        emit(details) if as_json else _print_details(details)
+
+
+@app.command()
+def diff(
+    changes: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[OLD] [NEW]", help="One change is compared with its parent. Default: head."),
+    ] = None,
+    level: Annotated[list[Level] | None, typer.Option(help="Only this level; may be repeated.")] = None,
+    switch: Annotated[list[str] | None, typer.Option(help="Only this switch; may be repeated.")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=0, help="Entries a level; 0 for all. Default: 20, and all with --json.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a change altered: intent, model, GSCs and native text."""
+    from netwright_controller.history import diffs
+    from netwright_controller.workspace import Workspace
+
+    if changes and len(changes) > 2:
+        raise BadInput("usage", "give one change, or the two to compare")
+    ledger = Workspace.find().changes
+    *first, new = map(ledger.resolve, changes or ["head"])
+    old = first[0] if first else ledger.change(new).parent
+    found = diffs.diff(
+        ledger.store,
+        new,
+        old,
+        levels=[each for each in diffs.LEVELS if not level or each in level],
+        switches=diffs.hostnames(ledger.store, new, old, switch) if switch else None,
+        limit=_ENTRIES_SHOWN if limit is None and not as_json else limit or None,
+    )
+    emit(found) if as_json else _print_diff(found)
+
+
+@app.command()
+def blame(
+    switch: str,
+    text: Annotated[str, typer.Argument(help="Only the lines that hold this.")] = "",
+    change: Annotated[str | None, typer.Option(help="As of this change. Default: head.")] = None,
+    at: Time = None,
+    target: RunningOn = None,
+    as_json: AsJson = False,
+) -> None:
+    """Trace each line of a switch's config to its change, its author and its entry in the intent."""
+    from netwright_controller.history import blame as blaming
+    from netwright_controller.workspace import Workspace
+
+    store = Workspace.find().store
+    found = blaming.blame(store, _chosen(store, change, at, target), switch, text)
+    if as_json:
+        return emit(found)
+    rows = [(f"{e.file}:{e.line}", e.change, e.author, e.intent, e.text) for e in found.lines]
+    _table(("line", "change", "author", "intent", "config"), rows)
+    _say("")
+    writers = [
+        (c.number, _moment(c.time), c.author.name, c.message.partition("\n")[0]) for c in found.changes
+    ]
+    return _table(("change", "time (UTC)", "author", "message"), writers)
+
+
+def _chosen(store: "Store", change: str | None, at: str | None, target: str | None) -> int:
+    from netwright_controller.changes.ledger import Changes
+    from netwright_controller.history.log import parse_time
+    from netwright_controller.history.showing import deployed_at
+
+    if change is not None and (at is not None or target is not None):
+        raise BadInput("usage", "give a change, or choose one with --at and --target, not both")
+    time = None if at is None else parse_time(at, end_of_day=True)
+    if target is not None:
+        return deployed_at(store, target, time)
+    return Changes(store).head_at(time) if time else Changes(store).resolve(change or "head")
+
+
+def _print_details(details: "Details") -> None:
+    change, author = details.change, details.change.author
+    _say(f"Change {change.number}: {change.state}{', the head' if details.is_head else ''}", "bold")
+    counts, lineage = change.counts, details.lineage
+    facts = {
+        "kind": change.kind,
+        "author": f"{author.name} ({author.identified_by})",
+        "ticket": author.ticket,
+        "time": f"{_moment(change.time)} UTC",
+        "parent": change.parent,
+        "repeats": change.repeats,
+        "restores": change.restores,
+        "--set": " ".join(f"{name}={value}" for name, value in change.params.items()),
+        "network": counts and f"{counts.switches:,} switches, {counts.links:,} links",
+        "switches": counts
+        and f"{counts.added:,} added, {counts.removed:,} removed, {counts.changed:,} changed",
+        "drains": ", ".join(map(str, change.drains)),
+        "checks": ", ".join(f"{each.engine} {each.result}" for each in details.checks),
+        "waived": "; ".join(
+            f"{w.engine} for {w.target} by {w.actor.name}: {w.reason}" for w in details.waivers
+        ),
+        "deployed": ", ".join(details.deployed_on),
+        "built by": lineage
+        and f"compiler {lineage.compiler}, schema {lineage.schema}, catalog {lineage.catalog}",
+        "renderers": lineage
+        and ", ".join(f"{name} {version}" for name, version in lineage.renderers.items()),
+        "hash": details.hash,
+    }
+    for label, value in facts.items():
+        if value:
+            _say(f"  {label:<10}{value}")
+    for text in filter(None, (change.message, change.reason)):
+        _say(f"\n{text}")
+
+
+def _print_network(view: "NetworkView") -> None:
+    roles = ", ".join(f"{count:,} {role}" for role, count in view.roles.items())
+    gpus = f", {view.gpus:,} GPUs" if view.gpus else ""
+    _say(f"{view.network} as of change {view.change}: {roles}; {view.links:,} links{gpus}", "bold")
+    rows = [
+        (s.name, s.role, s.platform, s.hardware, s.state, s.asn, " ".join(s.loopbacks)) for s in view.switches
+    ]
+    _table(("switch", "role", "platform", "hardware", "state", "AS", "loopbacks"), rows)
+
+
+def _print_files(files: dict[str, str], absent: str) -> None:
+    """One file is printed bare, so that it can be redirected and used."""
+    for name, text in files.items():
+        if len(files) > 1:
+            _say(f"=== {name}", "cyan")
+        sys.stdout.write((_harmless(text) if sys.stdout.isatty() else text).removesuffix("\n") + "\n")
+    if not files:
+        console(stderr=True).print(absent)
+
+
+def _print_diff(found: "Diff") -> None:
+    _say(f"From {f'change {found.old}' if found.old else 'nothing'} to change {found.new}", "bold")
+    switches = {"gsc": found.gsc, "native": found.native}
+    blocks: dict[str, list[tuple[str, str]]] = {
+        "intent": [(each.file, each.text) for each in found.intent or ()],
+        "model": [
+            ("", "\n    ".join([f"{_SIGNS[each.action]} {each.kind} {each.name}", *each.details]))
+            for each in found.model or ()
+        ],
+        **{
+            level: [
+                (
+                    f"{_some(each.switches)}: {each.action}{f', {each.impact}' if each.impact else ''}",
+                    each.text,
+                )
+                for each in entries or ()
+            ]
+            for level, entries in switches.items()
+        },
+    }
+    for level, total in found.totals.items():
+        _say(f"\n[{level}]{'' if total else ' no difference'}", "bold magenta")
+        for title, text in blocks[level]:
+            if title:
+                _say(title, "bold")
+            lines = (Text(line, _STYLES.get(line[:1], "")) for line in _harmless(text).splitlines())
+            console().print(Text("\n").join(lines))
+        if hidden := total - len(blocks[level]):
+            _say(f"and {hidden:,} more; --limit 0 shows all")
+
+
+def _some(names: tuple[str, ...]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _table(headings: tuple[str, ...], rows: Sequence[Sequence[object]]) -> None:
+    if not rows:
+        return _say("Nothing to list.")
+    cells = [[str(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    first, *lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    _say(first, "dim")
+    return _say("\n".join(lines))
+
+
+def _say(text: str, style: str = "") -> None:
+    console().print(Text(_harmless(text), style))
+
+
+def _harmless(text: str) -> str:
+    """What others wrote must not be able to steer this terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def _moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S}"

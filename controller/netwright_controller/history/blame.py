@@ -1,0 +1,110 @@
+"""From a line of a switch's config to the change that wrote it, its author, and the intent's entry."""
+
+from collections.abc import Iterator
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen
+from netwright_controller.changes import model_parts, overlay
+from netwright_controller.changes.ledger import Change, Changes
+from netwright_controller.changes.snapshot import decode_config
+from netwright_controller.history.lines import edits
+from netwright_controller.history.origins import Origins
+from netwright_controller.history.showing import find_switch
+from netwright_controller.store import Store, trees
+
+_Lines = dict[str, list[str]]  # by file
+
+
+class BlamedLine(Frozen, omit_defaults=False):
+    file: str
+    line: int  # from 1
+    text: str
+    change: int
+    author: str
+    intent: str  # file:line in the intent of the change that was asked about; empty for a drain's lines
+    entry: str  # the text of that line
+
+
+class Blame(Frozen, omit_defaults=False):
+    switch: str
+    change: int
+    lines: tuple[BlamedLine, ...]
+    changes: tuple[Change, ...]  # that wrote them, newest first
+
+
+def blame(store: Store, number: int, switch: str, containing: str = "") -> Blame:
+    """Walks back through the change's ancestors, until every line that holds `containing` has an author."""
+    changes = Changes(store)
+    snapshot = changes.snapshot(number)
+    place = find_switch(snapshot, switch)
+    name = model_parts.name_of(place)
+    if name not in snapshot.configs:
+        raise BadInput("not-in-service", f"{name} is planned or decommissioned, and has no config")
+    files = {file: text.splitlines() for file, text in snapshot.configs[name].items()}
+    wanted = [
+        (file, index)
+        for file, lines in files.items()
+        for index, line in enumerate(lines)
+        if containing.strip().lower() in line.lower()
+    ]
+    if not wanted:
+        raise BadInput("unknown-line", f"no line of {name} holds {containing!r} as of change {number}")
+    writers = _writers(wanted, files, _versions(changes, number, place))
+    described = {each: changes.change(each) for each in sorted(set(writers.values()), reverse=True)}
+    origins = Origins(snapshot.gscs[name], snapshot.sources)
+    intent = {file: text.split("\n") for file, text in snapshot.bundle.files.items()}
+
+    def blamed(file: str, index: int) -> BlamedLine:
+        writer = described[writers[file, index]]
+        at = None if writer.kind == "drain" else origins.of(files[file], index)
+        where = f"{at.file}:{at.line}" if at else ""
+        entry = "".join(intent.get(at.file, [])[at.line - 1 : at.line]).strip() if at else ""
+        return BlamedLine(
+            file, index + 1, files[file][index], writer.number, writer.author.name, where, entry
+        )
+
+    return Blame(name, number, tuple(blamed(*line) for line in wanted), tuple(described.values()))
+
+
+def _writers(
+    wanted: list[tuple[str, int]], files: _Lines, versions: Iterator[tuple[int, _Lines]]
+) -> dict[tuple[str, int], int]:
+    writers: dict[tuple[str, int], int] = {}
+    places = {line: line[1] for line in wanted}  # where each line stands in the version being looked at
+    for number, earlier in versions:
+        kept = {file: _kept(earlier.get(file, []), lines) for file, lines in files.items()}
+        writers |= {line: number for line, index in places.items() if index not in kept[line[0]]}
+        places = {line: kept[line[0]][index] for line, index in places.items() if line not in writers}
+        if not places:
+            break
+        files = earlier
+    return writers
+
+
+def _kept(old: list[str], new: list[str]) -> dict[int, int]:
+    """Where each line that both have stood before."""
+    kept: dict[int, int] = {}
+    i = j = 0
+    for old_start, old_end, new_start, new_end in (*edits(old, new), (len(old), 0, len(new), 0)):
+        kept.update(zip(range(j, new_start), range(i, old_start), strict=True))
+        i, j = old_end, new_end
+    return kept
+
+
+def _versions(changes: Changes, number: int, place: str) -> Iterator[tuple[int, _Lines]]:
+    """Each change that altered the switch, newest first, with the config from before it."""
+    store = changes.store
+    later = changes.snapshot(number)
+    digest = trees.lookup(store, later.roots.configs, place)
+    while digest and later.accepted:
+        earlier = changes.snapshot(later.accepted.parent)
+        before = trees.lookup(store, earlier.roots.configs, place)
+        if before is None and (
+            name := overlay.successors(later.model, earlier.model)[model_parts.name_of(place)]
+        ):
+            place = find_switch(earlier, name)
+            before = trees.lookup(store, earlier.roots.configs, place)
+        if before != digest:
+            config = decode_config(store.get(before)) if before else {}
+            yield later.number, {file: text.splitlines() for file, text in config.items()}
+        later, digest = earlier, before

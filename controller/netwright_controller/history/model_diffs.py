@@ -1,0 +1,91 @@
+"""What two versions of the model differ in: blocks, switches, links, cables to hosts, and prefixes."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Frozen
+from netwright_compiler.model import Switch
+from netwright_controller.changes import model_parts
+from netwright_controller.changes.model_parts import SwitchPart
+from netwright_controller.history.fields import Action, action_of, differences
+from netwright_controller.store import Store, trees
+
+_KINDS = ("network", "block", "switch", "link", "attachment", "prefix")
+_Entities = dict[tuple[str, str], Any]  # by kind and name
+
+
+class ModelDiff(Frozen, omit_defaults=False):
+    action: Action
+    kind: str
+    name: str
+    details: tuple[str, ...] = ()
+
+
+class _Member(Frozen):
+    switch: Switch
+    selected_by: tuple[str, ...]
+
+
+def model_diffs(store: Store, old: str, new: str, only: Collection[str] | None) -> Iterator[ModelDiff]:
+    """A switch that comes or goes stands for all that it holds, and for its links to others that do."""
+    changed = trees.diff(store, old, new)
+    whole = {name for name, pair in model_parts.by_switch(changed).items() if None in pair}
+    before: _Entities = {}
+    after: _Entities = {}
+    for path, was, now in trees.loaded(store, changed):
+        sides = [_entities(path, data, whole, only) if data else {} for data in (was, now)]
+        for kept, side, other in ((before, *sides), (after, *reversed(sides))):
+            kept.update({key: value for key, value in side.items() if other.get(key) != value})
+    for key in sorted(before | after, key=lambda key: _KINDS.index(key[0])):
+        first, last = before.get(key), after.get(key)
+        if first is None or last is None:
+            yield ModelDiff(action_of(first, last), *key, _summary(first or last))
+        elif first != last:
+            details = (line.replace(" switch.", " ", 1) for line in differences(first, last))
+            yield ModelDiff("changed", *key, tuple(details))
+
+
+def _entities(path: str, data: bytes, whole: set[str], only: Collection[str] | None) -> _Entities:
+    if model_parts.is_switch(path):
+        return _of_switch(model_parts.decode_switch(data), whole, only)
+    if only is not None:
+        return {}
+    if path == model_parts.REST:
+        rest = model_parts.with_selections(
+            model_parts.decode_rest(data), lambda s: replace(s, text=model_parts.selection_text(s.text))
+        )
+        return {("network", rest.network): rest}
+    block = model_parts.decode_block(data)
+    return {("block", block.path or "/"): block}
+
+
+def _of_switch(part: SwitchPart, whole: set[str], only: Collection[str] | None) -> _Entities:
+    name = part.switch.name
+    found: _Entities = {
+        ("link", f"{link.a}:{link.a_port} - {link.b}:{link.b_port}"): link
+        for link in part.links
+        if (not (name in whole and link.b in whole) if only is None else name in only or link.b in only)
+    }
+    if only is not None and name not in only:
+        return found
+    if name in whole:
+        return {**found, ("switch", name): replace(part, links=())}
+    found["switch", name] = _Member(part.switch, tuple(map(model_parts.selection_text, part.selections)))
+    for cable in part.attachments:
+        found["attachment", f"{name}:{cable.port} - {cable.peer}:{cable.peer_port}"] = cable
+    for prefix in part.prefixes:
+        found["prefix", f"{prefix.prefix} ({prefix.kind}) on {name}"] = prefix
+    return found
+
+
+def _summary(entity: object) -> tuple[str, ...]:
+    if not isinstance(entity, SwitchPart):
+        return ()
+    switch = entity.switch
+    return (
+        f"{switch.role}, {switch.platform} on {switch.hardware}, AS {switch.asn}, {switch.state}",
+        *([f"{len(entity.attachments)} cables to hosts or external peers"] if entity.attachments else []),
+        *(f"{prefix.kind} {prefix.prefix}" for prefix in entity.prefixes),
+    )

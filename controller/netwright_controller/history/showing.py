@@ -1,0 +1,102 @@
+"""A change, a switch or the whole network, as of a change or a time."""
+
+from collections import Counter
+from datetime import datetime
+
+from netwright_compiler.diagnostics import suggest
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen, Gsc
+from netwright_compiler.model import Switch
+from netwright_controller.changes import checks, model_parts
+from netwright_controller.changes.checks import Checked, Waiver
+from netwright_controller.changes.events import ChangeAccepted, Lineage
+from netwright_controller.changes.ledger import Change, Changes
+from netwright_controller.changes.snapshot import Snapshot
+from netwright_controller.rollout.deployments import deployments
+from netwright_controller.rollout.events import Adopted, Ending
+from netwright_controller.store import Filter, Store, trees
+
+
+class Details(Frozen, omit_defaults=False):
+    change: Change
+    is_head: bool
+    hash: str
+    lineage: Lineage | None  # a rejected change has none
+    checks: tuple[Checked, ...]
+    waivers: tuple[Waiver, ...]
+    deployed_on: tuple[str, ...]  # the targets whose deployed change it is now
+
+
+class SwitchView(Frozen, omit_defaults=False):
+    """A planned or decommissioned switch has no GSC and no config."""
+
+    change: int
+    switch: Switch
+    gsc: Gsc | None
+    config: dict[str, str]
+
+
+class NetworkView(Frozen, omit_defaults=False):
+    change: int
+    network: str
+    roles: dict[str, int]
+    links: int
+    gpus: int
+    switches: tuple[Switch, ...]
+
+
+def details(store: Store, number: int) -> Details:
+    changes = Changes(store)
+    happened = changes.event(number)
+    return Details(
+        changes.change(number),
+        changes.head() == number,
+        changes.record(number).hash,
+        happened.lineage if isinstance(happened, ChangeAccepted) else None,
+        tuple(checks.results(store, number).values()),
+        tuple(checks.waivers(store, number)),
+        tuple(target for target, each in deployments(store).items() if each.change == number),
+    )
+
+
+def switch_at(store: Store, number: int, name: str) -> SwitchView:
+    snapshot = Changes(store).snapshot(number)
+    path = find_switch(snapshot, name)
+    switch = model_parts.decode_switch(store.get(snapshot.tree(snapshot.roots.model)[path])).switch
+    return SwitchView(
+        number, switch, snapshot.gscs.get(switch.name), dict(snapshot.configs.get(switch.name, {}))
+    )
+
+
+def network_at(store: Store, number: int) -> NetworkView:
+    model = Changes(store).snapshot(number).model
+    roles = Counter(switch.role for switch in model.switches)
+    gpus = sum(switch.gpus for switch in model.switches)
+    return NetworkView(number, model.network, dict(roles), len(model.links), gpus, model.switches)
+
+
+def find_switch(snapshot: Snapshot, text: str) -> str:
+    """The place in the trees of a switch that was given by its hostname or its path."""
+    places = {
+        model_parts.name_of(path): path
+        for path in snapshot.tree(snapshot.roots.model)
+        if model_parts.is_switch(path)
+    }
+    name = text.strip().lower()
+    if name not in places:
+        name = next((switch.name for switch in snapshot.model.switches if switch.path == name), name)
+    if name not in places:
+        help = suggest(name, sorted(places, key=trees.natural))
+        raise BadInput("unknown-switch", f"change {snapshot.number} has no switch {text!r}", help=help)
+    return places[name]
+
+
+def deployed_at(store: Store, target: str, time: datetime | None) -> int:
+    """The change that a target was on record as running."""
+    topics = ("rollout.completed", "rollout.rolled-back", "target.adopted")
+    found = [r for topic in topics for r in store.search(Filter(topic=topic, target=target, until=time), 1)]
+    last = max(found, key=lambda record: record.position).event if found else None
+    if isinstance(last, Ending | Adopted) and last.deployment.change:
+        return last.deployment.change
+    when = f" by {time.isoformat(timespec='seconds')}" if time else ""
+    raise BadInput("not-deployed", f"no rollout to {target!r} had completed{when}")

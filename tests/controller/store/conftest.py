@@ -1,0 +1,1 @@
+from tests.controller.store.fixtures import *  # noqa: F403
