@@ -73,6 +73,15 @@ class Fib(NamedTuple):
     def forwarded(self) -> Bits:
         return union([entry.destinations for entry in self.entries])
 
+    def next_hops(self, destination: int) -> dict[str, bool]:
+        """The neighbors that it forwards to, and whether the link to each loses large packets."""
+        hops: dict[str, bool] = {}
+        for lane, destinations, _ in self.entries:
+            for offer, bits in lane.offers if destination in destinations else ():
+                if destination in bits:
+                    hops[offer.feed.sender] = offer.feed.lossy or hops.get(offer.feed.sender, False)
+        return dict(sorted(hops.items()))
+
     def widths(self, wanted: Bits) -> Iterator[tuple[int, int, Bits]]:
         """Next hops and Gb/s towards the destinations that are forwarded. ECMP limits are applied."""
         ports = self.node.ports
@@ -148,7 +157,7 @@ class Forwarding:
         active = [(routing.routers, routing.ribs) for routing in routings if routing.routers]
         self.fibs: dict[str, Fib] = {}
         self.changed: list[str] = []
-        self._levels = dict(earlier._levels) if earlier else {}
+        self._levels: dict[str, int] = dict(earlier._levels) if earlier else {}
         for name, node in nodes.items():
             inputs = tuple([(routers[name], ribs[name]) for routers, ribs in active if name in routers])
             fib = old.get(name)
@@ -161,7 +170,8 @@ class Forwarding:
         for name in self._gone:
             del self._levels[name]
         self._answers: dict[Question, Answers] = {}
-        self._inherited = {q: a for q, a in earlier._answers.items() if q != "sometimes"} if earlier else {}
+        self._inherited: dict[Question, Answers] = dict(earlier._answers) if earlier else {}
+        self._inherited.pop("sometimes", None)  # a loop that had a way out would go on vouching for itself
         self._unproved = self._downstream(self._rerouted(old)) if self._inherited else {}
 
     def _rerouted(self, old: Mapping[str, Fib]) -> Iterator[tuple[str, Bits]]:

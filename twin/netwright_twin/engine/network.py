@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from netwright_compiler.errors import BadInput
-from netwright_compiler.gsc import Frozen, Gsc, family_of
-from netwright_twin.engine import paths, tracing
+from netwright_compiler.gsc import Frozen, Gsc, Neighbor, family_of
+from netwright_twin.engine import observed, paths, tracing
 from netwright_twin.engine.forwarding import Forwarding
-from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, number, parse, within
+from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, number, parse, union, within
 from netwright_twin.engine.routing import Bundles, Router, Routing, attach
 from netwright_twin.engine.selection import Offer
 from netwright_twin.engine.speakers import Speakers, delivered_at, routed_by, watched_by
@@ -83,11 +83,7 @@ class Network:
         updates = {n: gsc for n, gsc in gscs.items() if (old := self.gscs.get(n)) is not gsc and old != gsc}
         if updates:
             self.gscs = {name: gsc for name, gsc in {**self.gscs, **updates}.items() if gsc}
-            fresh = [gsc for gsc in updates.values() if gsc]
-            self.space.add(
-                [prefix for gsc in fresh for prefix in delivered_at(gsc)],
-                [prefix for gsc in fresh for prefix in routed_by(gsc)],
-            )
+            self.anticipate([gsc for gsc in updates.values() if gsc])
         self.failures = failures
 
         nodes = dict(old_nodes)
@@ -123,7 +119,7 @@ class Network:
         towards: dict[str, set[str]] = {}
         for name in whole:
             for node in filter(None, (old_nodes.get(name), self.nodes.get(name))):
-                for peer in node.peers() - redone:
+                for peer in node.peers - redone:
                     towards.setdefault(peer, set()).add(name)
         for name, port_or_address in ends:
             for peer in self._peers_at(name, port_or_address):
@@ -133,8 +129,9 @@ class Network:
         troubled, found = dict(self.troubled), {}
         for name in (*whole, *sorted(towards.keys() - redone)):
             earlier = troubled.pop(name, [])
-            if (node := self.nodes.get(name)) is None:
+            if name not in self.nodes:
                 continue
+            node = self.nodes[name]
             if name in redone:
                 found[name], ports = self.wiring.feeds(node, node.gsc.ports)
             else:
@@ -188,7 +185,12 @@ class Network:
     @property
     def converged(self) -> bool:
         """False when routes oscillate. Tables then show one of the states that they pass through."""
-        return not any(routing.unstable for routing in self.routings.values())
+        return not self.unstable
+
+    @property
+    def unstable(self) -> dict[str, Bits]:
+        """The switches that never settle, and the prefixes in question."""
+        return {name: bits for routing in self.routings.values() for name, bits in routing.unstable.items()}
 
     @property
     def forwarding(self) -> Forwarding:
@@ -204,6 +206,23 @@ class Network:
         with self._lock:
             self.space.add(prefixes)
 
+    def anticipate(self, gscs: Collection[Gsc]) -> None:
+        """A new prefix voids what is known of forwarding, so it pays to name those of later states early."""
+        with self._lock:
+            self.space.add(
+                [prefix for gsc in gscs for prefix in delivered_at(gsc)],
+                [prefix for gsc in gscs for prefix in routed_by(gsc)],
+            )
+
+    def holding(self, tables: observed.Tables) -> "Network":
+        """With another engine's tables in place of ours. Good for forwarding, not for `changed`."""
+        with self._lock:
+            self.space.add((), {prefix for table in tables.values() for prefix in table})
+            network = copy.copy(self)
+            network._forwarding = network._earlier = None
+            network.routings = observed.overlay(self.routings, self.nodes, tables, self.space)
+        return network
+
     def _node(self, switch: str) -> Node | None:
         if switch not in self.gscs:
             raise BadInput("unknown-switch", f"there is no switch named {switch}")
@@ -217,6 +236,34 @@ class Network:
         if own.kind in ("host", "external"):
             return own.enabled and (switch, port) not in self.failures.links
         return not isinstance(self.wiring.link(node, own), str)
+
+    def link_fault(self, switch: str, port: str) -> str:
+        """Why a link between switches is down; empty when it is up."""
+        node = self.nodes[switch]
+        end = self.wiring.link(node, node.ports[port])
+        return end if isinstance(end, str) else ""
+
+    def protocol_faults(self, switch: str, port: str) -> Iterator[str]:
+        """Why sessions or the Open/R adjacency on a port are down."""
+        node = self.nodes[switch]
+        yield from (s.reason for s in self.wiring.sessions(node) if s.port == port and not s.established)
+        end = self.wiring.link(node, node.ports[port])
+        if port in node.adjacencies and not isinstance(end, str):
+            yield from filter(None, [self.wiring.adjacency_fault(node, node.ports[port], *end)])
+
+    def holds(self, switch: str, prefix: int) -> bool:
+        """Whether a routing protocol on the switch has a route to exactly this prefix, learned or its own."""
+        ribs = (routing.ribs[switch] for routing in self.routings.values() if switch in routing.ribs)
+        return any(prefix in bits for rib in ribs for bits in rib.held())
+
+    def announced(self, switch: str, neighbor: Neighbor) -> Bits:
+        """The prefixes that a switch offers on one of its sessions."""
+        node, routing = self.nodes[switch], self.routings["bgp"]
+        policy = neighbor.export_policy or node.groups[neighbor.group].export_policy
+        sent = routing.routers[switch].speaker.send(routing.routes(switch), (policy, False), routing.watched)
+        layout = self.space.layout
+        mask = layout.family[family_of(neighbor.address)] if neighbor.address else layout.everything
+        return union(sent.values()) & mask
 
     def sessions(self, switch: str) -> tuple[Session, ...]:
         """In the order of the GSC's neighbors; none for a switch that is not running."""

@@ -28,6 +28,9 @@ class Rib(msgspec.Struct, frozen=True, gc=False):
     aggregated: Bits
     doubted: Bits  # the prefixes whose paths were followed back to make these choices
 
+    def held(self) -> list[Bits]:
+        return [self.originated, self.aggregated, *(chosen for _, chosen in self.choices)]
+
     def best(self, prefixes: Bits) -> Iterator[Offer]:
         for tie, chosen in self.choices:
             if chosen.intersect(prefixes):

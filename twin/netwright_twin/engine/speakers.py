@@ -16,8 +16,8 @@ from netwright_twin.engine.wiring import Node, Protocol, interior_asn
 _NO_ADVERTISE = frozenset({"65535:65282", "65535:65283", "no-advertise", "local-AS"})
 _NO_EXPORT = _NO_ADVERTISE | {"65535:65281", "no-export"}
 
-# Their renderers set `bgp bestpath as-path confed`. The other platforms follow RFC 5065 and do not count it.
-_COUNT_CONFEDERATION_SEGMENT = ("frr", "sonic")
+# Their renderers count it (`bgp bestpath as-path confed`). The other platforms follow RFC 5065 and do not.
+_COUNT_CONFEDERATION_SEGMENT = ("frr", "sonic", "fboss")
 
 Outlet = tuple[str, bool]
 """An export policy, and whether the neighbors behind it are in the same confederation."""

@@ -24,16 +24,6 @@ class Trace(Frozen):
     complete: bool  # false when there are more branches than were asked for
 
 
-def _next_hops(fib: Fib, destination: int) -> dict[str, bool]:
-    """The neighbors that a switch forwards to, and whether the link to each loses large packets."""
-    hops: dict[str, bool] = {}
-    for lane, destinations, _ in fib.entries:
-        for offer, bits in lane.offers if destination in destinations else ():
-            if destination in bits:
-                hops[offer.feed.sender] = offer.feed.lossy or hops.get(offer.feed.sender, False)
-    return dict(sorted(hops.items()))
-
-
 def _ending(fib: Fib, destination: int) -> Outcome:
     if destination in fib.delivered:
         return "delivered"
@@ -44,7 +34,7 @@ def failing_branch(forwarding: Forwarding, source: str, destination: int, *, loo
     """One branch that is not delivered, or one that loops. There must be one."""
     good = forwarding.answers("ends" if loop else "always")
     path = [source]
-    while hops := _next_hops(forwarding.fibs[path[-1]], destination):
+    while hops := forwarding.fibs[path[-1]].next_hops(destination):
         hop = next(
             name for name, lossy in hops.items() if destination not in good[name] or (lossy and not loop)
         )
@@ -61,7 +51,7 @@ def delivering_branch(forwarding: Forwarding, source: str, destination: int) -> 
     paths: dict[str, tuple[str, ...]] = {source: (source,)}
     pending = deque([source])
     while destination not in forwarding.fibs[name := pending.popleft()].delivered:
-        for hop in _next_hops(forwarding.fibs[name], destination):
+        for hop in forwarding.fibs[name].next_hops(destination):
             if hop not in paths:
                 paths[hop] = (*paths[name], hop)
                 pending.append(hop)
@@ -77,7 +67,7 @@ def _branches(forwarding: Forwarding, source: str, destination: int) -> Iterator
             yield Branch(path, "loop")
         elif lossy:
             yield Branch(path, "mtu-mismatch")
-        elif hops := _next_hops(fib, destination):
+        elif hops := fib.next_hops(destination):
             pending += [((*path, hop), hops[hop]) for hop in reversed(hops)]
         else:
             yield Branch(path, _ending(fib, destination))

@@ -1,6 +1,7 @@
 """Which links and sessions come up, given what each end is configured to expect."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from netwright_compiler.gsc import Bgp, Frozen, Gsc, Neighbor, PeerGroup, Port, family_of
@@ -18,9 +19,7 @@ class Failures(Frozen):
 
     switches: frozenset[str] = frozenset()
     links: frozenset[tuple[str, str]] = frozenset()  # switch, port
-    sessions: frozenset[tuple[str, str]] = (
-        frozenset()
-    )  # switch; a neighbor's address, or a port for all on it
+    sessions: frozenset[tuple[str, str]] = frozenset()  # switch; a neighbor's address, or a port for all
 
 
 class Session(Frozen):
@@ -59,8 +58,6 @@ Feeds = dict[Feed, tuple[str, ...]]
 class Node:
     """A GSC, indexed."""
 
-    __slots__ = ("adjacencies", "groups", "gsc", "name", "neighbors", "ports", "public_asn", "router_id")
-
     def __init__(self, gsc: Gsc) -> None:
         self.gsc = gsc
         self.name = gsc.name
@@ -76,6 +73,7 @@ class Node:
             self.router_id = number(bgp.router_id)
             self.public_asn = bgp.confederation.id if bgp.confederation else bgp.asn
 
+    @cached_property
     def peers(self) -> set[str]:
         return {port.peer for port in self.gsc.ports if port.kind in ("network", "cell")}
 
@@ -227,7 +225,7 @@ class Wiring:
         return ""
 
     def _bgp_feeds(self, node: Node, port: Port, peer: Node, far: Port) -> tuple[list[Feed], bool]:
-        carried: dict[tuple[str, ...], tuple[int, ...]] = {}
+        carried: dict[tuple[str, str, str, str], tuple[int, ...]] = {}
         healthy = True
         ours, theirs = node.gsc.bgp, peer.gsc.bgp
         if ours is None or theirs is None:
@@ -253,10 +251,16 @@ class Wiring:
             key = (peer.name, policies, _is_member(ours, theirs.asn), allowed, port.mtu != far.mtu, families)
             feed = self._feeds.get(key)
             if feed is None:
-                export, accept, answer, group_name = policies
                 feed = self._feeds[key] = Feed(
-                    *(peer.name, export, accept, answer, group_name, key[2]),
-                    *(peer.router_id, theirs.asn, peer.public_asn, allowed, 0, key[4], families),
+                    peer.name,
+                    *policies,
+                    confederated=key[2],
+                    router_id=peer.router_id,
+                    asn=theirs.asn,
+                    public_asn=peer.public_asn,
+                    allow_own_as=allowed,
+                    lossy=key[4],
+                    families=families,
                 )
             feeds.append(feed)
         return feeds, healthy

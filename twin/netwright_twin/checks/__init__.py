@@ -1,0 +1,27 @@
+"""The checks, in the order in which they run and are reported. Every engine is judged by the same ones."""
+
+from netwright_twin.checks.bandwidth import Capacity, EcmpWidth
+from netwright_twin.checks.base import Check
+from netwright_twin.checks.delivery import BlackHoles, Isolation, Loops, Reachability
+from netwright_twin.checks.regression import BeforeAndAfter
+from netwright_twin.checks.routes import Leaks, RouteLimits, Valleys
+from netwright_twin.checks.sessions import Convergence, Sessions
+from netwright_twin.checks.survival import Survival
+
+CHECKS: tuple[Check, ...] = (
+    Sessions(),
+    Convergence(),
+    Reachability(),
+    Isolation(),
+    Loops(),
+    BlackHoles(),
+    Valleys(),
+    Leaks(),
+    RouteLimits(),
+    EcmpWidth(),
+    Capacity(),
+    BeforeAndAfter(),
+    Survival("one-link"),
+    Survival("one-switch"),
+    Survival("one-domain"),
+)

@@ -1,0 +1,37 @@
+"""An outside engine's routes against the built-in engine's."""
+
+from collections.abc import Iterator
+
+from netwright_compiler.gsc import family_of
+from netwright_twin.checks.base import Check, counted
+from netwright_twin.report import CheckResult, Counterexample
+from netwright_twin.scene import Scene
+
+
+class Agreement(Check):
+    """Runs last, so that it sees every state that the other checks asked the engine for."""
+
+    name = "agreement"
+
+    def run(self, scene: Scene) -> CheckResult:
+        tables = [table for view in scene.views if view.seen for table in view.seen.tables.values()]
+        if not tables:
+            return self.not_run("the engine gave no route table")
+        scope = f"{counted(sum(map(len, tables)), 'route')} in {counted(len(scene.views), 'state')}"
+        return self.verdict(self._faults(scene), f"{scope}, against the built-in engine's next hops")
+
+    def _faults(self, scene: Scene) -> Iterator[Counterexample]:
+        for view in scene.views:
+            assert view.seen
+            down = view.predicted.failures
+            failure = ", ".join([*sorted(down.switches), *(f"{s}:{p}" for s, p in sorted(down.links))])
+            for name, real in view.seen.tables.items():
+                ours = view.predicted.table(name)
+                for prefix in sorted(real.keys() | ours.keys()):
+                    if family_of(prefix) in scene.families and real.get(prefix) != ours.get(prefix):
+                        found, predicted = (" ".join(sorted(t.get(prefix, ["none"]))) for t in (real, ours))
+                        summary = (
+                            f"{name} reaches {prefix} by ports {found}; the built-in engine says {predicted}"
+                        )
+                        yield Counterexample(summary, name, prefix, failure=failure)
+                        break

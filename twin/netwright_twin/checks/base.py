@@ -1,0 +1,39 @@
+"""What every check has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from itertools import islice
+
+from netwright_twin.observer import Subject
+from netwright_twin.report import CheckResult, Counterexample
+from netwright_twin.scene import Scene
+
+EXAMPLES = 3
+
+
+class Check(ABC):
+    name: str
+
+    def applies(self, subject: Subject) -> bool:
+        """A check that has nothing to judge is left out of the report."""
+        return True
+
+    @abstractmethod
+    def run(self, scene: Scene) -> CheckResult: ...
+
+    def verdict(self, faults: Iterable[Counterexample], scope: str) -> CheckResult:
+        """`scope` says what was looked at, and must read well whichever way it went."""
+        examples = tuple(islice(faults, EXAMPLES))
+        return CheckResult(self.name, "fail" if examples else "pass", scope, examples)
+
+    def not_run(self, reason: str) -> CheckResult:
+        return CheckResult(self.name, "not-run", reason)
+
+
+def declares(subject: Subject, kind: str) -> bool:
+    return any(requirement.kind == kind for requirement in subject.model.requirements)
+
+
+def counted(number: int, noun: str) -> str:
+    ending = "es" if noun.endswith(("ch", "x", "ss")) else "s"
+    return f"{number:,} {noun}{ending * (number != 1)}"

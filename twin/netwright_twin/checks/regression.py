@@ -1,0 +1,101 @@
+"""Before against after: nothing stops being reachable unless the change says so."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from netwright_twin.causes import Causes, line
+from netwright_twin.checks.base import Check, counted
+from netwright_twin.engine import Network
+from netwright_twin.engine.prefixes import NOTHING, Bits, union
+from netwright_twin.expectations import Expectations, out_of_service
+from netwright_twin.observer import Subject
+from netwright_twin.report import CheckResult, Counterexample
+from netwright_twin.scene import Scene
+from netwright_twin.undrain import undrained
+
+
+class BeforeAndAfter(Check):
+    """Both sides are taken with drains lifted: what a drain cuts off is for `reachability` to judge.
+
+    Retiring a prefix, taking its switch out of the network and declaring an isolation all declare a loss.
+    """
+
+    name = "before-and-after"
+
+    def applies(self, subject: Subject) -> bool:
+        return subject.before is not None
+
+    def run(self, scene: Scene) -> CheckResult:
+        assert scene.subject.before
+        model, gscs = scene.subject.before
+        before = scene.design.predicted.becoming({**gscs, **undrained(model, gscs)})
+        old = Expectations(model, before, scene.families)
+        after = scene.design.network
+        left = (before.nodes.keys() - after.nodes.keys()) | out_of_service(after.gscs)
+        retired = union([old.layout.covered_by(prefix) for prefix in scene.model.retired])
+        # A renamed switch is missing under its old name, and its prefixes are still to be reached.
+        removed = old.gone_with(left) - scene.expected.owned(after.nodes.keys() - left)
+        kept = old.owned(before.nodes) - retired - removed
+        if gone := removed - retired:
+            first = after.space.text(gone.min())
+            scene.notes.append(
+                f"removed switches take {counted(len(gone), 'prefix')} with them, such as {first}"
+            )
+        faults = (
+            fault
+            for found in (
+                self._lost(scene, before, old, kept, left),
+                self._withdrawn(scene, before, retired | removed),
+            )
+            for fault in found
+        )
+        scope = f"{counted(len(kept), 'destination')}, from the edge and as announced to external peers"
+        return self.verdict(faults, scope)
+
+    def _lost(
+        self, scene: Scene, before: Network, old: Expectations, kept: Bits, left: set[str]
+    ) -> Iterator[Counterexample]:
+        view = scene.design
+        was, now = before.forwarding.answers("always"), view.network.forwarding.answers("always")
+        served = scene.expected.owned(view.network.nodes)
+        for name in old.edge:
+            if name in left or was[name] <= now[name]:
+                continue
+            if lost := ((was[name] - now[name]) & kept) - scene.expected.separated.get(name, NOTHING):
+                expected = scene.expected if lost.min() in served else old
+                fault = Causes(view.network, expected, scene.subject.sources, view.predicted).lost(
+                    name, lost.min()
+                )
+                summary = f"{fault.summary}. It did before; if that is meant, list the prefix under `retire`"
+                yield replace(fault, summary=summary)
+
+    def _withdrawn(self, scene: Scene, before: Network, declared: Bits) -> Iterator[Counterexample]:
+        after, layout = scene.design.predicted, scene.expected.layout
+        for name, node in after.nodes.items():
+            for peer in sorted({port.peer for port in node.gsc.ports if port.kind == "external"}):
+                was, now = (_announced(side, name, peer) for side in (before, after))
+                lost = (was - layout.under(now) - declared) & scene.expected.families
+                # An aggregate goes when the last switch that it stood for does.
+                meant = layout.covering & lost
+                lost -= Bits(
+                    p for p in meant if (inner := layout.inside(p)).intersect(declared) and inner <= declared
+                )
+                if lost:
+                    prefix = after.space.text(lost.min())
+                    summary = f"{name} no longer announces {prefix} to {peer}; if that is meant, `retire` it"
+                    yield Counterexample(
+                        summary, name, prefix, intent=line(scene.subject.sources.switch(name))
+                    )
+
+
+def _announced(network: Network, switch: str, peer: str) -> Bits:
+    node = network.nodes.get(switch)
+    if node is None:
+        return NOTHING
+    ports = (
+        port for port in node.gsc.ports if port.kind == "external" and port.peer == peer and port.enabled
+    )
+    return union(
+        [network.announced(switch, each) for port in ports for each in node.neighbors.get(port.name, ())]
+    )

@@ -1,0 +1,185 @@
+"""Routes that work and still should not be there, and tables that outgrow the hardware."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import takewhile
+
+from netwright_twin.causes import line
+from netwright_twin.checks.base import Check, counted
+from netwright_twin.engine.forwarding import Lane
+from netwright_twin.engine.prefixes import NOTHING, Bits, union, within
+from netwright_twin.observer import Subject
+from netwright_twin.report import CheckResult, Counterexample
+from netwright_twin.scene import Scene, View
+
+
+class Valleys(Check):
+    name = "valleys"
+
+    def applies(self, subject: Subject) -> bool:
+        return bool(subject.model.tiers)
+
+    def run(self, scene: Scene) -> CheckResult:
+        faults = valleys(scene, scene.actual, scene.actual.network.nodes)
+        return self.verdict(faults, "every route that any switch has towards a service")
+
+
+def valleys(scene: Scene, view: View, switches: Iterable[str]) -> Iterator[Counterexample]:
+    """Routes of these switches that lead down a tier and later up again, and are no declared detour."""
+    fibs, detours, services = view.network.forwarding.fibs, set(scene.model.detours), scene.expected.services
+    heights = dict(scene.model.tiers)
+    tier = {name: heights.get(fib.node.gsc.role, 0) for name, fib in fibs.items()}
+    climbing: dict[str, Bits] = {}
+    rising: dict[tuple[Lane, int], Bits] = {}
+    dipping: dict[tuple[Lane, int], list[tuple[str, Bits]]] = {}
+
+    def climbs(name: str) -> Bits:
+        """The destinations that a switch sends up, at once or after steps sideways."""
+        if name not in climbing:
+            own, entries = tier[name], fibs[name].entries
+            for lane, _, _ in entries:
+                if (lane, own) not in rising:
+                    rising[lane, own] = union([bits for hop, bits in lane.via.items() if tier[hop] > own])
+            up = [within(bits, rising[lane, own]) for lane, bits, _ in entries if rising[lane, own]]
+            climbing[name] = union(up)
+        return climbing[name]
+
+    def climbs_later(name: str, destinations: Bits) -> Bits:
+        found, followed, pending = NOTHING, {name: destinations}, [(name, destinations)]
+        while pending:
+            name, destinations = pending.pop()
+            found |= climbs(name) & destinations
+            for lane, bits, _ in fibs[name].entries:
+                for hop in sideways(lane, tier[name]):
+                    if fresh := (destinations & bits & lane.via[hop]) - followed.get(hop, NOTHING):
+                        followed[hop] = followed.get(hop, NOTHING) | fresh
+                        pending.append((hop, fresh))
+        return found
+
+    @cache
+    def sideways(lane: Lane, own: int) -> list[str]:
+        return [hop for hop in lane.via if tier[hop] == own]
+
+    for name in switches:
+        for lane, destinations, _ in fibs[name].entries:
+            if (lane, tier[name]) not in dipping:
+                dipping[lane, tier[name]] = [
+                    (offer.feed.sender, dips)
+                    for offer, bits in lane.offers
+                    if tier[offer.feed.sender] < tier[name]
+                    and detours.isdisjoint(offer.route.communities)
+                    and bits.intersect(services)
+                    and (dips := climbs_later(offer.feed.sender, within(bits, services)))
+                ]
+            if found := next(
+                ((h, d) for h, d in dipping[lane, tier[name]] if d.intersect(destinations)), None
+            ):
+                hop, destination = found[0], (found[1] & destinations).min()
+                causes = scene.causes(view)
+                cause = causes.permitted(hop, name, destination)
+                yield Counterexample(
+                    f"{name} sends {causes.named(destination)} down to {hop}, and it goes up again",
+                    name,
+                    view.network.space.text(destination),
+                    (
+                        name,
+                        *view.network.trace(hop, view.network.space.text(destination)).branches[0].switches,
+                    ),
+                    cause.text,
+                    intent=line(cause.at),
+                )
+                break
+
+
+class Leaks(Check):
+    """A service that an aggregate stands for has no route of its own outside the aggregate's block."""
+
+    name = "route-leaks"
+
+    def applies(self, subject: Subject) -> bool:
+        nested = any(switch.block for switch in subject.model.switches)
+        return nested and any(gsc.bgp and gsc.bgp.aggregates for gsc in subject.gscs.values())
+
+    def run(self, scene: Scene) -> CheckResult:
+        blocks = {
+            switch.name: tuple(filter(None, switch.block.split("/"))) for switch in scene.model.switches
+        }
+        confined = self._confined(scene, blocks)
+        scope = f"the services inside the aggregates of {counted(len(confined), 'block')}"
+        return self.verdict(self._faults(scene, blocks, confined), scope)
+
+    def _confined(self, scene: Scene, blocks: dict[str, tuple[str, ...]]) -> dict[tuple[str, ...], Bits]:
+        expected = scene.expected
+        makers: dict[int, set[str]] = defaultdict(set)
+        for name, node in scene.actual.network.nodes.items():
+            for aggregate in node.gsc.bgp.aggregates if node.gsc.bgp else ():
+                makers[expected.space[aggregate.prefix]].add(name)
+        confined: dict[tuple[str, ...], Bits] = defaultdict(Bits)
+        for prefix, names in makers.items():
+            inside = expected.layout.inside(prefix) & expected.services
+            places = {blocks.get(name, ()) for name in names.union(*map(expected.owners, inside))}
+            common = tuple(
+                parts[0] for parts in takewhile(lambda p: len(set(p)) == 1, zip(*places, strict=False))
+            )
+            if inside and common:
+                confined[common] |= inside
+        return confined
+
+    def _faults(
+        self, scene: Scene, blocks: dict[str, tuple[str, ...]], confined: dict[tuple[str, ...], Bits]
+    ) -> Iterator[Counterexample]:
+        network, causes = scene.actual.network, scene.causes(scene.actual)
+
+        @cache
+        def forbidden(homes: tuple[tuple[str, ...], ...]) -> Bits:
+            return union([bits for block, bits in confined.items() if block not in homes])
+
+        def foreign(name: str) -> Bits:
+            block = blocks.get(name, ())
+            return forbidden(tuple(block[:n] for n in range(1, len(block) + 1) if block[:n] in confined))
+
+        for name, rib in network.routings["bgp"].ribs.items():
+            unwanted = foreign(name)
+            for tie, chosen in rib.choices:
+                # Name the first switch outside the block, where the route crosses its border.
+                for offer in tie.offers_for(chosen & unwanted) if chosen.intersect(unwanted) else ():
+                    if crossing := offer.prefixes - foreign(offer.feed.sender):
+                        sender, prefix = offer.feed.sender, crossing.min()
+                        cause = causes.permitted(sender, name, prefix)
+                        summary = (
+                            f"{causes.named(prefix)} leaks to {name}, which should hear only its aggregate"
+                        )
+                        text = network.space.text(prefix)
+                        yield Counterexample(
+                            summary, name, text, (name, sender), cause.text, intent=line(cause.at)
+                        )
+                        break
+
+
+class RouteLimits(Check):
+    name = "route-limits"
+
+    def run(self, scene: Scene) -> CheckResult:
+        network, sizes = scene.actual.network, {}
+        for name, fib in network.forwarding.fibs.items():
+            if limit := fib.node.gsc.hardware.max_routes:
+                routed = union([bits for _, rib in fib.inputs for bits in rib.held()])
+                connected = sum([len(port.addresses) for port in fib.node.gsc.ports])
+                sizes[name] = len(routed) + connected, limit
+        if not sizes:
+            return self.not_run("the catalog gives no route limit for this hardware")
+        faults = (
+            Counterexample(
+                f"{name} needs {size:,} routes, and {network.gscs[name].hardware.model} holds {limit:,}",
+                name,
+                intent=line(scene.subject.sources.role(network.gscs[name].role)),
+            )
+            for name, (size, limit) in sizes.items()
+            if size > limit
+        )
+        fullest = max(sizes, key=lambda name: sizes[name][0] / sizes[name][1])
+        scope = "the fullest table is {}'s, with {:,} of {:,} routes".format(fullest, *sizes[fullest])
+        if unknown := len(network.nodes) - len(sizes):
+            scope += f"; no limit is known for {counted(unknown, 'switch')}"
+        return self.verdict(faults, scope)

@@ -1,0 +1,120 @@
+"""The control plane: sessions come up where the topology has links, and routing settles."""
+
+from collections.abc import Iterator
+
+from netwright_compiler.gsc import family_of
+from netwright_compiler.model import Link
+from netwright_twin.causes import line
+from netwright_twin.checks.base import Check, counted
+from netwright_twin.engine import Network
+from netwright_twin.engine.wiring import Node
+from netwright_twin.report import CheckResult, Counterexample
+from netwright_twin.scene import Scene
+
+_CABLED = ("live", "warm", "drained")
+
+
+class Sessions(Check):
+    name = "sessions"
+
+    def run(self, scene: Scene) -> CheckResult:
+        idle = {switch.name for switch in scene.model.switches if switch.state not in _CABLED}
+        links = [k for k in scene.model.links if k.state in _CABLED and k.a not in idle and k.b not in idle]
+        return self.verdict(self._faults(scene, links, idle), counted(len(links), "link"))
+
+    def _faults(self, scene: Scene, links: list[Link], idle: set[str]) -> Iterator[Counterexample]:
+        network, sources = scene.actual.predicted, scene.subject.sources
+        troubled = {(name, port) for name, ports in network.troubled.items() for port in ports}
+        for link in links:
+            suspect = bool(troubled) and not troubled.isdisjoint(
+                [(link.a, link.a_port), (link.b, link.b_port)]
+            )
+            fault = _miscabled(network, link)
+            if not fault and scene.actual.seen:
+                fault = _seen_down(scene, link)
+            elif not fault:
+                fault = (_down(network, link) if suspect else "") or _mismatched(network, link)
+            if fault := fault or _unrouted(network, link):
+                summary = f"the link {link.a}:{link.a_port} to {link.b}:{link.b_port} is not working"
+                at = line(sources.link(link.a, link.b))
+                yield Counterexample(summary, link.a, path=(link.a, link.b), cause=fault, intent=at)
+
+        if troubled:
+            troubled -= {end for k in scene.model.links for end in ((k.a, k.a_port), (k.b, k.b_port))}
+        for name, node in network.nodes.items():
+            troubled.update((name, port) for port in node.neighbors.keys() - node.ports.keys())
+        for name, port in sorted(troubled):
+            if port in network.nodes[name].neighbors and name not in idle:
+                summary = f"{name} has a session on port {port}, where the topology has no link"
+                yield Counterexample(summary, name, intent=line(sources.switch(name)))
+
+
+def _miscabled(network: Network, link: Link) -> str:
+    for name, port, peer in ((link.a, link.a_port, link.b), (link.b, link.b_port, link.a)):
+        node = network.nodes.get(name)
+        if node is None:
+            return f"{name} has no config"
+        if port not in node.ports:
+            return f"{name} has no port {port} configured"
+        if node.ports[port].peer != peer:
+            return f"{name} expects {node.ports[port].peer} on port {port}"
+    return ""
+
+
+def _down(network: Network, link: Link) -> str:
+    if link.state == "drained" and network.nodes[link.a].ports[link.a_port].kind == "cell":
+        return ""  # which is how a cell link is drained
+    faults = (*network.protocol_faults(link.a, link.a_port), *network.protocol_faults(link.b, link.b_port))
+    return network.link_fault(link.a, link.a_port) or next(iter(faults), "")
+
+
+def _seen_down(scene: Scene, link: Link) -> str:
+    network, seen = scene.actual.predicted, scene.actual.seen
+    assert seen
+    for name, port in ((link.a, link.a_port), (link.b, link.b_port)):
+        for neighbor in network.nodes[name].neighbors.get(port, ()) if name in seen.sessions else ():
+            modelled = not neighbor.address or family_of(neighbor.address) in scene.families
+            if modelled and (port, neighbor.address) not in seen.sessions[name]:
+                to = neighbor.address or f"port {port}"
+                return _down(network, link) or f"{name}'s session to {to} is not established"
+    return ""
+
+
+def _mismatched(network: Network, link: Link) -> str:
+    a, b = network.nodes[link.a].ports[link.a_port], network.nodes[link.b].ports[link.b_port]
+    return f"the MTU is {a.mtu} on {link.a} and {b.mtu} on {link.b}" if a.mtu != b.mtu else ""
+
+
+def _unrouted(network: Network, link: Link) -> str:
+    """Finds the session that neither end has. One that a single end has is found to be down."""
+    node: Node = network.nodes[link.a]
+    port, neighbors = node.ports[link.a_port], node.neighbors.get(link.a_port, ())
+    if len(neighbors) >= max(1, len(port.addresses)) or port.kind == "cell" or port.name in node.adjacencies:
+        return ""
+    if not neighbors:
+        return "" if link.state == "drained" and node.gsc.openr else "no routing protocol runs on it"
+    if not all(neighbor.address for neighbor in neighbors):
+        return ""
+    lacking = set(map(family_of, port.addresses)) - {family_of(neighbor.address) for neighbor in neighbors}
+    return f"it has IPv{lacking.pop()} addresses and no session for them" if lacking else ""
+
+
+class Convergence(Check):
+    name = "convergence"
+
+    def run(self, scene: Scene) -> CheckResult:
+        return self.verdict(self._faults(scene), counted(len(scene.actual.network.nodes), "switch"))
+
+    def _faults(self, scene: Scene) -> Iterator[Counterexample]:
+        if scene.actual.converged:
+            return
+        network = scene.actual.predicted
+        for name, prefixes in sorted(network.unstable.items()):
+            prefix = network.space.text(prefixes.min()) if prefixes else ""
+            summary = f"{name} never settles on a route to {prefix or 'some prefix'}"
+            cause = "its policies and its neighbors' prefer routes through one another"
+            yield Counterexample(
+                summary, name, prefix, cause=cause, intent=line(scene.subject.sources.switch(name))
+            )
+        if not network.unstable:
+            yield Counterexample("the routers' tables did not stop changing")

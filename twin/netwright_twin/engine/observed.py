@@ -1,0 +1,57 @@
+"""Route tables from outside, in the engine's own form, so that its forwarding analysis can judge them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from netwright_twin.engine.paths import Rib
+from netwright_twin.engine.policy import Filters, Route
+from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace
+from netwright_twin.engine.routing import Router, Routing
+from netwright_twin.engine.selection import Offer, Tie
+from netwright_twin.engine.speakers import Speaker
+from netwright_twin.engine.wiring import Feed, Node, Protocol
+
+Tables = Mapping[str, Mapping[str, frozenset[str]]]
+
+
+def overlay(
+    routings: Mapping[Protocol, Routing], nodes: Mapping[str, Node], tables: Tables, space: PrefixSpace
+) -> dict[Protocol, Routing]:
+    """The switches in `tables` hold exactly those routes; the others keep what was computed for them."""
+    result: dict[Protocol, Routing] = {}
+    for protocol, routing in routings.items():
+        result[protocol] = copy = Routing(routing.watched)
+        copy.routers = {name: router for name, router in routing.routers.items() if name not in tables}
+        copy.ribs = {name: routing.ribs[name] for name in copy.routers}
+    deny = Filters(space).deny
+    for name in tables.keys() & nodes.keys():
+        node, predicted = nodes[name], routings["bgp"].ribs.get(name, Rib((), NOTHING, NOTHING, NOTHING))
+        by_port: dict[str, list[str]] = defaultdict(list)
+        for prefix, ports in tables[name].items():
+            for port in ports:
+                if port in node.ports and node.ports[port].peer in nodes:
+                    by_port[port].append(prefix)
+        feeds = {Feed(node.ports[port].peer, group=port): (port,) for port in by_port}
+        tie = Tie(
+            offer
+            for feed, (port,) in feeds.items()
+            for offer in _tagged(feed, space.bits(by_port[port]), predicted)
+        )
+        speaker = Speaker(name, 0, {}, deny, {})
+        result["bgp"].routers[name] = Router(speaker, dict(feeds), (), {("", False): sorted(node.peers)})
+        choices = ((tie, tie.prefixes),) if tie.prefixes else ()
+        result["bgp"].ribs[name] = Rib(
+            choices, predicted.originated, predicted.aggregated - tie.prefixes, NOTHING
+        )
+    return result
+
+
+def _tagged(feed: Feed, prefixes: Bits, predicted: Rib) -> Iterator[Offer]:
+    """A table shows no communities. A route that was predicted is taken to have those predicted for it."""
+    for tie, chosen in predicted.choices:
+        for offer in tie.decision.equal:
+            if offer.feed.sender == feed.sender and (same := prefixes & chosen & offer.prefixes):
+                prefixes -= same
+                yield Offer(feed, Route(communities=offer.route.communities), same)
+    if prefixes:
+        yield Offer(feed, Route(), prefixes)

@@ -1,0 +1,88 @@
+"""The single failures of a network, and a choice of them that stands for the rest."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from itertools import chain, zip_longest
+from typing import Literal, NamedTuple
+
+from netwright_compiler.model import Model
+from netwright_twin.engine import Failures, Network
+
+Kind = Literal["one-link", "one-switch", "one-domain"]
+
+
+class Case(NamedTuple):
+    """One failure."""
+
+    switches: tuple[str, ...]  # those that fail, or the ends of the link that does
+    port: str = ""  # of a link, on the first switch
+    block: str = ""
+
+    @property
+    def label(self) -> str:
+        if self.port:
+            return f"the link {self.switches[0]}:{self.port} to {self.switches[1]}"
+        return f"block {self.block}" if self.block else self.switches[0]
+
+    @property
+    def failures(self) -> Failures:
+        if self.port:
+            return Failures(links=frozenset([(self.switches[0], self.port)]))
+        return Failures(switches=frozenset(self.switches))
+
+
+def domains(model: Model) -> dict[str, tuple[str, ...]]:
+    """The switches of each block that is not the whole network."""
+    members: dict[str, list[str]] = defaultdict(list)
+    for switch in model.switches:
+        parts = switch.block.split("/") if switch.block else []
+        for depth in range(len(parts)):
+            members["/".join(parts[: depth + 1])].append(switch.name)
+    return {block: tuple(names) for block, names in members.items() if len(names) < len(model.switches)}
+
+
+def every(kind: Kind, model: Model, running: Collection[str]) -> list[Case]:
+    if kind == "one-switch":
+        return [Case((name,)) for name in running]
+    if kind == "one-link":
+        cabled = (link for link in model.links if link.state not in ("planned", "decommissioned"))
+        return [Case((k.a, k.b), k.a_port) for k in cabled if k.a in running and k.b in running]
+    present = {block: tuple(n for n in names if n in running) for block, names in domains(model).items()}
+    return [Case(names, block=block) for block, names in present.items() if names]
+
+
+def classes(network: Network, changed: Collection[str]) -> dict[str, int]:
+    """Switches are alike when their policies, the shape of their tables and their neighbors' are.
+
+    Those that a change touches are never taken to be like those that it does not.
+    """
+    numbers: dict[Hashable, int] = {}
+    own = {}
+    for name, fib in network.forwarding.fibs.items():
+        gsc = fib.node.gsc
+        table = tuple(
+            [(len(chosen), len(tie.offers)) for _, rib in fib.inputs for tie, chosen in rib.choices]
+        )
+        bound = frozenset(
+            [(n.group, n.import_policy, n.export_policy) for n in gsc.bgp.neighbors] if gsc.bgp else ()
+        )
+        groups = gsc.bgp.groups if gsc.bgp else ()
+        shape = gsc.role, gsc.state, gsc.policies, gsc.community_lists, groups, bound, table, name in changed
+        own[name] = numbers.setdefault(shape, len(numbers))
+    return {
+        name: numbers.setdefault((own[name], frozenset(map(own.get, node.peers))), len(numbers))
+        for name, node in network.nodes.items()
+    }
+
+
+def representatives(
+    cases: list[Case], alike: Mapping[str, int], network: Network, changed: Collection[str]
+) -> Iterator[Case]:
+    """One failure of each class. Any first few of them cover the change, then as many roles as they can."""
+    first: dict[frozenset[int], Case] = {}
+    for case in cases:
+        first.setdefault(frozenset(map(alike.__getitem__, case.switches)), case)
+    by_roles: dict[Hashable, list[Case]] = defaultdict(list)
+    for case in sorted(first.values(), key=lambda case: not any(name in changed for name in case.switches)):
+        by_roles[frozenset(network.gscs[name].role for name in case.switches)].append(case)
+    return filter(None, chain.from_iterable(zip_longest(*by_roles.values())))

@@ -1,0 +1,73 @@
+"""The design as it is with no drain in force, recovered from the drained GSCs.
+
+A drain leaves the live policies in the config and binds others, so it can be read backwards. What it does
+not keep is a drained link's own policy or Open/R metric; those of its group or its siblings stand in.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
+
+from netwright_compiler.drain import WARM_METRIC
+from netwright_compiler.gsc import Adjacency, Bgp, Gsc, Neighbor, OpenR
+from netwright_compiler.model import Model
+
+_DRAINS = ("warm", "drained")
+NO_ROUTES = "no-routes"
+
+
+def undrained(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, Gsc]:
+    """Only the switches that a drain has touched."""
+    ports: dict[str, set[str]] = defaultdict(set)
+    for link in model.links:
+        if link.state in _DRAINS:
+            ports[link.a].add(link.a_port)
+            ports[link.b].add(link.b_port)
+    touched = (gsc for name, gsc in gscs.items() if gsc.state in _DRAINS or name in ports)
+    return {gsc.name: undrain(gsc, ports[gsc.name]) for gsc in touched}
+
+
+def undrain(gsc: Gsc, ports: Collection[str]) -> Gsc:
+    """Lifts the switch's own drain, and that of the links on these ports."""
+    whole = gsc.state in _DRAINS
+    served = (*gsc.services, *gsc.virtual_ips) if gsc.state == "drained" else ()
+    return replace(
+        gsc,
+        state="live" if whole else gsc.state,
+        ports=tuple(
+            replace(p, enabled=True) if p.kind == "cell" and p.name in ports else p for p in gsc.ports
+        ),
+        bgp=gsc.bgp and _bgp(gsc.bgp, {policy.name for policy in gsc.policies}, whole, ports),
+        openr=gsc.openr and _openr(gsc, gsc.openr, served, ports),
+        dsf=gsc.dsf and (replace(gsc.dsf, drained=False) if whole else gsc.dsf),
+    )
+
+
+def _bgp(bgp: Bgp, policies: Collection[str], whole: bool, ports: Collection[str]) -> Bgp:
+    def live(policy: str) -> str:
+        base, _, suffix = policy.rpartition("-")
+        return live(base) if suffix in _DRAINS and base in policies else policy
+
+    def neighbor(each: Neighbor) -> Neighbor:
+        if each.port in ports and each.import_policy == NO_ROUTES:
+            return replace(each, import_policy="", export_policy="")
+        return replace(each, export_policy=live(each.export_policy)) if whole or each.port in ports else each
+
+    groups = tuple(replace(g, export_policy=live(g.export_policy)) if whole else g for g in bgp.groups)
+    return replace(bgp, groups=groups, neighbors=tuple(map(neighbor, bgp.neighbors)))
+
+
+def _openr(gsc: Gsc, openr: OpenR, served: tuple[str, ...], ports: Collection[str]) -> OpenR:
+    usual = min((a.metric for a in openr.adjacencies if a.metric != WARM_METRIC), default=1)
+    kept = {a.port: replace(a, metric=usual) if a.metric == WARM_METRIC else a for a in openr.adjacencies}
+    in_bgp = {neighbor.port for neighbor in gsc.bgp.neighbors} if gsc.bgp else set()
+    for port in gsc.ports:
+        if port.name in ports and port.kind == "network" and port.name not in in_bgp and openr.areas:
+            kept.setdefault(port.name, Adjacency(port.name, openr.areas[0], usual))
+    return replace(
+        openr,
+        adjacencies=tuple(kept.values()),
+        prefixes=tuple(dict.fromkeys((*openr.prefixes, *served))),
+        overloaded=openr.overloaded and gsc.state != "drained",
+    )

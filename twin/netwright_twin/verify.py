@@ -1,0 +1,88 @@
+"""Runs the checks on one engine."""
+
+import importlib
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
+
+from netwright_compiler.gsc import Gsc
+from netwright_compiler.model import Model
+from netwright_compiler.sources import Sources
+from netwright_twin.checks import CHECKS
+from netwright_twin.checks.agreement import Agreement
+from netwright_twin.checks.base import counted
+from netwright_twin.engine.network import collector_paused
+from netwright_twin.observer import Findings, Observer, Subject, Unavailable
+from netwright_twin.report import Engine, Report
+from netwright_twin.scene import Scene
+
+Opener = Callable[[Subject], AbstractContextManager[Observer]]
+
+_OBSERVERS = {"batfish": "netwright_twin.batfish.engine", "lab": "netwright_twin.emulation.engine"}
+
+
+def verify(
+    model: Model,
+    gscs: Mapping[str, Gsc],
+    *,
+    before: tuple[Model, Mapping[str, Gsc]] | None = None,
+    sources: Sources | None = None,
+    engine: Engine = "builtin",
+    exhaustive: bool = False,
+    executor: Executor | None = None,
+    observer: Opener | None = None,
+) -> Report:
+    """`exhaustive` makes the built-in engine try every single failure, on `executor` if there is one.
+
+    `observer` opens an outside engine with settings other than its defaults.
+    """
+    subject = Subject(model, gscs, before, sources or Sources())
+    checks = [check for check in CHECKS if check.applies(subject)]
+    if engine == "builtin":
+        with collector_paused():
+            scene = Scene(subject, exhaustive=exhaustive, executor=executor)
+            results = tuple(check.run(scene) for check in checks)
+        return Report(engine, results, tuple(_not_modelled(gscs)), (*_drains(scene), *scene.notes))
+
+    checks.append(Agreement())
+    opener = observer or importlib.import_module(_OBSERVERS[engine]).open_observer
+    own = Findings()
+    try:
+        with opener(subject) as opened:
+            try:
+                scene = Scene(subject, opened)
+                results = tuple(check.run(scene) for check in checks)
+            except Unavailable:
+                own = opened.findings()
+                raise
+            own = opened.findings()
+    except Unavailable as error:
+        # What the engine did find wrong still counts. Its passes do not, as routing was never judged.
+        failed = [check for check in own.checks if check.result != "pass"]
+        skipped = [check.not_run(error.message) for check in checks]
+        return Report(
+            engine, (*failed, *skipped), own.not_modelled, (*own.notes, *filter(None, [error.help]))
+        )
+    earlier = ["the state before the change is the built-in engine's"] if before else []
+    notes = (*own.notes, *earlier, *_drains(scene), *scene.notes)
+    return Report(engine, (*own.checks, *results), own.not_modelled, notes)
+
+
+def _drains(scene: Scene) -> Iterator[str]:
+    if scene.lifted:
+        touched = counted(len(scene.lifted), "switch")
+        yield f"drains touch {touched}; redundancy is judged with them lifted"
+    if cut_off := sorted(name for name in scene.away if scene.subject.gscs[name].services):
+        more = f" and {len(cut_off) - 3} more" if len(cut_off) > 3 else ""
+        yield f"the hosts of {', '.join(cut_off[:3])}{more} are out of service, and not demanded"
+
+
+def _not_modelled(gscs: Mapping[str, Gsc]) -> Iterator[str]:
+    yield "timers, BFD and the states that routing passes through while it converges"
+    yield "ACLs, management services, queues and traffic load"
+    if snippets := sum(bool(gsc.snippets or gsc.unmanaged) for gsc in gscs.values()):
+        yield f"native snippets and unmanaged sections, on {counted(snippets, 'switch')}"
+    if any(port.kind == "external" for gsc in gscs.values() for port in gsc.ports):
+        yield "sessions with external peers, and the routes that they send"
+    if any(gsc.openr and len(gsc.openr.areas) > 1 for gsc in gscs.values()):
+        yield "Open/R area policies: routes pass freely between areas"
