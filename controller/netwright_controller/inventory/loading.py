@@ -66,12 +66,12 @@ class Inventory:
     def endpoint(self, switch: str) -> Endpoint:
         return self._endpoint(switch, self.login(switch))
 
-    def route(self, switch: str) -> list[Endpoint]:
-        """The jump hosts in the order that they are passed, then the switch, whose password is not read."""
-        hops = [self._endpoint(switch, replace(self.login(switch), password=None))]
-        while hops[0].jump:
-            hops.insert(0, hops[0].jump)
-        return hops
+    def anonymous(self, switch: str) -> Endpoint:
+        """The way to a switch, for a caller that will not log in: its password is not read."""
+        return self._endpoint(switch, replace(self.login(switch), password=None))
+
+    def jump(self, name: str) -> Endpoint:
+        return self._endpoint(name, self.jumps[name])
 
     def secret(self, name: str) -> str:
         if name not in self.secrets:
@@ -98,7 +98,7 @@ class Inventory:
             known_hosts=login.known_hosts or str(self.path.with_suffix(".known_hosts")),
             ca_file=login.ca_file or (str(recorded) if recorded.is_file() else ""),
             verify=login.verify,
-            jump=self._endpoint(login.jump, self.jumps[login.jump]) if login.jump else None,
+            jump=self.jump(login.jump) if login.jump else None,
             timeout=login.timeout,
             options=login.options,
         )
@@ -162,6 +162,8 @@ class _Reader:
         if not switches:
             self._wrong("the inventory lists no switches", root, "add `switches: {leaf1: 192.0.2.11}`")
         for name in jumps:
+            if name in switches:
+                self._wrong(f"{name} names both a jump host and a switch", written["jumps"].entries()[name])
             self._refuse_circle(name, jumps, written["jumps"])
         secrets = {
             name: self._value(node, "password", f"the secret {name}")
@@ -202,6 +204,8 @@ class _Reader:
         for key, value in options.items():
             if not isinstance(value.value, str):
                 self._wrong(f"the option `{key}` must be one value", value)
+            elif key.endswith("_port") and _port(value.value) is None:
+                self._wrong(f"the option `{key}` must be a number from 1 to 65535", value)
         return {key: str(value.value) for key, value in options.items()}
 
     def _value(self, node: Node, key: str, what: str) -> Any:
@@ -221,9 +225,11 @@ class _Reader:
             self._wrong(f"{what} must be a mapping, with one `name: value` a line", node)
         for key in node.entries():
             if keys and key not in keys:
-                self._problems.add(
-                    "unknown-key", f"{what} has no `{key}`", node.keys[key], suggest(key, keys)
-                )
+                # With the space after its colon missing, `password:hunter2` is one key.
+                word = re.split(r"[:= ]", key)[0]
+                shown = word if word == key else f"{word}..."
+                fix = suggest(word, keys) if word == key else "write `name: value`, with a colon and a space"
+                self._problems.add("unknown-key", f"{what} has no `{shown}`", node.keys[key], fix)
         return {key: value for key, value in node.entries().items() if not keys or key in keys}
 
     def _refuse_circle(self, name: str, jumps: Mapping[str, Login], section: Node) -> None:

@@ -1,0 +1,116 @@
+"""Commands for the operator's own switches: `trust`, `bootstrap`, `adopt` and `replace-switch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from netwright_controller.cli.app import AsJson, app
+from netwright_controller.cli.output import console, emit
+
+InventoryName = Annotated[str, typer.Option("--target", help="The inventory's name.")]
+Patterns = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[SWITCH]...", help="Switches or blocks; `*` matches. All, if none is named."),
+]
+Fingerprints = Annotated[
+    list[str] | None, typer.Option(help="A SHA-256 fingerprint that it must show, as read from its console.")
+]
+
+
+@app.command()
+def trust(
+    target: InventoryName,
+    switches: Patterns = None,
+    fingerprint: Fingerprints = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record the host keys and certificates of an inventory's switches."""
+    from netwright_controller.inventory import trust as trusting
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    result = trusting.trust(Workspace.find(), target, local_actor(), switches or (), fingerprint or ())
+    if as_json:
+        emit(result)
+    else:
+        out = console()
+        width = max(len(host.name) for host in result.hosts)
+        for host in result.hosts:
+            detail = f"({host.detail})" if host.detail else ""
+            out.print(
+                " ".join(filter(None, [f"{host.name:{width}}  {host.state:12}", host.fingerprint, detail]))
+            )
+        states = {host.state for host in result.hosts}
+        if "recorded" in states and not fingerprint:
+            out.print("New keys were taken at first sight. Compare them with what the consoles show.")
+        if "changed" in states:
+            out.print(
+                "A changed key was not recorded. For new hardware, use `netwright replace-switch`; for a new"
+                f" key on the same switch, `netwright trust SWITCH --target {target} --fingerprint TEXT`."
+            )
+    raise typer.Exit(0 if result.complete else 1)
+
+
+@app.command()
+def bootstrap(
+    out: Annotated[Path, typer.Option(help="A new folder for the configs.")],
+    switches: Patterns = None,
+    target: Annotated[str, typer.Option(help="The inventory that says where the secrets are.")] = "",
+    serial: Annotated[str, typer.Option(help="The serial of the one switch named, if it is new.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Write the least config that makes new switches reachable, in a folder for each serial."""
+    from netwright_controller.inventory import bootstrap as bootstrapping
+    from netwright_controller.workspace import Workspace
+
+    result = bootstrapping.bootstrap(Workspace.find(), out, switches or (), target=target, serial=serial)
+    if as_json:
+        emit(result)
+        return
+    say = console().print
+    say(
+        f"Wrote {len(result.switches)} configs of change {result.change}; {out / bootstrapping.INDEX} lists them."
+    )
+    if nameless := sum(not entry.serial for entry in result.switches):
+        say(f"{nameless} have no serial in the intent, so their folders go by hostname.")
+    if result.holds_secrets:
+        say("They hold secrets, so only you can read them. Remove them when the switches are up.")
+
+
+@app.command("replace-switch")
+def replace_switch(
+    switch: Annotated[str, typer.Argument(help="The hostname that the new switch takes over.")],
+    target: InventoryName,
+    serial: Annotated[str, typer.Option(help="The serial that the new switch must report.")] = "",
+    fingerprint: Fingerprints = None,
+    message: Annotated[str, typer.Option("--message", "-m", help="Why it was replaced.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Record the serial and the host key of a switch that was swapped for a new one."""
+    from netwright_controller.inventory import replacement
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    done = replacement.replace_switch(
+        Workspace.find(),
+        target,
+        switch,
+        local_actor(),
+        serial=serial,
+        fingerprints=fingerprint or (),
+        reason=message,
+    )
+    if as_json:
+        emit(done)
+        return
+    say = console().print
+    say(
+        f"{done.switch} on {target} is now the switch with {', '.join(done.fingerprints) or 'a certificate of your authority'}."
+    )
+    say(
+        f"Its serial is {done.serial}."
+        if done.serial
+        else "It reports no serial, so its hostname identifies it."
+    )
+    say(f"Next: netwright rollout head --target {target} --repair {done.switch}")

@@ -1,0 +1,149 @@
+"""Records host keys and certificates. One that has changed is taken only against its fingerprint."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen
+from netwright_controller.inventory.events import Rekeyed, stream_of
+from netwright_controller.inventory.hostkeys import (
+    Certificate,
+    HostKeys,
+    Proof,
+    Record,
+    Shown,
+    not_shown,
+    shown_by,
+)
+from netwright_controller.inventory.loading import Inventory, inventory_path, load_inventory
+from netwright_controller.inventory.selection import head_of, select
+from netwright_controller.store import Actor
+from netwright_controller.workspace import Workspace
+from netwright_vendors import registry
+from netwright_vendors.device import DeviceError, Endpoint
+
+_AT_ONCE = 8  # OpenSSH starts to drop connections when ten have not yet logged in
+State = Literal["recorded", "known", "replaced", "changed", "unreachable", "by-authority"]
+
+
+class Sighting(Frozen, omit_defaults=False):
+    name: str  # a switch or a jump host
+    state: State
+    kind: str = ""
+    fingerprint: str = ""
+    detail: str = ""
+
+
+class Trusted(Frozen, omit_defaults=False):
+    target: str
+    hosts: tuple[Sighting, ...]
+
+    @property
+    def complete(self) -> bool:
+        return not any(host.state in ("changed", "unreachable") for host in self.hosts)
+
+
+def trust(
+    workspace: Workspace,
+    target: str,
+    actor: Actor,
+    patterns: Sequence[str] = (),
+    fingerprints: Sequence[str] = (),
+) -> Trusted:
+    """`patterns` may also name jump hosts. The one host that they name must show all of `fingerprints`."""
+    inventory = load_inventory(inventory_path(workspace.root, target))
+    model = head_of(workspace).model
+    jumps = [name for name in patterns if name in inventory.jumps]
+    others = [name for name in patterns if name not in jumps]
+    switches = select(model, others) if others or not jumps else []
+    if not patterns:
+        switches = [name for name in switches if inventory.has(name)]
+        if not switches:
+            message = f"the inventory {target} lists none of the network's switches"
+            raise BadInput("inventory-switch", message, help="list each under its hostname in the intent")
+    if fingerprints and len(jumps) + len(switches) != 1:
+        raise BadInput("usage", "a fingerprint belongs to one host", help="name one switch or jump host")
+
+    platforms = {switch.name: switch.platform for switch in model.switches}
+    wanted = {name: records_of(inventory, name, platforms[name]) for name in switches}
+    wanted |= {name: [_ssh(inventory.jump(name))] for name in jumps}
+
+    def rekeyed(name: str, old: Sequence[Proof], new: Proof) -> None:
+        happened = Rekeyed(target, name, new.fingerprint, tuple(proof.fingerprint for proof in old))
+        workspace.store.add(stream_of(target), happened, actor)
+
+    # A jump host is logged in to, so its own key has to be on record before anything behind it is asked.
+    rounds: dict[int, dict[str, list[Record]]] = {}
+    for name, records in wanted.items():
+        hops = _hops(records[0].endpoint) if records else []
+        for depth, hop in enumerate(hops):
+            rounds.setdefault(depth, {})[hop.switch] = [_ssh(hop)]
+        rounds.setdefault(len(hops), {})[name] = records
+    seen: list[Sighting] = []
+    for _, hosts in sorted(rounds.items()):
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            answers = list(pool.map(_look, hosts.values()))
+        for name, shown in zip(hosts, answers, strict=True):
+            seen += _settle(name, shown, fingerprints if name in wanted else (), rekeyed)
+    return Trusted(target, tuple(seen))
+
+
+def records_of(inventory: Inventory, switch: str, platform: str) -> list[Record]:
+    """One for each way that the driver dials, but none for a certificate that `ca_file` vouches for."""
+    endpoint = inventory.anonymous(switch)
+    transports = registry.platform(platform).capabilities.transports
+    if transports[0] == "ssh":
+        return [_ssh(endpoint)]
+    records: list[Record] = []
+    if not inventory.login(switch).ca_file:
+        records.append(Certificate(endpoint, endpoint.port or 443, inventory.certificate_file(switch)))
+    if "ssh" in transports:
+        records.append(_ssh(replace(endpoint, port=int(endpoint.options.get("ssh_port", 22)))))
+    return records
+
+
+def _ssh(endpoint: Endpoint) -> HostKeys:
+    return HostKeys(endpoint, endpoint.port or 22, Path(endpoint.known_hosts))
+
+
+def _hops(endpoint: Endpoint) -> list[Endpoint]:
+    return [*_hops(endpoint.jump), endpoint.jump] if endpoint.jump else []
+
+
+def _look(records: Sequence[Record]) -> Shown | DeviceError:
+    try:
+        return shown_by(records)
+    except DeviceError as error:
+        return error
+
+
+def _settle(
+    name: str,
+    shown: Shown | DeviceError,
+    fingerprints: Sequence[str],
+    rekeyed: Callable[[str, Sequence[Proof], Proof], None],
+) -> Iterator[Sighting]:
+    if isinstance(shown, DeviceError):
+        yield Sighting(name, "unreachable", detail=shown.message.removeprefix(f"{name}: "))
+        return
+    lacking = not_shown(shown, fingerprints)
+    if not shown:
+        yield Sighting(name, "changed" if lacking else "by-authority", detail="`ca_file` vouches for it")
+    for record, proof in shown:
+        old, detail = record.recorded(), ""
+        state: State
+        if lacking:
+            state, detail = "changed", f"it does not show {lacking}"
+        elif proof in old:
+            state = "known"
+        elif old and not any(map(proof.has_fingerprint, fingerprints)):
+            state, detail = "changed", f"on record is {', '.join(each.fingerprint for each in old)}"
+        else:
+            state = "replaced" if old else "recorded"
+            if old:
+                rekeyed(name, old, proof)
+            record.record(proof)
+        yield Sighting(name, state, proof.kind, proof.fingerprint, detail)

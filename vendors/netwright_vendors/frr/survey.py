@@ -1,0 +1,20 @@
+"""The AS number and the addresses of a running FRR switch."""
+
+from netwright_vendors.frr.switch import syntax
+from netwright_vendors.platform import Config
+from netwright_vendors.survey import Survey, gather
+
+
+def survey(config: Config) -> Survey:
+    addresses = [
+        (header.split()[1], address)
+        for header, stanza in syntax.interfaces(config.get("interfaces", "")).items()
+        for address in syntax.values(stanza, "address")
+    ]
+    return gather(asn(config), addresses, "lo", "eth0", r"vlan\d+")
+
+
+def asn(config: Config) -> str:
+    """That of the default VRF."""
+    found = syntax.values(syntax.frr_conf(config.get("frr.conf", "")), "router bgp")
+    return next((each for each in found if " " not in each), "")

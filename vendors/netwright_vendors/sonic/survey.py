@@ -1,0 +1,18 @@
+"""The AS number and the addresses of a running SONiC switch."""
+
+import json
+
+from netwright_vendors.frr.survey import asn
+from netwright_vendors.platform import Config
+from netwright_vendors.survey import Survey, gather
+
+_TABLES = ("LOOPBACK_INTERFACE", "MGMT_INTERFACE", "VLAN_INTERFACE", "INTERFACE")
+
+
+def survey(config: Config) -> Survey:
+    tables = json.loads(config["config_db.json"])
+    keys = (key.partition("|") for table in _TABLES for key in tables.get(table, ()))
+    # Outside the split modes, SONiC makes frr.conf from this entry.
+    declared = tables.get("DEVICE_METADATA", {}).get("localhost", {}).get("bgp_asn", "")
+    addresses = [(interface, address) for interface, _, address in keys]
+    return gather(asn(config) or declared, addresses, r"Loopback\d+", "eth0", r"Vlan\d+")

@@ -1,0 +1,49 @@
+"""The numbers that a running config already uses, so that an existing network can keep them."""
+
+import contextlib
+import ipaddress
+import re
+from collections.abc import Iterable
+from typing import Protocol, runtime_checkable
+
+from netwright_compiler.gsc import Frozen
+from netwright_vendors.platform import Config
+
+
+class Survey(Frozen):
+    """Addresses are canonical text with their length, in the order of the config."""
+
+    asn: int  # 0 without BGP
+    loopbacks: tuple[str, ...]
+    management: tuple[str, ...]
+    gateways: tuple[str, ...]  # of VLANs
+    ports: dict[str, tuple[str, ...]]  # by native name
+
+
+@runtime_checkable
+class Surveyor(Protocol):
+    """A platform adds this so that `adopt` can pin more than its cabling."""
+
+    def survey(self, config: Config) -> Survey: ...
+
+
+def gather(
+    asn: str, addresses: Iterable[tuple[str, str]], loopback: str, management: str, vlan: str
+) -> Survey:
+    """Sorts (interface, address) pairs by the three patterns, which match interface names."""
+    kinds: dict[str, list[str]] = {loopback: [], management: [], vlan: []}
+    ports: dict[str, list[str]] = {}
+    for interface, text in addresses:
+        with contextlib.suppress(ValueError):  # `dhcp`, or a keyword such as `virtual`
+            address = ipaddress.ip_interface(text)
+            if not (address.is_link_local or address.is_loopback):
+                kind = next((kinds[each] for each in kinds if re.fullmatch(each, interface)), None)
+                (ports.setdefault(interface, []) if kind is None else kind).append(str(address))
+    high, _, low = asn.rpartition(".")
+    return Survey(
+        (int(high or 0) << 16) + int(low or 0),
+        tuple(kinds[loopback]),
+        tuple(kinds[management]),
+        tuple(kinds[vlan]),
+        {port: tuple(found) for port, found in ports.items()},
+    )
