@@ -76,7 +76,7 @@ class Refused(OfChange):
 
 @event("target.adopted")
 class Adopted(OfChange):
-    switches: tuple[str, ...]
+    backups: dict[str, str]  # for each switch, the digest of what it ran, encrypted
     deployment: Deployment
 
 
@@ -120,6 +120,7 @@ class WaveStarted(OfChange):
     wave: int  # from 1
     baseline: str
     faults: tuple[str, ...] = ()  # that were there before
+    back: bool = False  # it is being undone
 
 
 @event("rollout.commit-announced")

@@ -29,7 +29,8 @@ class Key:
     def fingerprint(self, values: Sequence[str]) -> str:
         if not values:
             return ""
-        return f"{self.id}:{hmac.digest(self._derive('fingerprint'), msgspec.json.encode(values), 'sha256').hex()}"
+        keyed = hmac.digest(self._derive("fingerprint"), msgspec.json.encode(values), "sha256")
+        return f"{self.id}:{keyed.hex()}"
 
     def seal(self, switch: str, config: Config) -> bytes:
         """SIV needs no nonce, so an unchanged config seals to the same bytes and is stored once."""

@@ -26,10 +26,14 @@ def holding() -> Iterator[Holder]:
 
 
 def at_work(holder: Holder, silent_for: float) -> bool:
-    if holder.host != _host() or not _birth(os.getpid()):
-        return holder.token in _held_here or silent_for < EXPIRES_AFTER
+    if silent_for >= EXPIRES_AFTER:
+        return False
+    if holder.host != _host():
+        return True
     if holder.pid == os.getpid():
         return holder.token in _held_here
+    if not _birth(os.getpid()):
+        return True
     return holder.token.partition("-")[0] == _birth(holder.pid)
 
 

@@ -17,21 +17,29 @@ class Flight:
     step: int
     expires: float
     doubtful: bool = True  # it may not have reached the switch yet, and still may
-    confirming: bool = False
 
 
 @dataclass
 class Position:
     seen: Sighting = field(default_factory=lambda: Sighting(""))
     flight: Flight | None = None
+    announced: int = 0  # the step of the last commit
     furthest: int = 0  # the highest step ever announced
     touched: bool = False
     half_applied: str = ""  # digest of the config that a commit of ours left
     backups: dict[int, str] = field(default_factory=dict)  # by step
     fingerprints: dict[int, str] = field(default_factory=dict)
 
+    @property
+    def is_known(self) -> bool:
+        return self.flight is None and self.seen.state == "known"
+
     def at(self, step: int) -> bool:
-        return self.flight is None and self.seen.state == "known" and self.seen.step == step
+        return self.is_known and self.seen.step == step
+
+    def likeliest(self) -> list[int]:
+        """The steps that it may be on. Several can have one config: an undrain restores an earlier one."""
+        return list(dict.fromkeys([self.seen.step, self.announced, *range(self.furthest, -1, -1)]))
 
 
 @dataclass
@@ -41,7 +49,7 @@ class Progress:
     lease: int
     holder: Holder
     positions: defaultdict[str, Position] = field(default_factory=lambda: defaultdict(Position))
-    wave: int = 0  # the last one started, in either direction
+    wave: int = 0  # the last one started on the way forward
     baselines: dict[int, str] = field(default_factory=dict)
     passed: set[int] = field(default_factory=set)
     cleared: set[int] = field(default_factory=set)  # waves that the rollout has paused before
@@ -71,8 +79,8 @@ class Progress:
             case events.PauseRequested():
                 self.pause_asked_by = record.actor.name
             case events.AbortRequested():
-                self.abort_asked_by = record.actor.name
-            case events.WaveStarted():
+                self.abort_asked_by, self.pause_asked_by = record.actor.name, ""
+            case events.WaveStarted() if not self.turned_back:
                 self.wave = happened.wave
                 self.baselines[happened.wave] = happened.baseline
                 self.passed.discard(happened.wave)
@@ -81,12 +89,8 @@ class Progress:
                 self._announce(happened)
             case events.CommitAnswered():
                 self._answer(happened)
-            case events.HealthChecked():
+            case events.HealthChecked() if not self.turned_back:
                 self.checks[happened.wave] = happened.checks
-            case events.ConfirmAnnounced():
-                for switch in happened.switches:
-                    if flight := self.positions[switch].flight:
-                        flight.confirming = True
             case events.SwitchesRead():
                 self._see(happened)
             case events.WavePassed():
@@ -105,6 +109,7 @@ class Progress:
             if position.seen.state == "known":
                 position.backups[position.seen.step] = write.backup
             position.flight = Flight(announced.name, self.lease, write.step, announced.expires)
+            position.announced = write.step
             position.furthest = max(position.furthest, write.step)
             position.touched = True
             # A switch may salt its secrets anew with each commit.

@@ -33,10 +33,14 @@ class Target(Protocol):
         """The time that the switches' timers run on."""
 
     def adapt(self, gsc: Gsc) -> Gsc:
-        """The GSC whose config goes to this target's switch. Returns `gsc` itself if nothing differs."""
+        """The GSC whose config goes to this target's switch."""
 
-    def has(self, switch: str) -> bool:
-        """False for a switch that `prepare` has yet to add."""
+    @property
+    def grows(self) -> bool:
+        """Whether `prepare` can add switches."""
+
+    def has(self, gsc: Gsc) -> bool:
+        """False for a switch that is not there to be dialled."""
 
     def prepare(self, gscs: Mapping[str, Gsc], renamed: Mapping[str, str]) -> None:
         """Adds the blank switches and the cables that `gscs` call for. `renamed` is old name to new."""
@@ -59,3 +63,8 @@ class Breakable(Protocol):
     """A target whose cables can be pulled, to rehearse a failure."""
 
     def set_link(self, switch: str, port: str, *, up: bool) -> None: ...
+
+    def set_management(self, switch: str, *, up: bool) -> None: ...
+
+    def reject(self, switch: str) -> None:
+        """Its next commit stops at a rejected line."""

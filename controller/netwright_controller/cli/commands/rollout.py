@@ -1,0 +1,259 @@
+"""`netwright rollout`, and the commands that watch, stop and approve one."""
+
+import signal
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.table import Table
+from rich.text import Text
+
+from netwright_controller.cli.app import AsJson, TargetName, app
+from netwright_controller.cli.output import console, emit, progress
+
+if TYPE_CHECKING:
+    from netwright_controller.rollout.application import Drift, RolloutView, Site, Status
+    from netwright_controller.store import Record
+
+_ROWS = 60
+_STYLES = {
+    "completed": "green",
+    "current": "green",
+    "previous": "yellow",
+    "paused": "yellow",
+    "running": "yellow",
+}
+
+Change = Annotated[str, typer.Argument(help="A change's number, or `head`.")]
+Plan = Annotated[str, typer.Option(metavar="DIGEST", help="A stored plan, by the start of its digest.")]
+Repair = Annotated[
+    list[str] | None, typer.Option(metavar="SWITCH", help="Overwrite what it runs. Takes patterns.")
+]
+Adopt = Annotated[list[str] | None, typer.Option(metavar="SWITCH", help="Start from what it runs.")]
+Quarantine = Annotated[
+    list[str] | None, typer.Option(metavar="SWITCH", help="Leave it alone, and route around it.")
+]
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(metavar="RISK", help="Consent to outage, no-timer, deletion, retry or undo."),
+]
+Emergency = Annotated[
+    str,
+    typer.Option(metavar="REASON", help="Take over a paused rollout; waive window, bake and approval."),
+]
+
+
+@app.command()
+def rollout(
+    change: Change,
+    target: TargetName,
+    plan: Plan = "",
+    repair: Repair = None,
+    adopt: Adopt = None,
+    quarantine: Quarantine = None,
+    accept: Accept = None,
+    emergency: Emergency = "",
+    as_json: AsJson = False,
+) -> None:
+    """Take a change to a target in checked waves, and undo it if one fails."""
+    from netwright_controller.changes.ledger import Changes
+    from netwright_controller.rollout import application
+
+    decisions = application.Decisions(
+        tuple(repair or ()), tuple(adopt or ()), tuple(quarantine or ()), emergency
+    )
+    with _site(target) as site:
+        number = Changes(site.store).resolve(change)
+        outcome = application.rollout(site, number, decisions, accept=accept or (), plan=plan)
+    _conclude(outcome, as_json)
+
+
+@app.command()
+def resume(target: TargetName, repair: Repair = None, as_json: AsJson = False) -> None:
+    """Go on with a paused rollout, or take over from a controller that has died."""
+    from netwright_controller.rollout import application
+
+    with _site(target) as site:
+        outcome = application.resume(site, repair=repair or ())
+    _conclude(outcome, as_json)
+
+
+@app.command()
+def pause(target: TargetName, as_json: AsJson = False) -> None:
+    """Stop a rollout where it is. What is not yet confirmed is undone."""
+    from netwright_controller.rollout import application
+
+    with _site(target) as site:
+        outcome = application.pause(site)
+    timed = any(switch.pending for switch in outcome.switches.values())
+    _conclude(outcome, as_json, asked_for="" if timed else "paused")
+
+
+@app.command()
+def abort(target: TargetName, repair: Repair = None, as_json: AsJson = False) -> None:
+    """Stop a rollout and take every switch back to what it ran before."""
+    from netwright_controller.rollout import application
+
+    with _site(target) as site:
+        outcome = application.abort(site, repair=repair or ())
+    _conclude(outcome, as_json, asked_for="rolled-back")
+
+
+@app.command()
+def approve(change: Change, target: TargetName, plan: Plan = "", as_json: AsJson = False) -> None:
+    """Approve a change's plan for a target. The approval is void once the plan changes."""
+    from netwright_controller.rollout import application
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    workspace, actor = Workspace.find(), local_actor()
+    rules, number = application.rules_of(workspace, target), workspace.changes.resolve(change)
+    view = application.approve(workspace.store, rules, target, number, actor, plan)
+    if as_json:
+        emit(view)
+        return
+    out = console()
+    out.print(f"{actor.name} approved plan {view.plan[:12]}: change {number} to {target}.")
+    for carried in view.carries:
+        note = " (needs another approver)" if carried.change in view.unapproved else ""
+        out.print(f"  {carried.change}  {carried.author}: {carried.message.splitlines()[0]}{note}")
+
+
+@app.command()
+def status(target: TargetName, as_json: AsJson = False) -> None:
+    """Read the switches, and say which version each runs."""
+    from netwright_controller.rollout import application
+
+    with _site(target) as site:
+        found = application.status(site)
+    emit(found) if as_json else _show_status(found)
+
+
+@app.command()
+def drift(
+    target: TargetName,
+    repair: Annotated[bool, typer.Option("--repair", help="Overwrite the edits, in a rollout.")] = False,
+    accept: Accept = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find hand edits, unsaved configs and cables that are not where the plan has them."""
+    from netwright_controller.rollout import application
+
+    with _site(target) as site:
+        found = application.drift(site)
+        if not as_json:
+            _show_drift(found)
+        if repair and found.deployed and (found.drifted or found.unsaved):
+            decisions = application.Decisions(repair=tuple(found.drifted))
+            _conclude(application.rollout(site, found.deployed, decisions, accept=accept or ()), as_json)
+    if as_json:
+        emit(found)
+    raise typer.Exit(0 if found.clean else 1)
+
+
+@contextmanager
+def _site(target: str) -> Iterator["Site"]:
+    from netwright_controller.rollout.application import open_site
+    from netwright_controller.rollout.narration import Narrator
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    with progress() as report, open_site(Workspace.find(), target, local_actor(), report) as site:
+        narrator = Narrator(site.store, target)
+
+        def watch(record: "Record") -> None:
+            if record.topic in ("rollout.started", "rollout.resumed"):
+                _pause_on_signal(site.interrupt)
+            for line in narrator.lines(record):
+                console(stderr=True).print(line)
+
+        site.watch = watch
+        yield site
+
+
+def _pause_on_signal(interrupt: threading.Event) -> None:
+    """A second Ctrl-C ends the process, and leaves what is unconfirmed to the switches' timers."""
+
+    def stop(number: int, _: object) -> None:
+        interrupt.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # `nohup` asks that a lost terminal be ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+
+
+def _conclude(outcome: "RolloutView", as_json: bool, asked_for: str = "") -> None:
+    if as_json:
+        emit(outcome)
+    else:
+        out = console()
+        state = Text(outcome.state, _STYLES.get(outcome.state, "red"))
+        out.print(Text.assemble(f"Change {outcome.change} to {outcome.target}: ", state))
+        if outcome.reason:
+            out.print(f"  [{outcome.code}] {outcome.reason}")
+        if outcome.help:
+            out.print(f"  help: {outcome.help}")
+    raise typer.Exit(0 if outcome.state == asked_for else outcome.status)
+
+
+def _show_status(found: "Status") -> None:
+    out = console()
+    headline = f"{found.target}: " + (
+        f"change {found.deployed} is deployed" if found.deployed else "nothing is deployed"
+    )
+    if found.rollout in ("running", "interrupted", "paused"):
+        headline += f", and the rollout of change {found.change} is {found.rollout}"
+    out.print(headline + ".")
+    rows = {
+        name: (
+            view,
+            [
+                view.step,
+                view.detail,
+                *(flag for flag in ("pending", "unsaved", "quarantined") if getattr(view, flag)),
+            ],
+        )
+        for name, view in found.switches.items()
+    }
+    if len(rows) > _ROWS:
+        rows = {
+            name: (view, notes)
+            for name, (view, notes) in rows.items()
+            if any(notes) or view.state != "current"
+        }
+    table = Table("switch", "state", "change", "notes", box=None, pad_edge=False)
+    for name, (view, notes) in sorted(rows.items(), key=lambda row: not any(row[1][1]))[:_ROWS]:
+        state = Text(view.state, _STYLES.get(view.state, "red"))
+        table.add_row(name, state, str(view.change or ""), "; ".join(filter(None, notes)))
+    if rows:
+        out.print(table)
+    if len(rows) > _ROWS:
+        out.print(f"... and {len(rows) - _ROWS:,} more, which --json lists")
+    counts = Counter(view.state for view in found.switches.values())
+    tally = ", ".join(f"{count:,} {state}" for state, count in counts.items()) or "no switches"
+    out.print(
+        Text(f"Split version: {tally}.", "red") if found.split else Text(f"One version: {tally}.", "green")
+    )
+
+
+def _show_drift(found: "Drift") -> None:
+    out, cabling = console(), found.cabling
+    for switch, diff in found.drifted.items():
+        out.print(Text(f"{switch} has drifted:", "red"))
+        out.print("\n".join(f"  {line}" for line in diff.splitlines()))
+    for why in found.unreachable.values():
+        out.print(Text(f"not read: {why}", "red"))
+    for switch in found.unsaved:
+        out.print(Text(f"{switch} has a running config that is not saved", "yellow"))
+    for fault in cabling.faults:
+        out.print(Text(f"{fault.kind}: {fault.detail}", "red"))
+    checked = f"LLDP confirms {cabling.cables:,} cables"
+    if cabling.unchecked:
+        first, why = next(iter(cabling.unchecked.items()))
+        checked += f"; not run on {len(cabling.unchecked):,} switches, such as {first} ({why})"
+    out.print(f"{found.target}: {len(found.drifted) or 'no'} drifted switches. {checked}.")

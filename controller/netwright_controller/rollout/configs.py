@@ -1,0 +1,65 @@
+"""The native config that a target's switch is given for a GSC."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Gsc
+from netwright_controller.changes.snapshot import Snapshot, decode_config, encode_config
+from netwright_controller.rollout.proposal import Rendered
+from netwright_controller.rollout.standings import add_part
+from netwright_controller.rollout.switches import Switches
+from netwright_vendors import registry, secrets
+from netwright_vendors.platform import Config, ConfigDiff
+from netwright_vendors.rendering import render_all
+
+
+class Configs:
+    """A change's own configs are taken from the store. Variants and a lab's stand-ins are rendered."""
+
+    def __init__(self, switches: Switches, snapshot: Snapshot) -> None:
+        self.parts: dict[str, bytes] = {}  # what was rendered here
+        self._switches = switches
+        self._site = switches.site
+        self._stored = {each.gsc: each.config for each in snapshot.manifest.values()}
+        self._made: dict[str, str] = {}
+
+    def digest(self, gsc: Gsc, gsc_digest: str) -> str:
+        """Of the artifact."""
+        if not self._is_stored(gsc, gsc_digest):
+            if gsc_digest not in self._made:
+                adapted = self._site.target.adapt(gsc)
+                config = registry.platform(adapted.platform).render(adapted)
+                self._made[gsc_digest] = add_part(encode_config(config), self.parts)
+            return self._made[gsc_digest]
+        return self._stored[gsc_digest]
+
+    def load(self, digest: str) -> Config:
+        return decode_config(self.parts.get(digest) or self._site.store.get(digest))
+
+    def rendered(self, gscs: Mapping[str, Gsc]) -> dict[str, Rendered]:
+        """`gscs` are by digest. Those that were not stored with the change pass the same gates here."""
+        fresh = {digest: gsc for digest, gsc in gscs.items() if not self._is_stored(gsc, digest)}
+        while fresh:
+            # The gates know a switch by its name, so they take one variant of each at a time.
+            turn = {gsc.name: digest for digest, gsc in fresh.items()}
+            adapted = {name: self._site.target.adapt(fresh.pop(digest)) for name, digest in turn.items()}
+            for name, config in render_all(adapted).items():
+                self._made[turn[name]] = add_part(encode_config(config), self.parts)
+        found: dict[str, Rendered] = {}
+        for digest, gsc in gscs.items():
+            self._site.report("preparing configs", len(found), len(gscs))
+            artifact = self.digest(gsc, digest)
+            found[digest] = Rendered(artifact, self._switches.measure(self.load(artifact), gsc)[0])
+        return found
+
+    def diff(self, gsc: Gsc, running: Config, artifact: str) -> ConfigDiff:
+        """From what a switch runs to a config of ours, with secrets masked."""
+        switches, adapted = self._switches, self._site.target.adapt(gsc)
+        config = secrets.resolve(self.load(artifact), switches.secret)
+        diff = registry.platform(adapted.platform).diff(running, config, adapted.unmanaged)
+        return replace(diff, text=switches.redact(diff.text))
+
+    def _is_stored(self, gsc: Gsc, digest: str) -> bool:
+        adapted = self._site.target.adapt(gsc)
+        return digest in self._stored and (adapted is gsc or replace(adapted, serial=gsc.serial) == gsc)

@@ -1,0 +1,201 @@
+"""Carries a started rollout to an end: completed, rolled back, or paused with no commit of ours pending."""
+
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from netwright_compiler.errors import NetwrightError
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.rollout import events, recovery, windows
+from netwright_controller.rollout.batch import Batch, save
+from netwright_controller.rollout.events import Deployment
+from netwright_controller.rollout.journal import LeaseLost
+from netwright_controller.rollout.run import Run, Stop, TurnBack, some
+from netwright_controller.rollout.standings import write_standings
+from netwright_controller.rollout.waves import Waves
+from netwright_controller.store import Corrupt, StoreError
+
+_RESTORES = 2  # tries at undoing one wave
+
+
+def execute(run: Run) -> None:
+    with run.switches:
+        try:
+            _Executor(run).go()
+        except Stop as stop:
+            _halt(run, stop)
+        except (LeaseLost, StoreError, Corrupt):
+            # Nothing more can be announced, so nothing more is done: the switches' timers take over.
+            raise
+        except NetwrightError as error:
+            _halt(run, Stop(error.code, run.switches.redact(error.message), error.help))
+
+
+def _halt(run: Run, stop: Stop) -> None:
+    progress = run.progress
+    recovery.settle(run, list(progress.in_flight), wait=False)
+    if not progress.touched and stop.code != "paused" and not stop.before_wave:
+        run.record(events.Withdrawn(*run.about, progress.started.before, stop.code, stop.reason, stop.help))
+        return
+    reason, target = stop.reason, f"--target {run.site.name}"
+    if unsure := list(progress.in_flight):
+        reason += f"; a commit may still be pending on {some(unsure, ', ')}"
+    ways = f"`netwright resume {target}` goes on" + (
+        " undoing it" if progress.turned_back else f", and `netwright abort {target}` goes back"
+    )
+    run.record(events.Paused(*run.about, stop.code, reason, stop.help or ways, stop.before_wave))
+
+
+class _Executor:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._progress = run.progress
+        self._positions = run.progress.positions
+        self._script = run.script
+        self._waves = Waves(run)
+
+    def go(self) -> None:
+        run, progress = self._run, self._progress
+        if not progress.turned_back:
+            try:
+                self._forward()
+                return
+            except TurnBack as turn:
+                run.record(events.TurnedBack(*run.about, turn.code, run.switches.redact(turn.reason)))
+        self._back()
+
+    def _forward(self) -> None:
+        run, script, progress = self._run, self._script, self._progress
+        run.tick()
+        wanted = Changes(run.site.store).snapshot(run.about[1]).gscs.digests
+        finals = {switch: run.gsc(switch, -1) for switch in wanted if switch not in script.quarantined}
+        run.site.report("preparing the target", 0, 1)
+        run.site.target.prepare(finals, dict(script.proposal.plan.renamed))
+        if heard_of := [
+            s for s, position in self._positions.items() if position.touched or position.seen.switch
+        ]:
+            self._read_back(heard_of)
+        while number := self._next_wave():
+            self._admit(number)
+            self._waves.forward(number)
+        everyone = [switch for switch in script.steps if switch not in script.quarantined]
+        self._read_back(everyone)
+        if behind := [switch for switch in everyone if not self._positions[switch].at(script.last(switch))]:
+            raise Stop("switch-changed", f"{some(behind, ', ')} went back to an earlier config")
+
+        parts: dict[str, bytes] = {}
+        standings = script.if_completed(run.site.gscs, set(wanted))
+        stale = {v.change for s in standings.values() if s.quarantined for v in (s.runs, *s.strays)} - {0}
+        deployment = Deployment(
+            run.about[1],
+            write_standings(standings, parts),
+            tuple(sorted({run.about[1], *stale})),
+            tuple(n for n in progress.started.before.rolled_back if n not in script.proposal.carries),
+        )
+        run.announce(events.Completed(*run.about, deployment), parts)
+
+    def _read_back(self, switches: Collection[str]) -> None:
+        """Going on takes every one of them on a known step, and saved."""
+        recovery.settle(self._run, switches, wait=True)
+        if halves := [s for s in switches if self._positions[s].seen.state == "half-applied"]:
+            raise TurnBack("half-applied", f"{some(halves, ', ')} applied part of a config")
+        self._mend(switches)
+        if odd := [switch for switch in switches if not self._positions[switch].is_known]:
+            raise recovery.unknown(self._run, odd)
+        self._save(switches)
+
+    def _next_wave(self) -> int:
+        """A switch that has rebooted into an earlier config makes a wave due again."""
+        for number, moves in self._script.moves.items():
+            if number not in self._progress.passed or any(
+                self._positions[switch].seen.step < step for switch, step in moves.items()
+            ):
+                return number
+        return 0
+
+    def _admit(self, number: int) -> None:
+        run, progress = self._run, self._progress
+        if progress.started.emergency:
+            return
+        if shut := windows.closed(run.site.rules, run.site.clock.now()):
+            raise Stop(*shut)
+        here = self._script.waves[number].building
+        earlier = (self._script.waves[n].building for n in range(number - 1, 0, -1))
+        last = next(filter(None, earlier), here)
+        if (
+            run.site.rules.pause_between_buildings
+            and here not in ("", last)
+            and number not in progress.cleared
+        ):
+            raise Stop("next-building", f"wave {number} goes on from {last} to {here}", before_wave=number)
+
+    def _back(self) -> None:
+        run, script, progress = self._run, self._script, self._progress
+        touched = progress.touched
+        recovery.settle(run, touched, wait=True)
+        self._mend(touched)
+        if progress.wave and any(self._positions[switch].seen.step for switch in touched):
+            self._waves.await_recovery(progress.wave)
+        for number in reversed(script.waves):
+            for _ in range(_RESTORES):
+                moves = script.moves[number].items()
+                if steps := {s: step - 1 for s, step in moves if self._positions[s].at(step)}:
+                    self._waves.back(number, steps)
+                    self._mend(steps)
+        recovery.settle(run, touched, wait=True)
+        if stuck := [switch for switch in touched if not self._positions[switch].at(0)]:
+            raise self._stuck(stuck)
+        self._save(touched)
+
+        before, parts = progress.started.before, dict[str, bytes]()
+        failed = script.proposal.carries if touched else ()
+        deployment = replace(
+            before,
+            switches=write_standings(script.if_undone(run.site.store), parts),
+            rolled_back=tuple(sorted({*before.rolled_back, *failed})),
+        )
+        run.record(events.RolledBack(*run.about, deployment), parts)
+
+    def _mend(self, switches: Collection[str]) -> None:
+        """Puts back the last known step where a commit of ours broke off, or the operator has agreed."""
+        seen = [self._positions[s].seen for s in switches if not self._positions[s].flight]
+        for each in seen:
+            if each.state == "half-applied" or (
+                each.state == "edited" and each.switch in self._progress.repair
+            ):
+                Batch(self._run, {each.switch: each.step}, restoring=True).apply(lambda *_: None)
+
+    def _save(self, switches: Collection[str]) -> None:
+        run, origin = self._run, self._script.origin
+        unsaved = tuple(
+            switch
+            for switch in switches
+            if self._positions[switch].seen.unsaved
+            and (self._positions[switch].touched or origin[switch].kind == "ours")
+        )
+        if not unsaved:
+            return
+
+        def keep(switch: str) -> events.Sighting:
+            reading = run.switches.ask(switch, lambda device: run.switches.read(switch, device))
+            seen = recovery.sight(run, switch, reading)
+            return replace(seen, unsaved=seen.state != "known" or not save(run, switch, reading.config))
+
+        run.announce(events.SaveAnnounced(*run.about, unsaved))
+        seen, _ = run.switches.each("saving", unsaved, keep, run.keep_lease)
+        recovery.record_sightings(run, seen.values())
+        if failed := [switch for switch in unsaved if self._positions[switch].seen.unsaved]:
+            raise Stop("not-saved", f"the startup config could not be saved on {some(failed, ', ')}")
+
+    def _stuck(self, switches: Collection[str]) -> Stop:
+        reasons = [
+            self._positions[s].seen.detail or f"{s} is still on {self._script.label(s)}" for s in switches
+        ]
+        target, deployed = f"--target {self._run.site.name}", self._progress.started.before.change
+        return Stop(
+            "rollback-failed",
+            f"not every switch could be restored: {some(reasons)}",
+            f"mend the cause, then `netwright resume {target}` (--repair SWITCH overwrites a hand edit); "
+            f"to go on without a switch, `netwright rollout {deployed or 'CHANGE'} {target} "
+            "--quarantine SWITCH --adopt '*'`",
+        )

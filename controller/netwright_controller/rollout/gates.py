@@ -1,0 +1,82 @@
+"""What must hold before a plan may start: engines, consent, approval, and the time of day."""
+
+from collections.abc import Collection, Iterator
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.rollout import windows
+from netwright_controller.rollout.events import PLANS, PlanApproved
+from netwright_controller.rollout.proposal import RISKS, Refusal, StoredPlan
+from netwright_controller.rollout.rules import Rules
+from netwright_controller.rollout.run import some
+from netwright_controller.store import Actor, Filter, Store
+
+_SEARCHED = 1000
+
+
+def approvals(store: Store, stored: StoredPlan) -> dict[str, tuple[int, ...]]:
+    """Who has approved this very plan, and for which of its changes that counts."""
+    which = Filter(topic="plan.approved", target=stored.proposal.target, change=stored.proposal.change)
+    return {
+        record.actor.name: record.event.covers
+        for record in store.search(which, _SEARCHED)
+        if isinstance(record.event, PlanApproved) and record.event.plan == stored.digest
+    }
+
+
+def unapproved(stored: StoredPlan, given: dict[str, tuple[int, ...]], actor: str = "") -> list[int]:
+    """A plan that carries no change, such as a repair, is the work of whoever rolls it out."""
+    proposal = stored.proposal
+    if not proposal.carries:
+        return [] if any(not _same(name, actor) for name in given) else [proposal.change]
+    return [number for number in proposal.carries if not any(number in covers for covers in given.values())]
+
+
+def approve(store: Store, stored: StoredPlan, actor: Actor) -> tuple[int, ...]:
+    proposal, changes = stored.proposal, Changes(store)
+    covers = tuple(n for n in proposal.carries if not _same(changes.change(n).author.name, actor.name))
+    if proposal.carries and not covers:
+        raise Refusal(
+            "own-change",
+            f"{actor.name} wrote every change that this plan carries",
+            help="someone else must approve it",
+        )
+    store.add(
+        PLANS + proposal.target, PlanApproved(proposal.target, proposal.change, stored.digest, covers), actor
+    )
+    return covers
+
+
+def check_risks(accepted: Collection[str]) -> tuple[str, ...]:
+    named = sorted({part.strip().lower() for each in accepted for part in each.split(",")})
+    for risk in named:
+        if risk not in RISKS:
+            raise BadInput(
+                "usage", f"there is no risk named {risk!r}", help=f"choose from {', '.join(RISKS)}"
+            )
+    return tuple(named)
+
+
+def waivable(store: Store, rules: Rules, stored: StoredPlan, actor: Actor, now: float) -> Iterator[Refusal]:
+    """The gates that are shut, and that an emergency opens."""
+    proposal = stored.proposal
+    if rules.approval and (missing := unapproved(stored, approvals(store, stored), actor.name)):
+        yield Refusal(
+            "approval",
+            f"plan {stored.digest[:12]} lacks an approval of change {some([*map(str, missing)], ', ')}",
+            help=f"someone other than its author runs `netwright approve {proposal.change} "
+            f"--target {proposal.target} --plan {stored.digest[:12]}`",
+        )
+    if shut := windows.closed(rules, now):
+        yield Refusal(*shut, help="wait, or give --emergency REASON")
+
+
+def require_consent(stored: StoredPlan, accepted: Collection[str]) -> None:
+    if needs := [need for need in stored.proposal.needs if need.risk not in accepted]:
+        options = " ".join(f"--accept {risk}" for risk in dict.fromkeys(need.risk for need in needs))
+        reasons = "; ".join(need.detail for need in needs)
+        raise Refusal("consent", f"the plan needs consent: {reasons}", help=f"to agree, add {options}")
+
+
+def _same(one: str, other: str) -> bool:
+    return one.strip().casefold() == other.strip().casefold()

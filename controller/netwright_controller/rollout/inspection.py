@@ -1,0 +1,65 @@
+"""Reading a fleet, and finding for each switch which of the configs on record it runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from netwright_controller.rollout.standings import Standing, Version, load_gscs
+from netwright_controller.rollout.switches import Switches
+from netwright_vendors.device import Device
+from netwright_vendors.platform import Config
+
+
+@dataclass(repr=False)
+class Finding:
+    match: int | None = None  # among the versions that were offered
+    error: str = ""  # why it could not be read
+    blank: bool = False  # it has management config only, or the target has yet to add it
+    digest: str = ""
+    fingerprint: str = ""
+    config: Config | None = None  # secrets included; kept only if it is not one that Netwright wrote
+    unsaved: bool = False
+    pending: str = ""  # the name of a commit whose timer is running
+
+
+def on_record(standing: Standing | None) -> list[Version]:
+    """What it should run comes first."""
+    if standing is None:
+        return []
+    return [standing.runs, *reversed(standing.strays), *filter(None, [standing.previous])]
+
+
+def inspect(switches: Switches, versions: Mapping[str, Sequence[Version]]) -> dict[str, Finding]:
+    site = switches.site
+    load_gscs(site.store, (version.gsc for each in versions.values() for version in each), site.gscs)
+
+    def find(switch: str) -> Finding:
+        if switches.is_absent(switch):
+            gsc = switches.gsc(switch)
+            config = switches.platform(switch).bootstrap(switches.adapted(switch))
+            return Finding(blank=True, digest=switches.measure(config, gsc)[0])
+        return switches.ask(switch, lambda device: _examine(switches, switch, device, versions[switch]))
+
+    found, errors = switches.each("reading", versions, find)
+    return {switch: found.get(switch) or Finding(error=errors[switch].message) for switch in versions}
+
+
+def _examine(switches: Switches, switch: str, device: Device, versions: Sequence[Version]) -> Finding:
+    reading = switches.read(switch, device)
+    config, gsc, platform = reading.config, switches.gsc(switch), switches.platform(switch)
+    site = switches.site
+    finding = Finding(
+        pending=reading.pending.name if reading.pending else "",
+        unsaved=not switches.is_saved(switch, device, config),
+    )
+    for index, version in enumerate(versions):
+        taken_for = site.gscs[version.gsc]
+        if site.target.adapt(taken_for).platform == platform.name and switches.runs(config, version):
+            finding.match, gsc = index, taken_for
+            break
+    finding.digest, finding.fingerprint = switches.measure(config, gsc)
+    if finding.match is None or not versions[finding.match].config:
+        finding.config = config
+        switches.conceal(platform.secret_values(config))
+        bootstrap = platform.bootstrap(switches.adapted(switch))
+        finding.blank = switches.measure(bootstrap, gsc)[0] == finding.digest
+    return finding

@@ -1,0 +1,309 @@
+"""Watching the network during a wave: a baseline before it, and health checks against that and the twin."""
+
+import ipaddress
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Gsc
+from netwright_compiler.model import Model
+from netwright_controller.planning.jobs import in_service
+from netwright_controller.planning.plan import Wave
+from netwright_controller.rollout import health, observing, probes
+from netwright_controller.rollout.events import Check
+from netwright_controller.rollout.health import Baseline, Before, Observation
+from netwright_controller.rollout.hooks import run_command
+from netwright_controller.rollout.run import Run, Stop, some
+from netwright_twin.engine import Failures, Network
+from netwright_vendors.device import Device, PortState
+
+_POLL = 0.5
+_NOISE_WINDOW = 2.0
+_COMMAND_SECONDS = 60.0
+_BUILT_IN = ("reachable", "sessions", "routes", "interfaces", "lossless", "probes")
+
+
+class Monitor:
+    def __init__(self, run: Run, model: Model) -> None:
+        self._run = run
+        self._retired = [ipaddress.ip_network(prefix) for prefix in model.retired]
+        self._network = Network({})
+        finals = {switch: run.gsc(switch, -1) for switch in run.script.steps}
+        self._finals = finals
+        self._partners = probes.partners(finals)
+        self._surprises = any(
+            gsc.snippets or gsc.unmanaged or any(port.kind == "external" for port in gsc.ports)
+            for gsc in finals.values()
+        ) or any(standing.kind in ("adopted", "edited") for standing in run.script.origin.values())
+        self._counters: dict[str, Mapping[str, PortState]] = {}
+
+    def state(self, steps: Mapping[str, int] | None = None) -> dict[str, Gsc]:
+        """What each switch was last seen to run, but for those in `steps`."""
+        run, positions = self._run, self._run.progress.positions
+        at = {switch: position.seen.step for switch, position in positions.items()} | dict(steps or {})
+        return {switch: run.gsc(switch, at.get(switch, 0)) for switch in run.script.steps}
+
+    def survey(self) -> tuple[Failures, dict[str, str]]:
+        """The links, sessions and switches that are down anywhere, and why each such switch is silent."""
+        run, state = self._run, self.state()
+        asked = [gsc for name, gsc in state.items() if in_service(gsc) and name not in run.script.quarantined]
+        return observing.survey(run.switches, asked, lambda: self._predict(state), run.tick, self._counters)
+
+    def describe(self, down: Failures) -> list[str]:
+        return health.describe_down(self._predict(self.state()), down)
+
+    def baseline(self, batches: Sequence[Mapping[str, int]], down: Failures) -> tuple[Baseline, list[str]]:
+        """How the switches that a wave will watch stand now, and their faults in words."""
+        run = self._run
+        clean = self._predict(self.state())
+        network = _with(clean, down)
+        watched = [self._watched(batch, down) for batch in batches]
+        probing = {switch for each in watched for switch in probes.probing(each, self._finals)}
+        switches = [s for s in dict.fromkeys(s for each in watched for s in each) if s in network.nodes]
+        if any(_counting(self._counters.get(switch, {})) for switch in switches):
+            run.wait(_NOISE_WINDOW, run.site.target.clock)
+        unsupported: list[str] = []
+
+        def look(switch: str) -> Before:
+            seen = self._observe(network, switch, routes=True)
+            if switch in probing:
+                self._probe(network, switch, seen)
+            unsupported.extend(
+                f"{switch} cannot report its {what}" for what in self._required(seen.unsupported)
+            )
+            rises = health.rising(self._counters.get(switch, {}), seen.ports or {}, run.site.rules)
+            noisy = [port for port, _, _ in rises]
+            self._counters[switch] = seen.ports or {}
+            return health.before(network, switch, seen, noisy)
+
+        found, errors = run.switches.each("taking a baseline", switches, look, run.tick)
+        # Routes that are still converging are not a standing fault, and must not be excused as one.
+        if run.site.rules.settle and (
+            odd := [s for s, was in found.items() if was.odd - was.unknown or was.dead_probes]
+        ):
+            run.wait(_NOISE_WINDOW, run.site.target.clock)
+            again, _ = run.switches.each("taking a baseline", odd, look, run.tick)
+            found.update(
+                {switch: replace(was, noisy=was.noisy | found[switch].noisy) for switch, was in again.items()}
+            )
+        if not run.progress.turned_back:
+            if errors:
+                raise Stop("no-baseline", some([error.message for error in errors.values()]))
+            if unsupported:
+                help = "list that check under `optional` in the target's rules to go on without it"
+                raise Stop("not-measurable", some(sorted(set(unsupported))), help)
+        faults = health.describe_down(clean, down)
+        faults += [fault for switch, was in found.items() for fault in health.describe_before(switch, was)]
+        return Baseline(down, {switch: was for switch, was in found.items() if was != Before()}), faults
+
+    def check(
+        self, wave: Wave, batches: Sequence[Mapping[str, int]], baseline: Baseline, until: float
+    ) -> tuple[list[Check], bool]:
+        """Looks again and again until the network is as predicted, or the switches' clock reaches `until`."""
+        run, clock = self._run, self._run.site.target.clock
+        clean = self._predict(
+            self.state({switch: step for batch in batches for switch, step in batch.items()})
+        )
+        watched = [self._watched(batch, baseline.down) for batch in batches]
+        probing = {switch for each in watched for switch in probes.probing(each, self._finals)}
+        switches = list(dict.fromkeys(switch for each in watched for switch in each))
+        until = min(until, clock.now() + run.site.rules.settle)
+        while True:
+            last_look = clock.now() >= until
+            checks = self._judge(
+                wave, _with(clean, self._still_down(clean, baseline.down)), switches, probing, baseline
+            )
+            unmeasured = self._required({check.name for check in checks if check.result == "not-run"})
+            healthy = not unmeasured and all(check.result != "fail" for check in checks)
+            if healthy or last_look:
+                return checks, healthy
+            run.wait(_POLL, clock)
+
+    def commands(
+        self, phase: str, wave: int, switches: Collection[str], seconds: float = _COMMAND_SECONDS
+    ) -> list[Check]:
+        run, site = self._run, self._run.site
+        facts = {
+            "target": site.name,
+            "change": run.about[1],
+            "wave": wave,
+            "phase": phase,
+            "switches": list(switches),
+        }
+        seconds = min(seconds, _COMMAND_SECONDS)
+        checks = [run_command(argv, facts, site.folder, seconds, run.tick) for argv in site.rules.checks]
+        return [replace(check, detail=run.switches.redact(check.detail)) for check in checks]
+
+    def _required(self, checks: Collection[str]) -> list[str]:
+        return [
+            name
+            for name in ("sessions", "routes")
+            if name in checks and name not in self._run.site.rules.optional
+        ]
+
+    def _predict(self, state: Mapping[str, Gsc]) -> Network:
+        self._network = self._network.changed(state)
+        return self._network
+
+    def _watched(self, batch: Mapping[str, int], down: Failures) -> list[str]:
+        """The switches of a batch, and their neighbors before and after it."""
+        run = self._run
+        peers = dict.fromkeys(
+            port.peer
+            for switch, step in batch.items()
+            for near in {max(step - 1, 0), step, min(step + 1, run.script.last(switch))}
+            for port in run.gsc(switch, near).ports
+        )
+        silent = down.switches | run.script.quarantined
+        return [*batch, *(p for p in peers if p in run.script.steps and p not in batch and p not in silent)]
+
+    def _still_down(self, clean: Network, down: Failures) -> Failures:
+        """A fault from before the wave may have healed since, or been mended by it."""
+        ends = sorted({switch for switch, _ in down.links | down.sessions} & clean.nodes.keys())
+        if not ends:
+            return Failures()
+        run = self._run
+        seen, silent = run.switches.each(
+            "checking", ends, lambda s: self._observe(clean, s, routes=False), run.tick
+        )
+        now = health.seen_down(clean, seen)
+        return Failures(
+            links=frozenset(link for link in down.links if link in now.links or link[0] in silent),
+            sessions=frozenset(each for each in down.sessions if each in now.sessions or each[0] in silent),
+        )
+
+    def _judge(
+        self,
+        wave: Wave,
+        network: Network,
+        switches: Sequence[str],
+        probing: Collection[str],
+        baseline: Baseline,
+    ) -> list[Check]:
+        run = self._run
+        flapping = {*wave.restarts, *(switch for switch, _ in wave.links)}
+
+        def look(switch: str) -> dict[str, list[str] | None]:
+            """For each check that applies to the switch, its faults; None if it cannot be run there."""
+            was = baseline.switches.get(switch, Before())
+            seen = self._observe(network, switch, routes=True)
+            found: dict[str, list[str] | None] = {"reachable": [], **dict.fromkeys(seen.unsupported)}
+            if seen.established is not None:
+                found["sessions"] = list(health.session_faults(network, switch, seen, was))
+            if seen.routes is not None:
+                excused = self._excused(network.gscs[switch], was)
+                faults = health.route_faults(
+                    network, switch, seen, was, surprises=self._surprises, excused=excused
+                )
+                found["routes"] = list(faults)
+            if seen.ports is not None:
+                found.update(self._port_faults(network, switch, seen, was, flapping))
+            # A lost ping is slow, and says nothing new while routes are still wrong.
+            if switch in probing and not any(found.values()):
+                self._probe(network, switch, seen)
+                found.update(dict.fromkeys(seen.unsupported))
+                lost = [
+                    probe
+                    for probe, answered in seen.probes.items()
+                    if not answered and probe not in was.dead_probes
+                ]
+                if seen.probes:
+                    found["probes"] = [
+                        f"{switch}: no reply from {address} to {source}" for address, source in lost
+                    ]
+            return found
+
+        running = [switch for switch in switches if switch in network.nodes or switch in wave.switches]
+        results, errors = run.switches.each("checking", running, look, run.tick)
+        faults: dict[str, list[str]] = defaultdict(
+            list, reachable=[error.message for error in errors.values()]
+        )
+        measured: dict[str, int] = defaultdict(int)
+        unable: dict[str, list[str]] = defaultdict(list)
+        for switch, found in results.items():
+            for name, each in found.items():
+                if each is None:
+                    unable[name].append(switch)
+                else:
+                    measured[name] += 1
+                    faults[name] += each
+        return [
+            _verdict(name, faults[name], measured[name], unable[name])
+            for name in _BUILT_IN
+            if faults[name] or measured[name] or unable[name]
+        ]
+
+    def _port_faults(
+        self, network: Network, switch: str, seen: Observation, was: Before, flapping: Collection[str]
+    ) -> dict[str, list[str] | None]:
+        gsc, ports = network.gscs[switch], seen.ports or {}
+        found: dict[str, list[str]] = {
+            "interfaces": list(health.link_faults(network, switch, seen, was)),
+            "lossless": [],
+        }
+        peers = {port.name: port.peer for port in gsc.ports}
+        for port, counter, rise in health.rising(self._counters.get(switch, {}), ports, self._run.site.rules):
+            # A link that the wave takes down and up may count errors while it trains.
+            if port not in was.noisy and switch not in flapping and peers[port] not in flapping:
+                found["interfaces" if counter == "errors" else "lossless"].append(
+                    f"{switch}: {rise:,} new {counter} on port {port}"
+                )
+        if not any(port.lossless for port in gsc.ports):
+            return {"interfaces": found["interfaces"]}
+        reported = any(
+            port.pfc_frames is not None or port.lossless_drops is not None for port in ports.values()
+        )
+        return {"interfaces": found["interfaces"], "lossless": found["lossless"] if reported else None}
+
+    def _excused(self, gsc: Gsc, was: Before) -> Collection[str]:
+        if gsc.state != "live":
+            return was.unknown
+        networks = {prefix: ipaddress.ip_network(prefix) for prefix in was.unknown} if self._retired else {}
+        return [
+            prefix
+            for prefix, inner in networks.items()
+            if any(_inside(inner, outer) for outer in self._retired)
+        ]
+
+    def _observe(self, network: Network, switch: str, *, routes: bool) -> Observation:
+        return observing.observe(self._run.switches, network.gscs[switch], routes=routes)
+
+    def _probe(self, network: Network, switch: str, seen: Observation) -> None:
+        def send(device: Device) -> None:
+            for probe in probes.probes(network, switch, self._partners[switch]):
+                answered = observing.if_able(partial(device.ping, *probe), "probes", seen.unsupported)
+                if answered is not None:
+                    seen.probes[probe] = answered
+
+        if self._partners[switch] not in self._run.script.quarantined:
+            self._run.switches.ask(switch, send)
+
+
+def _verdict(name: str, faults: Sequence[str], measured: int, unable: Sequence[str]) -> Check:
+    if faults:
+        return Check(name, "fail", some(faults))
+    if unable:
+        return Check(name, "not-run", f"not reported by {some(unable, ', ')}")
+    return Check(name, "pass", f"{measured:,} {'switch' if measured == 1 else 'switches'}")
+
+
+def _with(network: Network, down: Failures) -> Network:
+    """A switch that only does not answer is taken to forward, as far as its neighbors see it up."""
+    seen = Failures(links=down.links, sessions=down.sessions)
+    return network.changed(failures=seen) if seen != Failures() else network
+
+
+def _counting(ports: Mapping[str, PortState]) -> bool:
+    return any(port.errors or port.lossless_drops or port.pfc_frames for port in ports.values())
+
+
+def _inside(
+    inner: ipaddress.IPv4Network | ipaddress.IPv6Network, outer: ipaddress.IPv4Network | ipaddress.IPv6Network
+) -> bool:
+    return (
+        inner.version == outer.version
+        and inner.prefixlen >= outer.prefixlen
+        and inner.network_address in outer
+    )

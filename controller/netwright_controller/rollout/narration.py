@@ -1,0 +1,50 @@
+"""A rollout's events in words, as they happen."""
+
+from netwright_controller.rollout import events
+from netwright_controller.rollout.deployments import last_start
+from netwright_controller.rollout.proposal import Proposal, load_proposal
+from netwright_controller.rollout.run import some
+from netwright_controller.store import Record, Store
+
+
+class Narrator:
+    def __init__(self, store: Store, target: str) -> None:
+        self._store = store
+        self._target = target
+        self._loaded: Proposal | None = None
+
+    def lines(self, record: Record) -> list[str]:
+        """Empty for an event that only keeps the books."""
+        match happened := record.event:
+            case events.Started():
+                plan = self._loaded = load_proposal(self._store, happened.plan)
+                size = f"{len(plan.switches):,} switches in {len(plan.plan.waves):,} waves"
+                digest = happened.plan[:12]
+                return [f"Rolling out change {happened.change} to {self._target}: {size} (plan {digest})"]
+            case events.Resumed():
+                return [
+                    f"{record.actor.name} took over the rollout of change {happened.change} to {self._target}"
+                ]
+            case events.WaveStarted():
+                return [self._wave(happened), *(f"  already so: {fault}" for fault in happened.faults[:5])]
+            case events.CommitAnswered():
+                return [f"  {error}" for error in happened.errors[:5]]
+            case events.HealthChecked():
+                passed = [check.name for check in happened.checks if check.result == "pass"]
+                others = [
+                    f"  {c.name}: {c.result}: {c.detail}" for c in happened.checks if c.result != "pass"
+                ]
+                return [*([f"  passed: {', '.join(passed)}"] if passed else []), *others]
+            case events.TurnedBack():
+                return ["Turning back"]
+        return []
+
+    def _wave(self, started: events.WaveStarted) -> str:
+        if self._loaded is None:
+            start = last_start(self._store, self._target)
+            assert start is not None and isinstance(start.event, events.Started)
+            self._loaded = load_proposal(self._store, start.event.plan)
+        waves = self._loaded.plan.waves
+        wave = waves[started.wave - 1]
+        what = f"{wave.action}{' canary' if wave.canary else ''} {some(wave.switches, ', ')}"
+        return f"{'Undoing wave' if started.back else 'Wave'} {started.wave}/{len(waves)}: {what}"

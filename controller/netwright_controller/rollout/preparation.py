@@ -1,0 +1,292 @@
+"""Making a plan for a target: read its switches, ask the planner, and store the answer."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import msgspec
+from msgspec.structs import replace
+
+from netwright_compiler import gsc as gsc_codec
+from netwright_compiler.gsc import Gsc
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.changes.snapshot import Snapshot
+from netwright_controller.planning import planner
+from netwright_controller.planning.impact import platform_impact
+from netwright_controller.planning.jobs import in_service
+from netwright_controller.planning.plan import Planned, Request
+from netwright_controller.planning.variants import with_switch_names
+from netwright_controller.rollout import observing
+from netwright_controller.rollout.configs import Configs
+from netwright_controller.rollout.events import PLANS, Deployment, PlanPrepared
+from netwright_controller.rollout.origin import Origin, Reconciler, resolve
+from netwright_controller.rollout.progress import TargetState
+from netwright_controller.rollout.proposal import (
+    FORMAT,
+    Decisions,
+    Need,
+    Overwrite,
+    Proposal,
+    Refusal,
+    StoredPlan,
+    load_proposal,
+    plans_of,
+)
+from netwright_controller.rollout.run import some
+from netwright_controller.rollout.script import Script
+from netwright_controller.rollout.site import Site
+from netwright_controller.rollout.standings import (
+    Standing,
+    add_part,
+    load_gscs,
+    read_standings,
+    write_standings,
+)
+from netwright_controller.rollout.switches import Switches
+from netwright_controller.store import Conflict, digest_of
+from netwright_twin.engine import Failures, Network
+from netwright_vendors.platform import Config
+
+
+@dataclass
+class Situation:
+    """A target as it has just been read. Two readings with one `observed` call for the same plan."""
+
+    site: Site
+    snapshot: Snapshot
+    before: Deployment
+    origin: Origin
+    failures: Failures
+    switches: Switches
+    configs: Configs
+    observed: str
+
+
+def read_situation(site: Site, state: TargetState, change: int, decisions: Decisions) -> Situation:
+    snapshot = Changes(site.store).snapshot(Changes(site.store).accepted(change).change)
+    parts: dict[str, bytes] = {}
+    before, record = _record(site, state, decisions, parts)
+    load_gscs(
+        site.store, [*snapshot.gscs.digests.values(), *(s.runs.gsc for s in record.values())], site.gscs
+    )
+    wanted = {name: site.gscs[digest] for name, digest in snapshot.gscs.digests.items()}
+    recorded = {name: site.gscs[standing.runs.gsc] for name, standing in record.items()}
+    renamed = planner._renames(recorded, wanted)
+    record = {renamed.get(name, name): standing for name, standing in record.items()}
+    gscs = wanted | {
+        name: gsc for name, gsc in recorded.items() if name not in wanted and name not in renamed
+    }
+    decisions = resolve(decisions, gscs)
+
+    with Switches(site, gscs, {new: old for old, new in renamed.items()}) as switches:
+        configs = Configs(switches, snapshot)
+        configs.parts.update(parts)
+        origin = Reconciler(switches, configs, snapshot, decisions).origin(gscs, record)
+        running = {
+            name: with_switch_names(site.gscs[each.runs.gsc], renamed)
+            if renamed
+            else site.gscs[each.runs.gsc]
+            for name, each in origin.standings.items()
+        }
+        asked = [g for name, g in running.items() if in_service(g) and not origin.standings[name].quarantined]
+        failures, silent = observing.survey(switches, asked, lambda: Network(running))
+    if silent:
+        raise Refusal(
+            "unreachable", some(list(silent.values())), help="try again, or use --quarantine SWITCH"
+        )
+    facts = (
+        before,
+        origin.standings,
+        decisions,
+        failures,
+        site.rules.max_deletion,
+        bool(site.rules.scheduler),
+    )
+    observed = digest_of(msgspec.json.encode(facts, order="deterministic"))
+    return Situation(site, snapshot, before, origin, failures, switches, configs, observed)
+
+
+def plan_for(situation: Situation) -> StoredPlan:
+    """The last plan, if nothing has changed since it was made, and otherwise a new one."""
+    site, change = situation.site, situation.snapshot.number
+    for digest in plans_of(site.store, site.name, change)[:1]:
+        if (proposal := load_proposal(site.store, digest)).observed == situation.observed:
+            return StoredPlan(digest, proposal)
+    proposal, parts = _propose(situation), situation.configs.parts
+    data = proposal.encode()
+    prepared = PlanPrepared(
+        site.name, change, digest_of(data), len(proposal.plan.waves), len(proposal.switches)
+    )
+    version = site.store.version(PLANS + site.name)
+    while True:
+        try:
+            site.store.append(PLANS + site.name, version, [prepared], site.actor, [data], parts=parts)
+        except Conflict as conflict:
+            version = conflict.found
+        else:
+            return StoredPlan(prepared.plan, proposal)
+
+
+def _record(
+    site: Site, state: TargetState, decisions: Decisions, parts: dict[str, bytes]
+) -> tuple[Deployment, dict[str, Standing]]:
+    """What is on record, once a paused rollout has been given up."""
+    rollout = state.open
+    if rollout is None:
+        return state.deployment, read_standings(site.store, state.deployment.switches)
+    change, target = rollout.started.change, f"--target {site.name}"
+    if site.is_running(state):
+        who = rollout.record.actor.name
+        raise Refusal(
+            "rollout-running",
+            f"{who} is rolling out change {change}",
+            help=f"see `netwright status {target}`",
+        )
+    if not rollout.paused or decisions == Decisions():
+        raise Refusal(
+            "rollout-open",
+            f"the rollout of change {change} {'is paused' if rollout.paused else 'was interrupted'}",
+            help=f"`netwright resume {target}` goes on and `netwright abort {target}` goes back; "
+            "once it is paused, --emergency REASON or a word on each odd switch takes over from it",
+        )
+    standings = Script(site.store, rollout).if_abandoned(site.store)
+    if unsure := sorted(
+        rollout.in_flight.keys()
+        - {*resolve(decisions, [*standings, *Changes(site.store).snapshot(change).gscs]).quarantine}
+    ):
+        raise Refusal(
+            "commit-pending",
+            f"the outcome of a commit to {some(unsure, ', ')} is not known yet",
+            help=f"`netwright pause {target}` reads them again; --quarantine SWITCH routes around one",
+        )
+    before = rollout.started.before
+    failed = Changes(site.store).between(before.change, change).carried if rollout.turned_back else ()
+    return Deployment(
+        before.change,
+        write_standings(standings, parts),
+        tuple(sorted({*before.may_run, change})),
+        tuple(sorted({*before.rolled_back, *(each.number for each in failed)})),
+    ), standings
+
+
+def _propose(situation: Situation) -> Proposal:
+    site, origin, configs = situation.site, situation.origin, situation.configs
+    planned = _plan(situation)
+    for gsc in planned.gscs.values():
+        site.gscs[add_part(gsc_codec.encode(gsc), configs.parts)] = gsc
+    standings = dict(origin.standings)
+    for name, gsc in planned.start.items() if planned.plan.renamed else ():
+        digest = add_part(gsc_codec.encode(gsc), configs.parts)
+        standings[name] = replace(standings[name], runs=replace(standings[name].runs, gsc=digest))
+
+    rendered = configs.rendered(planned.gscs)
+    finals = {move.switch: move.gsc for wave in planned.plan.waves for move in wave.moves}
+    overwrites = []
+    for name in sorted(finals.keys() & origin.foreign.keys()):
+        diff = configs.diff(planned.gscs[finals[name]], origin.foreign[name], rendered[finals[name]].config)
+        overwrites.append(Overwrite(name, diff.text, diff.removed))
+    passage = Changes(site.store).between(situation.before.change, situation.snapshot.number)
+    proposal = Proposal(
+        format=FORMAT,
+        network=site.store.network,
+        target=site.name,
+        change=situation.snapshot.number,
+        before=situation.before,
+        carries=tuple(change.number for change in passage.carried),
+        drops=tuple(change.number for change in passage.dropped),
+        observed=situation.observed,
+        origin=write_standings(standings, configs.parts),
+        failures=situation.failures,
+        decisions=origin.decisions,
+        quarantined=tuple(sorted(name for name, each in standings.items() if each.quarantined)),
+        needs=(),
+        overwrites=tuple(overwrites),
+        plan=planned.plan,
+        configs=rendered,
+    )
+    _keep_management(situation, proposal)
+    return replace(proposal, needs=tuple(_needs(situation, proposal, finals)))
+
+
+def _plan(situation: Situation) -> Planned:
+    site, origin, snapshot = situation.site, situation.origin, situation.snapshot
+    recorded = (site.gscs[standing.runs.gsc] for standing in origin.standings.values())
+    running = {gsc.name: gsc for gsc in recorded if gsc.state != "planned"}
+    wanted = {name: site.gscs[digest] for name, digest in snapshot.gscs.digests.items()}
+    deployed = (
+        Changes(site.store).snapshot(situation.before.change).model if situation.before.change else None
+    )
+    out = frozenset(name for name, standing in origin.standings.items() if standing.quarantined)
+    rewrite = dict(origin.rewrite)
+    site.report("planning", 0, 1)
+    while True:
+        request = Request(running, wanted, snapshot.model, platform_impact, deployed, rewrite, out)
+        planned = planner.make_plan(request, situation.failures)
+        moved = {switch for wave in planned.plan.waves for switch in wave.switches}
+        # Any write replaces the whole config, so it also undoes a hand edit that was to stand.
+        undone = sorted((moved & origin.edits.keys()) - rewrite.keys())
+        if not undone:
+            return planned
+        if unnamed := [name for name in undone if name not in origin.decisions.adopt]:
+            raise Refusal(
+                "hand-edit",
+                f"the change would overwrite the hand edits on {some(unnamed, ', ')}",
+                help="move them into the intent, or agree to lose them with --repair SWITCH",
+            )
+        rewrite.update({name: origin.edits[name] for name in undone})
+
+
+def _keep_management(situation: Situation, proposal: Proposal) -> None:
+    site, configs = situation.site, situation.configs
+    for move in (move for wave in proposal.plan.waves for move in wave.moves):
+        name, runs = move.switch, situation.origin.standings[move.switch].runs
+        if situation.switches.is_absent(name) or not (address := site.target.address(name)):
+            continue
+        platform, gsc = situation.switches.platform(name), site.target.adapt(site.gscs[move.gsc])
+        old = situation.origin.foreign.get(name) or (
+            configs.load(runs.config) if runs.config else platform.bootstrap(gsc)
+        )
+        new = configs.load(proposal.configs[move.gsc].config)
+        if gsc.unmanaged:
+            new = platform.carry_over(old, new, gsc.unmanaged)
+        if not platform.keeps_management(old, new, address):
+            raise Refusal(
+                "management-path",
+                f"{name}: the config would drop {address}, through which the switch is reached",
+                help="keep that address in the intent's management section, or list its port as unmanaged",
+            )
+
+
+def _needs(situation: Situation, proposal: Proposal, finals: Mapping[str, str]) -> Iterator[Need]:
+    site, configs, standings = situation.site, situation.configs, situation.origin.standings
+    if proposal.plan.outages and not site.rules.scheduler:
+        hosts = [host for outage in proposal.plan.outages for host in outage.hosts]
+        behind = some([outage.switch for outage in proposal.plan.outages], ", ")
+        yield Need("outage", f"the hosts behind {behind} lose the network for a while: {some(hosts, ', ')}")
+    if untimed := [
+        name for name in finals if not situation.switches.platform(name).capabilities.commit_timer
+    ]:
+        yield Need("no-timer", f"{some(untimed, ', ')} cannot undo a commit that cuts off management")
+
+    limit = site.rules.max_deletion
+    live: dict[str, Gsc] = {n: gsc for n, s in standings.items() if in_service(gsc := site.gscs[s.runs.gsc])}
+    removed = {name for name, digest in finals.items() if name in live and not in_service(site.gscs[digest])}
+    if len(removed) * 100 > limit * len(live):
+        yield Need("deletion", f"it removes {len(removed):,} of {len(live):,} switches")
+    shrunk = [
+        name
+        for name, digest in finals.items()
+        if name not in removed
+        and (old := standings[name].runs.config)
+        and _lines(configs.load(proposal.configs[digest].config)) * 100
+        < (100 - limit) * _lines(configs.load(old))
+    ]
+    if shrunk:
+        yield Need("deletion", f"it deletes over {limit}% of the config of {some(shrunk, ', ')}")
+    if again := [str(number) for number in proposal.carries if number in situation.before.rolled_back]:
+        yield Need("retry", f"it carries change {some(again, ', ')}, which was rolled back here")
+    if proposal.drops:
+        yield Need("undo", f"it undoes change {some([*map(str, proposal.drops)], ', ')}, which is deployed")
+
+
+def _lines(config: Config) -> int:
+    return sum(text.count("\n") for text in config.values())

@@ -1,0 +1,133 @@
+"""Trying a plan without carrying it out: each switch's own diff, or the whole of it on a simulated copy."""
+
+import secrets as random
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen
+from netwright_controller.changes.events import STREAM
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.changes.snapshot import decode_config
+from netwright_controller.planning.jobs import in_service
+from netwright_controller.rollout import turns
+from netwright_controller.rollout.configs import Configs
+from netwright_controller.rollout.events import Deployment
+from netwright_controller.rollout.injection import Fault, injecting
+from netwright_controller.rollout.keys import Key
+from netwright_controller.rollout.proposal import StoredPlan
+from netwright_controller.rollout.rules import SIM
+from netwright_controller.rollout.site import Site
+from netwright_controller.rollout.standings import load_gscs, read_standings, write_standings
+from netwright_controller.rollout.switches import Switches
+from netwright_controller.rollout.views import RolloutView
+from netwright_controller.store import MemoryStore, Record, Store
+from netwright_controller.targets.sim import SimTarget
+from netwright_twin.sim.fleet import Fleet
+from netwright_vendors import secrets
+from netwright_vendors.device import Device
+
+
+class DryRun(Frozen, omit_defaults=False):
+    diffs: dict[str, str]  # to the config that each switch ends on, with secrets masked
+    errors: dict[str, str]
+
+
+class Rehearsal(Frozen, omit_defaults=False):
+    struck: tuple[str, ...]  # the faults, in words
+    outcome: RolloutView
+
+
+def dry_run(site: Site, stored: StoredPlan) -> DryRun:
+    proposal = stored.proposal
+    finals = {move.switch: move.gsc for wave in proposal.plan.waves for move in wave.moves}
+    load_gscs(site.store, finals.values(), site.gscs)
+    former = {new: old for old, new in proposal.plan.renamed}
+    with Switches(site, {name: site.gscs[digest] for name, digest in finals.items()}, former) as switches:
+
+        def compare(switch: str) -> str:
+            gsc, platform = switches.adapted(switch), switches.platform(switch)
+            stored_config = decode_config(site.store.get(proposal.configs[finals[switch]].config))
+            if switches.is_absent(switch):
+                return platform.diff(platform.bootstrap(gsc), stored_config).text
+            config = secrets.resolve(stored_config, switches.secret)
+
+            def ask(device: Device) -> str:
+                running = switches.read(switch, device).config
+                switches.conceal(platform.secret_values(running))
+                return device.compare(
+                    platform.carry_over(running, config, gsc.unmanaged) if gsc.unmanaged else config
+                )
+
+            return switches.redact(switches.ask(switch, ask))
+
+        diffs, errors = switches.each("comparing", finals, compare)
+    return DryRun(diffs, {switch: error.message for switch, error in errors.items()})
+
+
+def rehearse(site: Site, stored: StoredPlan, faults: Sequence[Fault] = ()) -> Rehearsal:
+    """Runs the plan's own waves on a fleet that lives in memory. It reaches no switch and records nothing."""
+    for fault in faults:
+        if fault.switch and fault.switch not in stored.proposal.switches:
+            raise BadInput("unknown-switch", f"the plan does not write to {fault.switch}")
+    fleet = Fleet()
+    rules = replace(SIM, batch=site.rules.batch)
+    key = Key(random.token_bytes(32))
+    stage = Site(_Scratch(site.store), SimTarget(fleet), rules, key, site.actor, site.folder, gscs=site.gscs)
+    stage.report, stage.interrupt = site.report, site.interrupt
+    try:
+        copy = _copy(stage, fleet, stored)
+        with injecting(stage, faults) as struck:
+            outcome = turns.start(stage, stage.journal(), copy)
+    finally:
+        fleet.close()
+    return Rehearsal(tuple(struck), replace(outcome, plan=stored.digest))
+
+
+def _copy(stage: Site, fleet: Fleet, stored: StoredPlan) -> StoredPlan:
+    """Brings the fleet to the plan's starting point, and makes the plan one for the fleet."""
+    store, proposal = stage.store, stored.proposal
+    standings = read_standings(store, proposal.origin)
+    load_gscs(store, [*proposal.configs, *(each.runs.gsc for each in standings.values())], stage.gscs)
+    gscs = {name: stage.gscs[standing.runs.gsc] for name, standing in standings.items()}
+    fleet.install(gscs)
+    switches = Switches(stage, gscs)
+    for name, gsc in gscs.items():
+        if in_service(gsc):
+            fleet.load(gsc)
+        digest, _ = switches.measure(switches.ask(name, lambda device: device.running()), gsc)
+        standings[name] = replace(
+            standings[name], runs=replace(standings[name].runs, digest=digest, fingerprint="")
+        )
+    for switch, port in proposal.failures.links:
+        fleet.set_link(switch, port, up=False)
+    configs = Configs(switches, Changes(store).snapshot(proposal.change))
+    copy = replace(
+        proposal,
+        target=stage.name,
+        before=Deployment(proposal.before.change),
+        origin=write_standings(standings, configs.parts),
+        configs=configs.rendered({digest: stage.gscs[digest] for digest in proposal.configs}),
+        plan=replace(proposal.plan, renamed=()),
+    )
+    for data in configs.parts.values():
+        store.put(data)
+    return StoredPlan(store.put(copy.encode()), copy)
+
+
+class _Scratch(MemoryStore):
+    """Sees another store's changes and artifacts, and keeps what is written to itself."""
+
+    def __init__(self, under: Store) -> None:
+        super().__init__(under.network)
+        self._under = under
+
+    def read(self, stream: str, after: int = 0, limit: int | None = None) -> list[Record]:
+        return (
+            self._under.read(stream, after, limit) if stream == STREAM else super().read(stream, after, limit)
+        )
+
+    def _load(self, digests: set[str]) -> dict[str, bytes]:
+        own = super()._load(digests)
+        return own if len(own) == len(digests) else own | self._under.get_many(digests - own.keys())

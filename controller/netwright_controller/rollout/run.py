@@ -1,0 +1,112 @@
+"""One controller's turn at a rollout: its lease, its connections, and the two ways in which it can stop."""
+
+from collections.abc import Mapping, Sequence
+
+from netwright_compiler.gsc import Gsc
+from netwright_controller.rollout import events
+from netwright_controller.rollout.journal import Journal
+from netwright_controller.rollout.lease import RENEW_AFTER
+from netwright_controller.rollout.progress import Progress
+from netwright_controller.rollout.script import Script
+from netwright_controller.rollout.site import Site
+from netwright_controller.rollout.standings import load_gscs
+from netwright_controller.rollout.switches import TICK, Switches
+from netwright_controller.targets.target import Clock
+
+_LISTED = 5
+
+
+class Stop(Exception):
+    """The change is not at fault, so what is confirmed stays, and the rollout pauses."""
+
+    def __init__(self, code: str, reason: str, help: str = "", *, before_wave: int = 0) -> None:
+        super().__init__(reason)
+        self.code = code
+        self.reason = reason
+        self.help = help
+        self.before_wave = before_wave
+
+
+class TurnBack(Exception):
+    """The change has failed, or is no longer wanted."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+        self.reason = reason
+
+
+def some(items: Sequence[str], separator: str = "; ") -> str:
+    more = [f"and {len(items) - _LISTED:,} more"] if len(items) > _LISTED else []
+    return separator.join([*items[:_LISTED], *more])
+
+
+class Run:
+    def __init__(self, site: Site, journal: Journal, progress: Progress, lease: int) -> None:
+        self.site = site
+        self.journal = journal
+        self.progress = progress
+        self.lease = lease
+        self.about = (site.name, progress.started.change)  # the first two fields of every event
+        self.script = Script(site.store, progress)
+        load_gscs(site.store, self.script.gsc_digests, site.gscs)
+        finals = {switch: self.gsc(switch, -1) for switch in self.script.steps}
+        self.switches = Switches(site, finals, self.script.former)
+        self._looked = site.clock.now()
+
+    def gsc(self, switch: str, step: int) -> Gsc:
+        return self.site.gscs[self.script.steps[switch][step].gsc]
+
+    def record(self, happened: events.OfChange, parts: Mapping[str, bytes] | None = None) -> None:
+        """Raises `LeaseLost` if another controller has taken over."""
+        self.journal.require_lease(self.lease)
+        while not self.journal.try_append([happened], self.site.actor, parts):
+            self.journal.require_lease(self.lease)
+
+    def announce(self, happened: events.OfChange, parts: Mapping[str, bytes] | None = None) -> None:
+        """Like `record`, but never after a request to pause or abort, however closely it came before."""
+        self._obey()
+        while not self.journal.try_append([happened], self.site.actor, parts):
+            self._obey()
+
+    def keep_lease(self) -> None:
+        """For work that is not to be interrupted."""
+        now = self.site.clock.now()
+        if abs(now - self._looked) >= TICK:
+            self._looked = now
+            self.journal.refresh()
+            self.journal.require_lease(self.lease)
+            if now - self.journal.state.last_heard > RENEW_AFTER:
+                self.record(events.LeaseRenewed(*self.about))
+
+    def tick(self) -> None:
+        """Looks at the kill switch."""
+        self.keep_lease()
+        self._obey()
+
+    def wait(self, seconds: float, clock: Clock) -> None:
+        until = clock.now() + seconds
+        while (left := until - clock.now()) > 0:
+            self.tick()
+            clock.sleep(min(left, TICK))
+
+    @property
+    def asked_to_stop(self) -> bool:
+        progress = self.progress
+        aborting = progress.abort_asked_by and not progress.turned_back
+        return bool(
+            aborting
+            or progress.pause_asked_by
+            or self.site.interrupt.is_set()
+            or progress.lease != self.lease
+        )
+
+    def _obey(self) -> None:
+        self.journal.require_lease(self.lease)
+        progress = self.progress
+        if progress.abort_asked_by and not progress.turned_back:
+            raise TurnBack("aborted", f"aborted by {progress.abort_asked_by}")
+        if progress.pause_asked_by:
+            raise Stop("paused", f"paused by {progress.pause_asked_by}")
+        if self.site.interrupt.is_set():
+            raise Stop("paused", f"interrupted by {self.site.actor.name}")

@@ -1,0 +1,102 @@
+"""A started rollout's plan, as the numbered steps that each switch goes through."""
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Gsc
+from netwright_controller.rollout.progress import Position, Progress
+from netwright_controller.rollout.proposal import load_proposal
+from netwright_controller.rollout.standings import Standing, Version, read_standings
+from netwright_controller.store import Store
+
+
+class Script:
+    """Step 0 is what a switch ran when the rollout started. Waves count from 1."""
+
+    def __init__(self, store: Store, progress: Progress) -> None:
+        self.progress = progress
+        self.proposal = load_proposal(store, progress.started.plan)
+        self.origin = read_standings(store, progress.started.origin)
+        # Filled now, since threads that read it must never make it grow.
+        progress.positions.update({s: Position() for s in self.origin if s not in progress.positions})
+        self.former = {new: old for old, new in self.proposal.plan.renamed}
+        self.quarantined = frozenset(self.proposal.quarantined)
+        self.waves = dict(enumerate(self.proposal.plan.waves, 1))
+        self.steps = {switch: [standing.runs] for switch, standing in self.origin.items()}
+        self.moves: dict[int, dict[str, int]] = {}  # wave, then switch, to the step that it brings
+        self.changed_at: dict[str, int] = {}  # the first step that is more than a drain
+        for number, wave in self.waves.items():
+            self.moves[number] = {}
+            for move in wave.moves:
+                rendered = self.proposal.configs[move.gsc]
+                self.moves[number][move.switch] = len(self.steps[move.switch])
+                if wave.action not in ("warm", "drain"):
+                    self.changed_at.setdefault(move.switch, len(self.steps[move.switch]))
+                label = f"wave {number} ({wave.action})"
+                version = Version(move.gsc, rendered.digest, "", rendered.config, self.proposal.change, label)
+                self.steps[move.switch].append(version)
+
+    @property
+    def gsc_digests(self) -> set[str]:
+        return {version.gsc for steps in self.steps.values() for version in steps}
+
+    def last(self, switch: str) -> int:
+        return len(self.steps[switch]) - 1
+
+    def label(self, switch: str) -> str:
+        return self.steps[switch][self.progress.positions[switch].seen.step].step or "its old config"
+
+    def is_within(self, number: int) -> bool:
+        """Whether the waves before `number` are wholly applied, and those after it not at all."""
+        positions = self.progress.positions
+        return all(
+            positions[switch].is_known
+            and (wave == number or (positions[switch].seen.step >= step) == (wave < number))
+            for wave, moves in self.moves.items()
+            for switch, step in moves.items()
+        )
+
+    def version(self, switch: str, step: int) -> Version:
+        """With the fingerprint that the switch showed when it was last given that step."""
+        version = self.steps[switch][step]
+        position = self.progress.positions.get(switch)
+        if position and step in position.fingerprints:
+            return replace(version, fingerprint=position.fingerprints[step])
+        return version
+
+    def reached(self, switch: str) -> list[Version]:
+        position = self.progress.positions.get(switch)
+        return [self.version(switch, step) for step in range(position.furthest + 1 if position else 1)]
+
+    def if_completed(self, gscs: dict[str, Gsc], wanted: set[str]) -> dict[str, Standing]:
+        """`wanted` are the switches that the change has. Others are forgotten once out of service."""
+        standings = {}
+        for switch, standing in self.origin.items():
+            last = self.last(switch)
+            final = replace(self.version(switch, last), step="")
+            if switch not in wanted and (standing.quarantined or gscs[final.gsc].state == "decommissioned"):
+                continue
+            if standing.quarantined:
+                standings[switch] = standing
+            elif last:
+                standings[switch] = Standing(final, previous=standing.runs)
+            else:
+                standings[switch] = replace(standing, strays=())
+        return standings
+
+    def if_undone(self, store: Store) -> dict[str, Standing]:
+        """The record from before. A switch may have salted its secrets anew on the way back."""
+        standings = read_standings(store, self.progress.started.before.switches)
+        for switch in self.progress.touched:
+            name, restored = self.former.get(switch, switch), self.version(switch, 0)
+            if name in standings and standings[name].runs == self.origin[switch].runs:
+                standings[name] = replace(standings[name], runs=restored)
+        return standings
+
+    def if_abandoned(self, store: Store) -> dict[str, Standing]:
+        """The record from before the rollout, with the steps that it may have left each switch on."""
+        standings = read_standings(store, self.progress.started.before.switches)
+        for switch in self.progress.touched:
+            name = self.former.get(switch, switch)
+            standing = standings.get(name, self.origin[switch])
+            standings[name] = replace(standing, strays=(*standing.strays, *self.reached(switch)[1:]))
+        return standings

@@ -1,0 +1,78 @@
+"""One actor's access to one target: all that a rollout reaches the world through."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Gsc
+from netwright_compiler.model import Model
+from netwright_controller.rollout import lease, windows
+from netwright_controller.rollout.events import Holder
+from netwright_controller.rollout.journal import Journal
+from netwright_controller.rollout.keys import Key, load_key
+from netwright_controller.rollout.progress import TargetState
+from netwright_controller.rollout.rules import Rules, rules_for
+from netwright_controller.store import Actor, Record, Store
+from netwright_controller.targets.opening import check_name, open_target
+from netwright_controller.targets.target import Clock, Target, WallClock
+from netwright_controller.workspace import Workspace
+
+Report = Callable[[str, int, int], None]
+
+
+def _silence(stage: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass
+class Site:
+    store: Store
+    target: Target
+    rules: Rules
+    key: Key
+    actor: Actor
+    folder: Path  # where the operator's commands run
+    clock: Clock = field(default_factory=WallClock)  # the controller's, for leases, windows and baking
+    report: Report = _silence  # stage, done, total
+    watch: Callable[[Record], None] | None = None  # is given each of the target's events as it happens
+    interrupt: threading.Event = field(default_factory=threading.Event)  # set it to pause
+    at_work: Callable[[Holder, float], bool] = lease.at_work
+    # These save decoding a GSC or a model, and parsing a config, more than once.
+    gscs: dict[str, Gsc] = field(default_factory=dict)
+    models: dict[int, Model] = field(default_factory=dict)  # by change
+    measures: dict[bytes, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.target.name
+
+    def journal(self) -> Journal:
+        return Journal(self.store, self.name, self.watch)
+
+    def is_running(self, state: TargetState) -> bool:
+        rollout = state.open
+        if rollout is None or rollout.paused:
+            return False
+        return self.at_work(rollout.holder, self.clock.now() - state.last_heard)
+
+
+def rules_of(workspace: Workspace, target: str) -> Rules:
+    rules = rules_for(check_name(workspace, target), workspace.settings.targets)
+    try:
+        windows.closed(rules, 0)
+    except ValueError as error:
+        raise BadInput("target-rules", f"netwright.yaml, targets.{target}: {error}") from None
+    return rules
+
+
+@contextmanager
+def open_site(workspace: Workspace, target: str, actor: Actor, report: Report = _silence) -> Iterator[Site]:
+    """Dials nothing: a switch is first reached when something is asked of it."""
+    rules = rules_of(workspace, target)
+    with closing(open_target(workspace, target)) as opened:
+        yield Site(
+            workspace.store, opened, rules, load_key(workspace.state), actor, workspace.root, report=report
+        )

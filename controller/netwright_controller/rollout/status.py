@@ -1,0 +1,159 @@
+"""Which version each switch of a target runs, from live reads, and how it differs from the record."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Frozen, Gsc
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.changes.snapshot import decode_config
+from netwright_controller.rollout.cabling import Cabling, check_cabling
+from netwright_controller.rollout.inspection import Finding, inspect, on_record
+from netwright_controller.rollout.script import Script
+from netwright_controller.rollout.site import Site
+from netwright_controller.rollout.standings import Standing, Version, load_gscs, read_standings
+from netwright_controller.rollout.switches import Switches
+from netwright_controller.rollout.views import State, SwitchView, on_step, state_of
+from netwright_vendors import secrets
+
+
+class Status(Frozen, omit_defaults=False):
+    """`current` is `change`: that of an open rollout, and otherwise the deployed one."""
+
+    target: str
+    change: int
+    deployed: int
+    rollout: State  # of the last one
+    split: bool  # false only when every switch was read, and all are on one version
+    switches: dict[str, SwitchView]
+
+
+class Drift(Frozen, omit_defaults=False):
+    target: str
+    deployed: int
+    drifted: dict[str, str]  # each switch's diff from the record to what it runs, with secrets masked
+    unreachable: dict[str, str]
+    unsaved: tuple[str, ...]
+    cabling: Cabling
+
+    @property
+    def clean(self) -> bool:
+        return not (self.drifted or self.unreachable or self.unsaved or self.cabling.faults)
+
+
+def status(site: Site) -> Status:
+    fleet = _Fleet(site)
+    with fleet.switches:
+        return fleet.status(inspect(fleet.switches, fleet.versions))
+
+
+def drift(site: Site) -> Drift:
+    """A step of an open rollout is not drift."""
+    fleet = _Fleet(site)
+    with fleet.switches:
+        found = inspect(fleet.switches, fleet.versions)
+        drifted = {
+            name: fleet.diff(name, each) for name, each in found.items() if fleet.has_drifted(name, each)
+        }
+        running = {
+            name: site.gscs[fleet.versions[name][each.match or 0].gsc]
+            for name, each in found.items()
+            if fleet.versions[name] and not (each.error or each.blank)
+        }
+        cabling = check_cabling(fleet.switches, running)
+    unreachable = {name: each.error for name, each in found.items() if each.error}
+    unsaved = tuple(name for name, each in found.items() if each.unsaved and not each.pending)
+    return Drift(site.name, fleet.state.deployment.change, drifted, unreachable, unsaved, cabling)
+
+
+class _Fleet:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self.state = site.journal().state
+        self._script = script = Script(site.store, self.state.open) if self.state.open else None
+        self._record: Mapping[str, Standing] = {}
+        self._steps: dict[str, list[int]] = {}
+        self.versions: dict[str, list[Version]]
+        if script:
+            self._steps = {name: script.progress.positions[name].likeliest() for name in script.steps}
+            self.versions = {
+                n: [script.version(n, step) for step in steps] for n, steps in self._steps.items()
+            }
+            digests = {name: steps[-1].gsc for name, steps in script.steps.items()}
+        else:
+            self._record = read_standings(site.store, self.state.deployment.switches)
+            changes = Changes(site.store)
+            awaited = {} if self.state.deployment.change else changes.snapshot(changes.head()).gscs.digests
+            digests = {**awaited, **{name: standing.runs.gsc for name, standing in self._record.items()}}
+            self.versions = {name: on_record(self._record.get(name)) for name in digests}
+        load_gscs(site.store, digests.values(), site.gscs)
+        gscs: dict[str, Gsc] = {name: site.gscs[digest] for name, digest in digests.items()}
+        self.switches = Switches(site, gscs, script.former if script else None)
+
+    def status(self, found: Mapping[str, Finding]) -> Status:
+        views = {name: self._view(name, each) for name, each in found.items()}
+        script, deployed = self._script, self.state.deployment.change
+        # A switch that the open rollout leaves alone is on both versions at once.
+        moved = {view.state for name, view in views.items() if not script or script.last(name)}
+        unsure = any(v.state in ("other", "unreachable") or v.step or v.pending for v in views.values())
+        behind = not script and bool(deployed) and "previous" in moved
+        last = state_of(self.state, at_work=self._site.is_running(self.state))
+        change = script.proposal.change if script else deployed
+        return Status(self._site.name, change, deployed, last, unsure or behind or len(moved) > 1, views)
+
+    def has_drifted(self, name: str, found: Finding) -> bool:
+        if found.error or self._is_awaited(name, found):
+            return False
+        if self._script:
+            return found.match is None
+        return name in self._record and (found.match != 0 or self._record[name].kind == "edited")
+
+    def diff(self, name: str, found: Finding) -> str:
+        site, switches, expected = self._site, self.switches, self.versions[name][0]
+        if found.config is None:
+            return self._view(name, found).detail or "it has management config only"
+        gsc = site.target.adapt(site.gscs[expected.gsc])
+        platform = switches.platform(name)
+        stored = decode_config(site.store.get(expected.config)) if expected.config else platform.render(gsc)
+        text = platform.diff(secrets.resolve(stored, switches.secret), found.config, gsc.unmanaged).text
+        return switches.redact(text) or "a secret has another value"
+
+    def _is_awaited(self, name: str, found: Finding) -> bool:
+        """It is blank, and nothing says that it should not be."""
+        standing = self._script.origin[name] if self._script else self._record.get(name)
+        untouched = not self._script or not self._script.progress.positions[name].seen.step
+        return found.blank and untouched and (standing is None or standing.kind == "blank")
+
+    def _view(self, name: str, found: Finding) -> SwitchView:
+        standing = self._script.origin[name] if self._script else self._record.get(name)
+        if found.error:
+            view = SwitchView("unreachable", detail=found.error)
+        elif self._is_awaited(name, found):
+            view = SwitchView("previous", 0, detail="blank")
+        elif found.match is None:
+            view = SwitchView("other", detail=self._oddity(name, found))
+        elif self._script:
+            view = on_step(self._script, name, self._steps[name][found.match])
+        else:
+            view = self._on_record(self._record[name], found.match)
+        quarantined = bool(standing and standing.quarantined)
+        return replace(view, unsaved=found.unsaved, pending=bool(found.pending), quarantined=quarantined)
+
+    def _oddity(self, name: str, found: Finding) -> str:
+        if found.blank:
+            return "it has management config only"
+        if self._script and self._script.progress.positions[name].half_applied == found.digest:
+            return "half-applied"
+        return "edited" if self.versions[name] else "not adopted"
+
+    def _on_record(self, standing: Standing, match: int) -> SwitchView:
+        version = on_record(standing)[match]
+        if not match:
+            notes = {"adopted": "adopted as it was", "edited": "with a hand edit that was adopted"}
+            behind = standing.quarantined and version.change != self.state.deployment.change
+            return SwitchView(
+                "previous" if behind else "current", version.change, "", notes.get(standing.kind, "")
+            )
+        if version is standing.previous:
+            return SwitchView("previous", version.change, detail="it went back to its config from before")
+        return SwitchView("other", version.change, version.step, "left there by an unfinished rollout")

@@ -1,0 +1,65 @@
+"""Taking a target's lease, to start a rollout or to take one over, and holding it until the turn ends."""
+
+from collections.abc import Sequence
+
+from netwright_controller.rollout import events, lease
+from netwright_controller.rollout.executor import execute
+from netwright_controller.rollout.journal import Journal
+from netwright_controller.rollout.proposal import Refusal, StoredPlan
+from netwright_controller.rollout.run import Run
+from netwright_controller.rollout.site import Site
+from netwright_controller.rollout.views import RolloutView, rollout_view
+
+
+def start(
+    site: Site, journal: Journal, stored: StoredPlan, accepted: Sequence[str] = (), waived: Sequence[str] = ()
+) -> RolloutView:
+    """`journal` stands as it did before the switches were read, so that any rival since then is noticed."""
+    proposal, superseded = stored.proposal, journal.state.open
+    with lease.holding() as holder:
+        started = events.Started(
+            site.name,
+            proposal.change,
+            plan=stored.digest,
+            lease=journal.next_lease(site.clock.now()),
+            holder=holder,
+            before=proposal.before,
+            origin=proposal.origin,
+            accepted=tuple(accepted),
+            emergency=proposal.decisions.emergency,
+            waived=tuple(waived),
+            supersedes=superseded.started.change if superseded else 0,
+        )
+        if not journal.try_append([started], site.actor):
+            raise Refusal(
+                "rollout-running",
+                f"someone else began to work on {site.name} while this plan was being checked",
+                help=f"see `netwright status --target {site.name}`",
+            )
+        return _take_turn(site, journal, started.lease)
+
+
+def take_over(
+    site: Site, journal: Journal, request: events.OfChange | None = None, repair: Sequence[str] = ()
+) -> RolloutView | None:
+    """None if the stream has grown since the caller decided. `request` is a pause or an abort to obey."""
+    rollout = journal.state.open
+    assert rollout is not None
+    with lease.holding() as holder:
+        number = journal.next_lease(site.clock.now())
+        resumed = events.Resumed(site.name, rollout.started.change, number, holder, tuple(repair))
+        if not journal.try_append([resumed, *filter(None, [request])], site.actor):
+            return None
+        return _take_turn(site, journal, number)
+
+
+def view(site: Site, journal: Journal) -> RolloutView:
+    return rollout_view(site.store, site.name, journal.state, at_work=site.is_running(journal.state))
+
+
+def _take_turn(site: Site, journal: Journal, number: int) -> RolloutView:
+    journal.require_lease(number)
+    rollout = journal.state.rollout
+    assert rollout is not None
+    execute(Run(site, journal, rollout, number))
+    return view(site, journal)

@@ -1,0 +1,212 @@
+"""Plans and rollouts as plain data. Nothing here reaches a switch: it reads the store alone."""
+
+import time
+from datetime import datetime
+from typing import Literal
+
+from netwright_compiler.gsc import Frozen
+from netwright_controller.changes import checks
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.planning.plan import Outage, Wave
+from netwright_controller.rollout import events, gates, lease
+from netwright_controller.rollout.journal import Journal
+from netwright_controller.rollout.progress import Progress, TargetState
+from netwright_controller.rollout.proposal import Need, Overwrite, StoredPlan
+from netwright_controller.rollout.rules import Rules
+from netwright_controller.rollout.script import Script
+from netwright_controller.store import Store
+
+State = Literal["none", "running", "interrupted", "paused", "completed", "rolled-back", "refused"]
+SwitchState = Literal["current", "previous", "other", "unreachable"]
+WaveState = Literal["waiting", "running", "passed", "failed", "undone"]
+
+
+class Carried(Frozen, omit_defaults=False):
+    change: int
+    author: str
+    message: str
+
+
+class WaveView(Frozen, omit_defaults=False):
+    number: int
+    action: str
+    switches: tuple[str, ...]
+    domain: str
+    building: str
+    canary: bool
+    outage: tuple[str, ...]
+    checked: str  # the states that the twin checked
+    state: WaveState = "waiting"
+    checks: tuple[events.Check, ...] = ()
+
+
+class PlanView(Frozen, omit_defaults=False):
+    plan: str  # its digest
+    target: str
+    change: int
+    deployed: int
+    carries: tuple[Carried, ...]
+    drops: tuple[Carried, ...]
+    waves: tuple[WaveView, ...]
+    states_checked: int
+    outages: tuple[Outage, ...]
+    needs: tuple[Need, ...]  # each takes `--accept RISK`
+    overwrites: tuple[Overwrite, ...]
+    repaired: tuple[str, ...]
+    adopted: tuple[str, ...]
+    quarantined: tuple[str, ...]
+    emergency: str
+    approvers: tuple[str, ...]
+    unapproved: tuple[int, ...]  # empty too where the target asks for no approval
+    engines_missing: tuple[str, ...]
+
+
+class SwitchView(Frozen, omit_defaults=False):
+    state: SwitchState
+    change: int | None = None  # the one whose config it runs, if that is known; 0 for none of ours
+    step: str = ""  # the wave that put it on a config between two changes
+    detail: str = ""
+    unsaved: bool = False
+    pending: bool = False  # a revert timer is running
+    quarantined: bool = False
+
+
+class RolloutView(Frozen, omit_defaults=False):
+    """`interrupted` is a rollout whose controller has gone."""
+
+    state: State
+    target: str
+    change: int = 0
+    deployed: int = 0
+    plan: str = ""
+    actor: str = ""
+    started: datetime | None = None
+    undoing: bool = False
+    code: str = ""
+    reason: str = ""
+    help: str = ""
+    faults: tuple[str, ...] = ()  # that were there before, and are not blamed on the change
+    waves: tuple[WaveView, ...] = ()
+    switches: dict[str, SwitchView] = {}  # noqa: RUF012 (msgspec copies defaults)
+
+    @property
+    def status(self) -> int:
+        """The exit status of a command that was to carry the rollout through."""
+        return {"completed": 0, "rolled-back": 1, "refused": 1}.get(self.state, 3)
+
+
+def plan_view(store: Store, stored: StoredPlan, rules: Rules) -> PlanView:
+    proposal, changes = stored.proposal, Changes(store)
+    carries, drops = (
+        tuple(Carried(each.number, each.author.name, each.message) for each in map(changes.change, numbers))
+        for numbers in (proposal.carries, proposal.drops)
+    )
+    given, decisions = gates.approvals(store, stored), proposal.decisions
+    return PlanView(
+        plan=stored.digest,
+        target=proposal.target,
+        change=proposal.change,
+        deployed=proposal.before.change,
+        carries=carries,
+        drops=drops,
+        waves=tuple(_wave(number, wave) for number, wave in enumerate(proposal.plan.waves, 1)),
+        states_checked=proposal.plan.states_checked,
+        outages=proposal.plan.outages,
+        needs=proposal.needs,
+        overwrites=proposal.overwrites,
+        repaired=decisions.repair,
+        adopted=decisions.adopt,
+        quarantined=proposal.quarantined,
+        emergency=decisions.emergency,
+        approvers=tuple(sorted(given)),
+        unapproved=tuple(gates.unapproved(stored, given)) if rules.approval else (),
+        engines_missing=tuple(checks.unmet(store, proposal.change, proposal.target, rules.engines)),
+    )
+
+
+def progress(store: Store, target: str) -> RolloutView:
+    """The target's last rollout, with each switch as that rollout last saw it."""
+    state = Journal(store, target).state
+    at_work = bool(state.open and lease.at_work(state.open.holder, time.time() - state.last_heard))
+    return rollout_view(store, target, state, at_work=at_work)
+
+
+def state_of(state: TargetState, *, at_work: bool) -> State:
+    if state.rollout is None:
+        return "none"
+    match state.rollout.ended:
+        case events.Completed():
+            return "completed"
+        case events.RolledBack():
+            return "rolled-back"
+        case events.Withdrawn():
+            return "refused"
+    return "paused" if state.rollout.paused else "running" if at_work else "interrupted"
+
+
+def rollout_view(store: Store, target: str, state: TargetState, *, at_work: bool) -> RolloutView:
+    rollout = state.rollout
+    if rollout is None:
+        return RolloutView("none", target, deployed=state.deployment.change)
+    script = Script(store, rollout)
+    stop = rollout.ended if isinstance(rollout.ended, events.Withdrawn) else rollout.paused
+    causes = [cause for cause in (rollout.turned_back, stop) if cause]
+    return RolloutView(
+        state=state_of(state, at_work=at_work),
+        target=target,
+        change=rollout.started.change,
+        deployed=state.deployment.change,
+        plan=rollout.started.plan,
+        actor=rollout.record.actor.name,
+        started=rollout.record.time,
+        undoing=bool(rollout.turned_back and not rollout.ended),
+        code=causes[-1].code if causes else "",
+        reason="; then ".join(cause.reason for cause in causes),
+        help=stop.help if stop else "",
+        faults=tuple(rollout.faults),
+        waves=tuple(
+            _wave(number, wave, _wave_state(rollout, script, number), rollout.checks.get(number, ()))
+            for number, wave in script.waves.items()
+        ),
+        switches={switch: _last_seen(rollout, script, switch) for switch in script.steps},
+    )
+
+
+def on_step(script: Script, switch: str, step: int) -> SwitchView:
+    """A drained variant of the old config counts as previous, and one of the new config as current."""
+    version = script.steps[switch][step]
+    if switch in script.quarantined:
+        return SwitchView("previous", version.change, quarantined=True)
+    if step == script.last(switch):
+        return SwitchView("current", script.proposal.change)
+    if step and step >= script.changed_at.get(switch, script.last(switch)):
+        return SwitchView("current", script.proposal.change, version.step)
+    return SwitchView("previous", script.steps[switch][0].change, version.step)
+
+
+def _last_seen(rollout: Progress, script: Script, switch: str) -> SwitchView:
+    position = rollout.positions[switch]
+    seen, pending = position.seen, position.flight is not None
+    if seen.state != "known":
+        state: SwitchState = "unreachable" if seen.state == "unreachable" else "other"
+        return SwitchView(state, detail=seen.detail, pending=pending)
+    view = on_step(script, switch, seen.step)
+    return SwitchView(view.state, view.change, view.step, "", seen.unsaved, pending, view.quarantined)
+
+
+def _wave_state(rollout: Progress, script: Script, number: int) -> WaveState:
+    if number not in rollout.baselines:
+        return "waiting"
+    if not rollout.turned_back:
+        return "passed" if number in rollout.passed else "running"
+    if number not in rollout.passed:
+        return "undone" if rollout.turned_back.code == "aborted" and rollout.ended else "failed"
+    moves = script.moves[number].items()
+    return "undone" if all(rollout.positions[s].seen.step < step for s, step in moves) else "passed"
+
+
+def _wave(
+    number: int, wave: Wave, state: WaveState = "waiting", checks: tuple[events.Check, ...] = ()
+) -> WaveView:
+    place = (wave.domain, wave.building, wave.canary, wave.outage, wave.checked)
+    return WaveView(number, wave.action, wave.switches, *place, state, checks)

@@ -1,0 +1,184 @@
+"""One wave, in either direction: check it against the network as it is now, then apply it and judge it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+
+import msgspec
+from msgspec.structs import replace
+
+from netwright_compiler.model import Model
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.planning.plan import Move
+from netwright_controller.planning.safety import Guard
+from netwright_controller.rollout import events, recovery
+from netwright_controller.rollout.batch import Batch
+from netwright_controller.rollout.events import Check
+from netwright_controller.rollout.health import Baseline
+from netwright_controller.rollout.hooks import run_command
+from netwright_controller.rollout.monitor import Monitor
+from netwright_controller.rollout.run import Run, Stop, TurnBack, some
+from netwright_controller.rollout.standings import add_part
+from netwright_twin.engine import Failures
+
+_SCHEDULER_SECONDS = 3600.0
+_LOOK_AGAIN = 2.0
+
+
+class Waves:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._guards: dict[int, Guard] = {}
+
+    def forward(self, number: int) -> None:
+        run, rules, positions = self._run, self._run.site.rules, self._run.progress.positions
+        steps = {s: max(step, positions[s].seen.step) for s, step in run.script.moves[number].items()}
+        left = {switch: step for switch, step in steps.items() if positions[switch].seen.step < step}
+        down = self._clear(number, left, back=False)
+        if len(left) < len(steps) and number in run.progress.baselines:
+            # A new baseline would excuse whatever the part that is already applied has broken.
+            baseline = self._recorded_baseline(number)
+        else:
+            if failing := _failed(self._monitor.commands("before", number, steps)):
+                raise Stop("failing-before", f"before wave {number}, {some(failing)}", "mend that first")
+            baseline = self._begin(number, left, down)
+        self._tell_scheduler(number, "clear")
+
+        for batch in self._batches(number, left):
+            Batch(run, batch, restoring=False).apply(
+                lambda _, until, batch=batch: self._judge(number, [batch], baseline, "committed", until)  # type: ignore[misc]
+            )
+        bake = 0 if run.progress.started.emergency else rules.bake
+        if bake or len(left) < len(steps):
+            run.site.report("baking", 0, 1)
+            run.wait(bake, run.site.target.clock)
+            self._judge(number, self._batches(number, steps), baseline, "baked", float("inf"))
+        self._tell_scheduler(number, "release")
+        run.record(events.WavePassed(*run.about, number))
+
+    def back(self, number: int, steps: Mapping[str, int]) -> None:
+        """Waits for routing to follow, but confirms whatever it finds: there is no better state to go to."""
+        run, wave = self._run, self._run.script.waves[number]
+        baseline = self._begin(number, steps, self._clear(number, steps, back=True))
+        self._tell_scheduler(number, "clear")
+
+        def converge(committed: Collection[str], until: float) -> None:
+            batch = {switch: steps[switch] for switch in committed}
+            checks, _ = self._monitor.check(wave, [batch], baseline, until)
+            run.record(events.HealthChecked(*run.about, number, tuple(checks)))
+
+        for batch in self._batches(number, steps):
+            Batch(run, batch, restoring=True).apply(converge)
+        self._tell_scheduler(number, "release")
+
+    def await_recovery(self, number: int) -> None:
+        """After timers have undone a wave that reset sessions, those need time before traffic returns."""
+        run, wave = self._run, self._run.script.waves[number]
+        if (wave.links or wave.restarts) and number in run.progress.baselines:
+            positions = run.progress.positions
+            steps = {s: positions[s].seen.step for s in wave.switches if positions[s].seen.state == "known"}
+            self._monitor.check(wave, [steps], self._recorded_baseline(number), float("inf"))
+
+    @cached_property
+    def _monitor(self) -> Monitor:
+        return Monitor(self._run, self._model(self._run.about[1]))
+
+    def _model(self, change: int) -> Model:
+        models = self._run.site.models
+        if change not in models:
+            models[change] = Changes(self._run.site.store).snapshot(change).model
+        return models[change]
+
+    def _clear(self, number: int, steps: Mapping[str, int], *, back: bool) -> Failures:
+        """What is down now. Raises `Stop` if the wave is not safe with that."""
+        run, clock = self._run, self._run.site.target.clock
+        until = clock.now() + run.site.rules.settle
+        while True:
+            down, silent = self._monitor.survey()
+            if silent and not back:
+                recovery.record_sightings(run, [recovery.lost(run, s, why) for s, why in silent.items()])
+                raise recovery.unknown(run, list(silent))
+            objection = self._objection(number, steps, down, back=back)
+            if objection is None:
+                return down
+            if clock.now() >= until:
+                causes = f" Down now: {some(self._monitor.describe(down))}" if down != Failures() else ""
+                raise Stop(
+                    "rollback-unsafe" if back else "unsafe-now",
+                    f"{'undoing ' if back else ''}wave {number} is not safe now. {objection}.{causes}",
+                    f"mend what is down, then `netwright resume --target {run.site.name}`",
+                )
+            run.wait(_LOOK_AGAIN, clock)
+
+    def _objection(self, number: int, steps: Mapping[str, int], down: Failures, *, back: bool) -> str | None:
+        run, script = self._run, self._run.script
+        if not steps or (down == script.proposal.failures and script.is_within(number)):
+            return None  # the planner has checked this very state
+        goal = 0 if back else -1
+        if goal not in self._guards:
+            change = (back and script.proposal.before.change) or run.about[1]
+            self._guards[goal] = Guard({s: run.gsc(s, goal) for s in script.steps}, self._model(change))
+        moves = tuple(Move(switch, script.steps[switch][step].gsc) for switch, step in steps.items())
+        wave, state = replace(script.waves[number], moves=moves), self._monitor.state()
+        # A switch that does not answer may be dead, and may just as well be forwarding.
+        for dead in dict.fromkeys((down.switches | script.quarantined, script.quarantined)):
+            if found := self._guards[goal].check(wave, state, run.site.gscs, replace(down, switches=dead)):
+                return found
+        return None
+
+    def _begin(self, number: int, steps: Mapping[str, int], down: Failures) -> Baseline:
+        run = self._run
+        baseline, faults = self._monitor.baseline(self._batches(number, steps), down)
+        parts: dict[str, bytes] = {}
+        digest = add_part(msgspec.json.encode(baseline, order="deterministic"), parts)
+        news = () if run.progress.turned_back else tuple(f for f in faults if f not in run.progress.faults)
+        run.announce(
+            events.WaveStarted(*run.about, number, digest, news, bool(run.progress.turned_back)), parts
+        )
+        return baseline
+
+    def _recorded_baseline(self, number: int) -> Baseline:
+        run = self._run
+        return msgspec.json.decode(run.site.store.get(run.progress.baselines[number]), type=Baseline)
+
+    def _batches(self, number: int, steps: Mapping[str, int]) -> list[dict[str, int]]:
+        size = len(steps) if self._run.script.waves[number].together else self._run.site.rules.batch
+        items = iter(steps.items())
+        return list(iter(lambda: dict(islice(items, size)), {}))
+
+    def _judge(
+        self, number: int, batches: Sequence[Mapping[str, int]], baseline: Baseline, phase: str, until: float
+    ) -> None:
+        run = self._run
+        checks, healthy = self._monitor.check(run.script.waves[number], batches, baseline, until)
+        reasons = [] if healthy else _failed([c for c in checks if c.result == "fail"] or checks)
+        if healthy:
+            switches = [switch for batch in batches for switch in batch]
+            own = self._monitor.commands(phase, number, switches, until - run.site.target.clock.now())
+            checks, reasons = checks + own, _failed(own)
+        run.record(events.HealthChecked(*run.about, number, tuple(checks)))
+        if reasons:
+            raise TurnBack("unhealthy", f"wave {number} failed its health check: {some(reasons)}")
+
+    def _tell_scheduler(self, number: int, phase: str) -> None:
+        run, site = self._run, self._run.site
+        cut_off = run.script.waves[number].outage
+        if not cut_off or not site.rules.scheduler:
+            return
+        hosts = [
+            host for each in run.script.proposal.plan.outages if each.switch in cut_off for host in each.hosts
+        ]
+        facts = {"target": site.name, "change": run.about[1], "wave": number, "phase": phase}
+        facts |= {"switches": cut_off, "hosts": hosts}
+        answer = run_command(site.rules.scheduler, facts, site.folder, _SCHEDULER_SECONDS, run.tick)
+        if answer.result != "pass":
+            reason = f"the scheduler did not {phase} the hosts of {some(cut_off, ', ')}: {answer.detail}"
+            raise Stop("scheduler", run.switches.redact(reason))
+
+
+def _failed(checks: Sequence[Check]) -> list[str]:
+    return [
+        f"{check.name}{' was not run' if check.result == 'not-run' else ''}: {check.detail}"
+        for check in checks
+        if check.result != "pass"
+    ]

@@ -1,0 +1,47 @@
+"""The real switches that an inventory lists, as a target."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Gsc
+from netwright_controller.inventory.loading import Inventory
+from netwright_controller.targets.target import WallClock
+from netwright_vendors import registry
+from netwright_vendors.device import Device
+from netwright_vendors.platform import Config
+
+
+class InventoryTarget:
+    grows = False
+    clock = WallClock()
+
+    def __init__(self, inventory: Inventory, serials: Mapping[str, str]) -> None:
+        """`serials` are those of switches that were replaced since the intent was written."""
+        self.name = inventory.name
+        self._inventory = inventory
+        self._serials = serials
+
+    def adapt(self, gsc: Gsc) -> Gsc:
+        return replace(gsc, serial=self._serials[gsc.name]) if gsc.name in self._serials else gsc
+
+    def has(self, gsc: Gsc) -> bool:
+        return self._inventory.has(gsc.name)
+
+    def prepare(self, gscs: Mapping[str, Gsc], renamed: Mapping[str, str]) -> None:
+        pass
+
+    def connect(self, switch: str, platform: str) -> Device:
+        return registry.platform(platform).connect(self._inventory.endpoint(switch))
+
+    def address(self, switch: str) -> str:
+        return self._inventory.host(switch) if self._inventory.has(switch) else ""
+
+    def secret(self, name: str) -> str:
+        return self._inventory.secret(name)
+
+    def foresee(self, gsc: Gsc, config: Config) -> None:
+        pass
+
+    def close(self) -> None:
+        pass

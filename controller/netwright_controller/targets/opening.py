@@ -1,0 +1,39 @@
+"""From a target's name to the target. Each kind is imported only when it is named."""
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.targets.target import Target
+from netwright_controller.workspace import Workspace
+
+BUILT_IN = ("sim", "lab")
+
+
+def check_name(workspace: Workspace, name: str) -> str:
+    if name not in BUILT_IN:
+        from netwright_controller.inventory.loading import inventory_names
+
+        if name not in (listed := inventory_names(workspace.root)):
+            raise BadInput(
+                "unknown-target",
+                f"there is no target named {name}",
+                help=f"choose from {', '.join([*BUILT_IN, *listed])}, or write inventories/NAME.yaml",
+            )
+    return name
+
+
+def open_target(workspace: Workspace, name: str) -> Target:
+    if check_name(workspace, name) == "sim":
+        from netwright_controller.targets.sim import SimTarget
+        from netwright_twin.sim.fleet import Fleet
+
+        return SimTarget(Fleet(workspace.state / "sim.db"))
+    if name == "lab":
+        from netwright_controller.targets.lab import LabTarget
+        from netwright_lab.lab import Lab
+
+        return LabTarget(Lab.attach(workspace.state / "lab"))
+    from netwright_controller.inventory.loading import inventory_path, load_inventory
+    from netwright_controller.inventory.replacement import recorded_serials
+    from netwright_controller.targets.inventory import InventoryTarget
+
+    inventory = load_inventory(inventory_path(workspace.root, name))
+    return InventoryTarget(inventory, recorded_serials(workspace.store, name))

@@ -1,0 +1,55 @@
+"""The simulated fleet as a target."""
+
+from collections.abc import Mapping
+
+from netwright_compiler.gsc import Gsc
+from netwright_controller.targets.target import Clock
+from netwright_twin.sim.device import SimulatedDevice
+from netwright_twin.sim.fleet import Fleet, secret
+from netwright_vendors.device import Device
+from netwright_vendors.platform import Config
+
+
+class SimTarget:
+    name = "sim"
+    grows = True
+
+    def __init__(self, fleet: Fleet) -> None:
+        self.fleet = fleet
+
+    @property
+    def clock(self) -> Clock:
+        return self.fleet
+
+    def adapt(self, gsc: Gsc) -> Gsc:
+        return gsc
+
+    def has(self, gsc: Gsc) -> bool:
+        return self.fleet.has(gsc)
+
+    def prepare(self, gscs: Mapping[str, Gsc], renamed: Mapping[str, str]) -> None:
+        self.fleet.install(gscs, renamed)
+
+    def connect(self, switch: str, platform: str) -> Device:
+        return SimulatedDevice(self.fleet, switch)
+
+    def address(self, switch: str) -> str:
+        return ""
+
+    def secret(self, name: str) -> str:
+        return secret(name)
+
+    def foresee(self, gsc: Gsc, config: Config) -> None:
+        self.fleet.foresee(gsc, config)
+
+    def set_link(self, switch: str, port: str, *, up: bool) -> None:
+        self.fleet.set_link(switch, port, up=up)
+
+    def set_management(self, switch: str, *, up: bool) -> None:
+        self.fleet.set_management(switch, up=up)
+
+    def reject(self, switch: str) -> None:
+        self.fleet.reject(switch)
+
+    def close(self) -> None:
+        self.fleet.close()

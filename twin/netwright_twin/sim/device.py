@@ -1,0 +1,188 @@
+"""A connection to a simulated switch."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Gsc
+from netwright_twin.sim.fleet import Fleet, secret
+from netwright_twin.sim.ports import port_names
+from netwright_twin.sim.state import Chassis, Timer, digest_of
+from netwright_vendors import registry, secrets
+from netwright_vendors.device import (
+    DeviceError,
+    Identity,
+    LldpNeighbor,
+    PendingCommit,
+    PortState,
+    SessionState,
+)
+from netwright_vendors.platform import Config
+
+_UP, _DOWN = PortState(True), PortState(False)
+
+
+class SimulatedDevice:
+    """It has a revert timer, and honors leases, exactly if its platform does."""
+
+    def __init__(self, fleet: Fleet, switch: str) -> None:
+        self._fleet = fleet
+        self._switch = switch
+        self._platform = registry.platform(fleet.gsc(self._reach()).platform)
+
+    def close(self) -> None:
+        pass
+
+    def identity(self) -> Identity:
+        gsc = self._fleet.gsc(self._reach())
+        return Identity(gsc.name, gsc.platform, gsc.serial)
+
+    def running(self) -> Config:
+        with self._fleet.state.reading():
+            return self._fleet.state.config(self._reach().running)
+
+    def startup(self) -> Config:
+        with self._fleet.state.reading():
+            return self._fleet.state.config(self._reach().startup)
+
+    def compare(self, config: Config) -> str:
+        return self._platform.diff(self.running(), config).text
+
+    def commit(self, config: Config, *, name: str, revert_in: int, lease: int) -> None:
+        state = self._fleet.state
+        with self._writing(lease) as chassis:
+            if chassis.timer:
+                raise DeviceError(self._switch, "locked", f"the commit {chassis.timer.name} is pending")
+            digest = digest_of(config)
+            gsc = state.meaning(digest)
+            if gsc is None:
+                raise DeviceError(
+                    self._switch, "rejected", "the simulation was not told what this config means"
+                )
+            if chassis.rejects:
+                partial = _cut_short(gsc)
+                digest = state.learn(
+                    secrets.resolve(self._platform.render(partial), secret), partial, replace=False
+                )
+            timed = self._platform.capabilities.commit_timer
+            timer = Timer(name, self._fleet.now() + revert_in, chassis.running) if timed else None
+            state.put(replace(chassis, running=digest, timer=timer, rejects=max(0, chassis.rejects - 1)))
+            if chassis.rejects:
+                raise DeviceError(
+                    self._switch, "rejected", "a line was rejected, after others had been applied"
+                )
+
+    def pending(self) -> PendingCommit | None:
+        timer = self._reach().timer
+        return PendingCommit(timer.name, timer.deadline - self._fleet.now()) if timer else None
+
+    def confirm(self, name: str, *, lease: int) -> None:
+        with self._writing(lease) as chassis:
+            self._timer(chassis, name)
+            self._fleet.state.put(replace(chassis, timer=None))
+
+    def revert(self, name: str, *, lease: int) -> None:
+        with self._writing(lease) as chassis:
+            self._fleet.state.put(replace(chassis, running=self._timer(chassis, name).restores, timer=None))
+
+    def save(self, *, lease: int) -> None:
+        with self._writing(lease) as chassis:
+            if chassis.timer:
+                raise DeviceError(self._switch, "locked", f"the commit {chassis.timer.name} is pending")
+            self._fleet.state.put(replace(chassis, startup=chassis.running))
+
+    def sessions(self) -> Sequence[SessionState]:
+        chassis, network = self._reach(), self._fleet.network
+        gsc = self._fleet.gsc(chassis)
+        neighbors = gsc.bgp.neighbors if gsc.bgp else ()
+        names = port_names(gsc) if any(not neighbor.address for neighbor in neighbors) else {}
+        if chassis.name not in network.troubled and not chassis.unplugged:
+            return [SessionState(neighbor.address or names[neighbor.port], True) for neighbor in neighbors]
+        return [
+            SessionState(
+                each.address or names[each.port],
+                network.link_up(chassis.name, each.port) if each.external else each.established,
+            )
+            for each in network.sessions(chassis.name)
+        ]
+
+    def routes(self) -> Mapping[str, frozenset[str]]:
+        chassis = self._reach()
+        names, table = port_names(self._fleet.gsc(chassis)), self._fleet.network.table(chassis.name)
+        native = {ports: frozenset(names[port] for port in ports) for ports in set(table.values())}
+        return {prefix: native[ports] for prefix, ports in table.items()}
+
+    def ports(self) -> Mapping[str, PortState]:
+        chassis, network = self._reach(), self._fleet.network
+        gsc = self._fleet.gsc(chassis)
+        names = port_names(gsc)
+        suspect = {*network.troubled.get(chassis.name, ()), *chassis.unplugged}
+        counters = {port: (errors, drops) for port, errors, drops in chassis.counters}
+        found = {}
+        for port in gsc.ports:
+            up = port.enabled and (port.name not in suspect or network.link_up(chassis.name, port.name))
+            if port.lossless or port.name in counters:
+                errors, drops = counters.get(port.name, (0, 0))
+                found[names[port.name]] = PortState(
+                    up, errors, *((0, drops) if port.lossless else (None, None))
+                )
+            else:
+                found[names[port.name]] = _UP if up else _DOWN
+        return found
+
+    def lldp(self) -> Mapping[str, LldpNeighbor]:
+        fleet, chassis = self._fleet, self._reach()
+        gsc = fleet.gsc(chassis)
+        names = port_names(gsc)
+        found = {}
+        for port in gsc.ports:
+            if not (port.enabled and gsc.management.lldp and port.peer in fleet.state.names):
+                continue
+            peer = fleet.chassis(port.peer)
+            far_gsc = fleet.gsc(peer)
+            far = next((each for each in far_gsc.ports if each.name == port.peer_port and each.enabled), None)
+            if far and peer.powered and port.name not in chassis.unplugged and far.name not in peer.unplugged:
+                far_name = port_names(far_gsc).get(_landing(peer, far.name), "")
+                found[names.get(_landing(chassis, port.name), "")] = LldpNeighbor(far_gsc.name, far_name)
+        return found
+
+    def ping(self, address: str, source: str) -> bool:
+        chassis, network = self._reach(), self._fleet.network
+        there = network.trace(chassis.name, address, limit=1)
+        return there.delivered and network.trace(there.branches[0].switches[-1], source, limit=1).delivered
+
+    def _reach(self) -> Chassis:
+        chassis = self._fleet.chassis(self._switch)
+        if not (chassis.powered and chassis.managed):
+            raise DeviceError(self._switch, "timeout", "it does not answer")
+        return chassis
+
+    @contextmanager
+    def _writing(self, lease: int) -> Iterator[Chassis]:
+        with self._fleet.state.writing():
+            chassis = self._reach()
+            if self._platform.capabilities.fenced and lease != chassis.lease:
+                if lease < chassis.lease:
+                    raise DeviceError(self._switch, "stale-lease", "a later controller has written to it")
+                chassis = replace(chassis, lease=lease)
+                self._fleet.state.put(chassis)
+            yield chassis
+
+    def _timer(self, chassis: Chassis, name: str) -> Timer:
+        if chassis.timer is None or chassis.timer.name != name:
+            raise DeviceError(self._switch, "no-pending-commit", f"no commit named {name} is pending")
+        return chassis.timer
+
+
+def _landing(chassis: Chassis, port: str) -> str:
+    """Where the cable that is meant for `port` is plugged in."""
+    for one, other in chassis.swapped:
+        port = other if port == one else one if port == other else port
+    return port
+
+
+def _cut_short(gsc: Gsc) -> Gsc:
+    if gsc.bgp and gsc.bgp.neighbors:
+        return replace(gsc, bgp=replace(gsc.bgp, neighbors=gsc.bgp.neighbors[:-1]))
+    return replace(gsc, management=replace(gsc.management, lldp=not gsc.management.lldp))

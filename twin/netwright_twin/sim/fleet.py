@@ -1,0 +1,175 @@
+"""The simulated switches as a whole: installing them, their clock, their routes, and what can go wrong."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Gsc
+from netwright_twin.engine import Failures, Network
+from netwright_twin.sim.state import Chassis, FleetState
+from netwright_vendors import registry, secrets
+from netwright_vendors.platform import Config
+
+
+def secret(name: str) -> str:
+    """The simulation's value for a named secret."""
+    return f"simulated-{name}"
+
+
+class Fleet:
+    """With no `path`, it lives and dies with the process. Ports are named as in the GSC.
+
+    A simulated switch cannot read native text. It behaves as the GSC that `foresee` gave for the text.
+    """
+
+    def __init__(self, path: Path | None = None, now: Callable[[], float] = time.time) -> None:
+        self.state = FleetState(path)
+        self._now = now
+        self._network = Network({})
+
+    def close(self) -> None:
+        self.state.close()
+
+    def now(self) -> float:
+        with self.state.reading():
+            return self._now() + self.state.skipped
+
+    def sleep(self, seconds: float) -> None:
+        """Nobody need wait for a simulated timer: the fleet's clock jumps."""
+        with self.state.writing():
+            self.state.skip(seconds)
+
+    def has(self, gsc: Gsc) -> bool:
+        """False too when the switch of that name is other hardware than `gsc` calls for."""
+        with self.state.reading():
+            if gsc.name not in self.state.names:
+                return False
+            installed = self.gsc(self.state.chassis[self.state.names[gsc.name]])
+            serials = {installed.serial, gsc.serial} - {""}
+            return installed.platform == gsc.platform and len(serials) < 2
+
+    def install(self, gscs: Mapping[str, Gsc], renamed: Mapping[str, str] | None = None) -> None:
+        """Adds a blank switch for each that the fleet lacks. `renamed` is old name to new."""
+        with self.state.writing():
+            for old, new in (renamed or {}).items():
+                chassis = self.chassis(old)
+                self.state.put(replace(chassis, aliases=tuple(dict.fromkeys((*chassis.aliases, new)))))
+            for name, gsc in gscs.items():
+                if not self.has(gsc):
+                    config = secrets.resolve(registry.platform(gsc.platform).bootstrap(gsc), secret)
+                    bare = Gsc(name, gsc.role, gsc.platform, gsc.hardware, "planned", gsc.serial)
+                    digest = self.state.learn(config, bare)
+                    self.state.put(
+                        Chassis(self.state.names.get(name, name), digest, digest, self._aliases(name))
+                    )
+
+    def foresee(self, gsc: Gsc, config: Config) -> None:
+        with self.state.writing():
+            # A restored backup keeps the meaning that it had, which a hand edit may have given it.
+            self.state.learn(config, gsc, replace=False)
+
+    def load(self, gsc: Gsc, config: Config | None = None, *, save: bool = True) -> None:
+        """Changes a switch's config from its console, as a hand edit would."""
+        config = config or secrets.resolve(registry.platform(gsc.platform).render(gsc), secret)
+        with self.changing(gsc.name) as chassis:
+            digest = self.state.learn(config, gsc)
+            self.state.put(replace(chassis, running=digest, startup=digest if save else chassis.startup))
+
+    def set_link(self, switch: str, port: str, *, up: bool) -> None:
+        with self.changing(switch) as chassis:
+            unplugged = set(chassis.unplugged) - {port} if up else {*chassis.unplugged, port}
+            self.state.put(replace(chassis, unplugged=tuple(sorted(unplugged))))
+
+    def set_management(self, switch: str, *, up: bool) -> None:
+        with self.changing(switch) as chassis:
+            self.state.put(replace(chassis, managed=up))
+
+    def set_power(self, switch: str, *, on: bool) -> None:
+        """A switch comes back with its startup config, and without its timer."""
+        with self.changing(switch) as chassis:
+            self.state.put(replace(chassis, powered=on, running=chassis.startup, timer=None))
+
+    def reject(self, switch: str, commits: int = 1) -> None:
+        """Its next commits stop at a rejected line, with those before it applied."""
+        with self.changing(switch) as chassis:
+            self.state.put(replace(chassis, rejects=commits))
+
+    def swap_cables(self, switch: str, port: str, other: str) -> None:
+        with self.changing(switch) as chassis:
+            self.state.put(replace(chassis, swapped=(*chassis.swapped, (port, other))))
+
+    def count(self, switch: str, port: str, *, errors: int = 0, drops: int = 0) -> None:
+        """Adds to a port's counters of errors and of drops from its lossless queue."""
+        with self.changing(switch) as chassis:
+            counters = {name: (e, d) for name, e, d in chassis.counters}
+            was = counters.get(port, (0, 0))
+            counters[port] = (was[0] + errors, was[1] + drops)
+            self.state.put(replace(chassis, counters=tuple((name, *pair) for name, pair in counters.items())))
+
+    def chassis(self, switch: str) -> Chassis:
+        with self.state.reading():
+            if switch not in self.state.names:
+                raise BadInput("unknown-switch", f"the simulated fleet has no switch {switch}")
+            name = self.state.names[switch]
+            timer = self.state.chassis[name].timer
+            if timer and timer.deadline <= self.now():
+                self._fire_timers()
+            return self.state.chassis[name]
+
+    @contextmanager
+    def changing(self, switch: str) -> Iterator[Chassis]:
+        with self.state.writing():
+            yield self.chassis(switch)
+
+    def gsc(self, chassis: Chassis) -> Gsc:
+        found = self.state.meaning(chassis.running)
+        assert found is not None
+        return found
+
+    @property
+    def network(self) -> Network:
+        """Its switches have the names that they were installed under."""
+        state = self.state
+        with state.reading():
+            if state.first_deadline <= self.now():
+                self._fire_timers()
+            if state.changed:
+                gscs = {name: self._as_cabled(state.chassis[name]) for name in sorted(state.changed)}
+                self._network = self._network.changed(gscs, self._failures())
+                state.changed.clear()
+            return self._network
+
+    def _aliases(self, name: str) -> tuple[str, ...]:
+        return self.chassis(name).aliases if name in self.state.names else ()
+
+    def _fire_timers(self) -> None:
+        with self.state.writing():
+            now = self.now()
+            for name in sorted(self.state.timed):
+                chassis = self.state.chassis[name]
+                if chassis.timer and chassis.timer.deadline <= now:
+                    self.state.put(replace(chassis, running=chassis.timer.restores, timer=None))
+            self.state.first_deadline = min(self.state.timed.values(), default=float("inf"))
+
+    def _as_cabled(self, chassis: Chassis) -> Gsc:
+        """A cable does not care what the switches at its ends are called."""
+        gsc, names = self.gsc(chassis), self.state.names
+        if len(names) == len(self.state.chassis):
+            return gsc
+        ports = tuple(replace(port, peer=names.get(port.peer, port.peer)) for port in gsc.ports)
+        dsf = gsc.dsf
+        if dsf:
+            dsf = replace(dsf, nodes=tuple(replace(n, name=names.get(n.name, n.name)) for n in dsf.nodes))
+        return replace(gsc, name=chassis.name, ports=ports, dsf=dsf)
+
+    def _failures(self) -> Failures:
+        every = self.state.chassis.values()
+        links = [(each.name, port) for each in every for port in each.unplugged]
+        crossed = [(each.name, port) for each in every for pair in each.swapped for port in pair]
+        return Failures(
+            frozenset(each.name for each in every if not each.powered), frozenset(links + crossed)
+        )
