@@ -23,9 +23,12 @@ class Counterexample(Frozen):
         fields = {"path": " > ".join(self.path), "cause": self.cause, "intent": self.intent}
         return [(label, text) for label, text in fields.items() if text]
 
+    @property
+    def headline(self) -> str:
+        return f"with {self.failure} down, {self.summary}" if self.failure else self.summary
+
     def __str__(self) -> str:
-        when = f"with {self.failure} down, " if self.failure else ""
-        return when + self.summary + "".join(f"; {label}: {text}" for label, text in self.details())
+        return self.headline + "".join(f"; {label}: {text}" for label, text in self.details())
 
 
 class CheckResult(Frozen):

@@ -8,7 +8,7 @@ from functools import cached_property
 from netwright_compiler.gsc import Family
 from netwright_twin import failures
 from netwright_twin.causes import Causes
-from netwright_twin.engine import Network
+from netwright_twin.engine import Failures, Network
 from netwright_twin.expectations import Expectations, out_of_service
 from netwright_twin.observer import Observation, Observer, Subject
 from netwright_twin.undrain import undrained
@@ -26,7 +26,7 @@ class View:
 
 
 class Scene:
-    """`actual` is the network as it will run, and `design` the same with no drain in force."""
+    """`actual` is the network as it will run, and `design` the same with nothing drained or `down`."""
 
     def __init__(
         self,
@@ -35,6 +35,7 @@ class Scene:
         *,
         exhaustive: bool = False,
         executor: Executor | None = None,
+        down: Failures | None = None,
     ) -> None:
         self.subject, self.model, self.observer = subject, subject.model, observer
         self.exhaustive, self.executor = exhaustive, executor
@@ -43,7 +44,7 @@ class Scene:
         self.views: list[View] = []  # all that an outside engine has given
         self._classes: dict[Network, dict[str, int]] = {}
         self.lifted = undrained(subject.model, subject.gscs)
-        self.away = out_of_service(subject.gscs)
+        self.away = out_of_service(subject.gscs).union(down.switches if down else ())
 
         network = Network(subject.gscs)
         network.anticipate(self.lifted.values())
@@ -52,7 +53,8 @@ class Scene:
                 [subject.before[1][name] for name in self.changed if name in subject.before[1]]
             )
         self._expected = Expectations(self.model, network, self.families)
-        self.actual = self.look(network)
+        self._intact = network
+        self.actual = self.look(network.changed(failures=down) if down else network)
 
     @cached_property
     def changed(self) -> list[str]:
@@ -64,13 +66,15 @@ class Scene:
 
     @cached_property
     def design(self) -> View:
-        return self.look(self.actual.predicted.changed(self.lifted)) if self.lifted else self.actual
+        if self.lifted:
+            return self.look(self._intact.changed(self.lifted))
+        return self.actual if self.actual.predicted is self._intact else self.look(self._intact)
 
     @property
     def expected(self) -> Expectations:
         """Ask after the views that it is to be held against: they may bring prefixes of their own."""
         if self._expected.layout is not self._expected.space.layout:
-            self._expected = Expectations(self.model, self.actual.predicted, self.families)
+            self._expected = Expectations(self.model, self._intact, self.families)
         return self._expected
 
     def look(self, network: Network) -> View:

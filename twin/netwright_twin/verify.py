@@ -13,6 +13,7 @@ from netwright_twin.checks.agreement import Agreement
 from netwright_twin.checks.base import counted
 from netwright_twin.engine.network import collector_paused
 from netwright_twin.observer import Findings, Observer, Subject, Unavailable
+from netwright_twin.remarks import not_modelled, outages
 from netwright_twin.report import Engine, Report
 from netwright_twin.scene import Scene
 
@@ -42,7 +43,7 @@ def verify(
         with collector_paused():
             scene = Scene(subject, exhaustive=exhaustive, executor=executor)
             results = tuple(check.run(scene) for check in checks)
-        return Report(engine, results, tuple(_not_modelled(gscs)), (*_drains(scene), *scene.notes))
+            return Report(engine, results, tuple(not_modelled(gscs)), (*_drains(scene), *scene.notes))
 
     checks.append(Agreement())
     opener = observer or importlib.import_module(_OBSERVERS[engine]).open_observer
@@ -51,6 +52,7 @@ def verify(
         with opener(subject) as opened:
             try:
                 scene = Scene(subject, opened)
+                drains = tuple(_drains(scene))
                 results = tuple(check.run(scene) for check in checks)
             except Unavailable:
                 own = opened.findings()
@@ -64,25 +66,11 @@ def verify(
             engine, (*failed, *skipped), own.not_modelled, (*own.notes, *filter(None, [error.help]))
         )
     earlier = ["the state before the change is the built-in engine's"] if before else []
-    notes = (*own.notes, *earlier, *_drains(scene), *scene.notes)
+    notes = (*own.notes, *earlier, *drains, *scene.notes)
     return Report(engine, (*own.checks, *results), own.not_modelled, notes)
 
 
 def _drains(scene: Scene) -> Iterator[str]:
     if scene.lifted:
-        touched = counted(len(scene.lifted), "switch")
-        yield f"drains touch {touched}; redundancy is judged with them lifted"
-    if cut_off := sorted(name for name in scene.away if scene.subject.gscs[name].services):
-        more = f" and {len(cut_off) - 3} more" if len(cut_off) > 3 else ""
-        yield f"the hosts of {', '.join(cut_off[:3])}{more} are out of service, and not demanded"
-
-
-def _not_modelled(gscs: Mapping[str, Gsc]) -> Iterator[str]:
-    yield "timers, BFD and the states that routing passes through while it converges"
-    yield "ACLs, management services, queues and traffic load"
-    if snippets := sum(bool(gsc.snippets or gsc.unmanaged) for gsc in gscs.values()):
-        yield f"native snippets and unmanaged sections, on {counted(snippets, 'switch')}"
-    if any(port.kind == "external" for gsc in gscs.values() for port in gsc.ports):
-        yield "sessions with external peers, and the routes that they send"
-    if any(gsc.openr and len(gsc.openr.areas) > 1 for gsc in gscs.values()):
-        yield "Open/R area policies: routes pass freely between areas"
+        yield f"drains touch {counted(len(scene.lifted), 'switch')}; redundancy is judged with them lifted"
+    yield from outages(scene)

@@ -1,0 +1,136 @@
+"""The commands that ask the twin about a network, and record nothing."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.cli.app import AsJson, Settings, app
+from netwright_controller.cli.output import console, emit, progress
+from netwright_controller.cli.reports import Engine, Junit, print_reports, write_junit
+
+if TYPE_CHECKING:
+    from netwright_twin.observer import Subject
+    from netwright_twin.report import Report
+
+_PARTS = "a switch, a block, or SWITCH:PEER or SWITCH:PORT for links; may be repeated."
+Fail = Annotated[list[str] | None, typer.Option(metavar="PART", help=f"Take down {_PARTS}")]
+Drain = Annotated[list[str] | None, typer.Option(metavar="PART", help=f"Drain {_PARTS}")]
+Intent = Annotated[
+    Path | None, typer.Option(help="An intent or a folder of GSCs, in place of the workspace's change.")
+]
+Change = Annotated[str | None, typer.Option(help="A change of the workspace; by default its head.")]
+
+
+@app.command()
+def verify(
+    intent: Annotated[Path, typer.Argument(help="An intent, or a folder of GSC JSON files.")],
+    settings: Settings = None,
+    engine: Annotated[Engine, typer.Option(help="Whose routes the checks judge.")] = Engine.BUILTIN,
+    before: Annotated[
+        Path | None, typer.Option(help="An earlier intent or folder, to fail on what is lost since.")
+    ] = None,
+    exhaustive: Annotated[
+        bool, typer.Option("--exhaustive", help="Try every single failure, however large the network.")
+    ] = False,
+    junit: Junit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the twin's checks. Needs no workspace."""
+    from netwright_twin import loading
+    from netwright_twin.verify import verify as run
+
+    if exhaustive and engine != Engine.BUILTIN:
+        raise BadInput("usage", "only the built-in engine tries every failure", help="leave out --exhaustive")
+    with progress() as report:
+        report("reading the network", 0, 2)
+        subject = loading.load(intent, settings, before)
+        report(f"checking on {engine}", 1, 2)
+        found = run(
+            subject.model,
+            subject.gscs,
+            before=subject.before,
+            sources=subject.sources,
+            engine=engine.value,
+            exhaustive=exhaustive,
+        )
+    _conclude(found, junit, as_json)
+
+
+@app.command("what-if")
+def what_if(
+    fail: Fail = None,
+    drain: Drain = None,
+    intent: Intent = None,
+    settings: Settings = None,
+    change: Change = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what would be lost with switches, blocks or links down or drained."""
+    from netwright_twin import questions
+
+    if not fail and not drain:
+        raise BadInput("usage", "what-if needs something to suppose", help="give --fail or --drain")
+    _conclude(questions.what_if(_subject(intent, settings, change), fail or (), drain or ()), None, as_json)
+
+
+@app.command()
+def trace(
+    source: Annotated[str, typer.Argument(help="A switch.")],
+    destination: Annotated[str, typer.Argument(help="An address, a prefix or a switch.")],
+    fail: Fail = None,
+    drain: Drain = None,
+    intent: Intent = None,
+    settings: Settings = None,
+    change: Change = None,
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="List at most so many paths.")] = 16,
+    as_json: AsJson = False,
+) -> None:
+    """Show the paths that traffic takes, and why it is lost if it is."""
+    from netwright_twin import questions
+
+    subject = _subject(intent, settings, change)
+    traced = questions.trace(subject, source, destination, fail or (), drain or (), limit)
+    if as_json:
+        emit(traced)
+    else:
+        out = console()
+        for route in traced.routes:
+            verdict, style = ("delivered", "green") if route.delivered else ("not delivered", "red")
+            out.print(f"{traced.source} to {route.destination}: {verdict}", style=style)
+            for branch in route.branches:
+                ending = "" if branch.outcome == "delivered" else f"  ({branch.outcome})"
+                out.print(f"  {' > '.join(branch.switches)}{ending}")
+            if not route.complete:
+                out.print("  and more paths, which --limit would list", style="dim")
+            for label, text in (("cause", route.cause), ("intent", route.intent)):
+                if text:
+                    out.print(f"  {label}: {text}")
+        if not traced.converged:
+            out.print("Routing does not converge, so these are the paths of one moment.", style="red")
+    raise typer.Exit(0 if traced.delivered and traced.converged else 1)
+
+
+def _subject(intent: Path | None, settings: list[str] | None, change: str | None) -> "Subject":
+    from netwright_twin import loading
+    from netwright_twin.observer import Subject
+
+    if (intent and change) or (settings and not intent):
+        raise BadInput("usage", "--set goes with --intent, and --change without it")
+    if intent:
+        return loading.load(intent, settings)
+    from netwright_controller.workspace import Workspace
+
+    changes = Workspace.find().changes
+    built = changes.snapshot(changes.resolve(change or "head"))
+    return Subject(built.model, dict(built.gscs.items()), sources=built.sources)
+
+
+def _conclude(report: "Report", junit: Path | None, as_json: bool) -> None:
+    write_junit(junit, [report])
+    if as_json:
+        emit(report.document())
+    else:
+        print_reports([report])
+    raise typer.Exit(0 if report.passed else 1)

@@ -1,0 +1,50 @@
+"""The twin's reports for people, and the options of the commands that make them."""
+
+import enum
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+
+from netwright_controller.cli.output import console
+
+if TYPE_CHECKING:
+    from netwright_twin.report import Report
+
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")]
+
+_STYLES = {"pass": "green", "fail": "red", "not-run": "yellow"}
+_INDENT = " " * 11
+
+
+class Engine(enum.StrEnum):
+    BUILTIN = "builtin"
+    BATFISH = "batfish"
+    LAB = "lab"
+
+
+def print_reports(reports: Iterable["Report"]) -> None:
+    out = console()
+    for report in reports:
+        out.print(f"Engine {report.engine}: {report.result}", style=f"bold {_STYLES[report.result]}")
+        width = max((len(check.name) for check in report.checks), default=0) + 2
+        for check in report.checks:
+            result = f"  {check.result:<9}", _STYLES[check.result]
+            out.print(Text.assemble(result, f"{check.name:<{width}}", (check.detail, "dim")))
+            for example in check.counterexamples:
+                out.print(f"{_INDENT}- {example.headline}")
+                for label, text in example.details():
+                    out.print(f"{_INDENT}  {label + ':':<8}{text}")
+        for note in report.notes:
+            out.print(f"  note: {note}")
+        for what in report.not_modelled:
+            out.print(f"  not modelled: {what}", style="dim")
+
+
+def write_junit(path: Path | None, reports: Iterable["Report"]) -> None:
+    from netwright_twin.junit import junit_xml
+
+    if path:
+        path.write_text(junit_xml(*reports), encoding="utf-8")

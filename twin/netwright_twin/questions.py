@@ -1,0 +1,123 @@
+"""An operator's questions to the built-in engine: where does this traffic go, and what if this were down?"""
+
+import ipaddress
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from netwright_compiler.drain import drain_ports, drain_switch
+from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import Frozen
+from netwright_twin import parts
+from netwright_twin.causes import line
+from netwright_twin.checks.bandwidth import Capacity
+from netwright_twin.checks.delivery import BlackHoles, Isolation, Loops, Reachability
+from netwright_twin.checks.routes import Valleys
+from netwright_twin.checks.sessions import Convergence
+from netwright_twin.engine import Branch, Failures
+from netwright_twin.engine.network import collector_paused
+from netwright_twin.observer import Subject
+from netwright_twin.remarks import not_modelled, outages
+from netwright_twin.report import Report
+from netwright_twin.scene import Scene
+
+_OF_ONE_STATE = (Convergence(), Reachability(), Isolation(), Loops(), BlackHoles(), Valleys(), Capacity())
+
+
+class Route(Frozen):
+    """What becomes of traffic to one destination."""
+
+    destination: str
+    delivered: bool  # on every branch, listed or not
+    branches: tuple[Branch, ...]  # a failing one comes first
+    complete: bool  # false when there are more branches than are listed
+    cause: str = ""
+    intent: str = ""
+
+
+class Traced(Frozen):
+    source: str
+    delivered: bool
+    converged: bool  # if not, these are the routes of one moment
+    routes: tuple[Route, ...]
+
+
+def what_if(subject: Subject, fail: Sequence[str] = (), drain: Sequence[str] = ()) -> Report:
+    """The checks of one state, with these switches, blocks and links down or drained."""
+    with collector_paused():
+        scene = _suppose(subject, fail, drain)
+        results = tuple(check.run(scene) for check in _OF_ONE_STATE if check.applies(scene.subject))
+        return Report("builtin", results, tuple(not_modelled(subject.gscs)), tuple(outages(scene)))
+
+
+def trace(
+    subject: Subject,
+    source: str,
+    destination: str,
+    fail: Sequence[str] = (),
+    drain: Sequence[str] = (),
+    limit: int = 16,
+) -> Traced:
+    """To an address or a prefix, or to a switch: its services, or its loopbacks if it has none."""
+    start, addresses = _switch(subject, source), _addresses(subject, destination)
+    with collector_paused():
+        scene = _suppose(subject, fail, drain)
+        routes = tuple(_route(scene, start, address, limit) for address in addresses)
+    return Traced(start, all(route.delivered for route in routes), scene.actual.converged, routes)
+
+
+def _route(scene: Scene, source: str, address: str, limit: int) -> Route:
+    network = scene.actual.network
+    found, prefix = network.trace(source, address, limit=limit), network.space.destination(address)
+    route = Route(address, found.delivered, found.branches, found.complete)
+    if source not in network.nodes:
+        return replace(route, cause=f"{source} is down")
+    if prefix is None:
+        return replace(route, cause="no switch serves or announces it")
+    if found.delivered:
+        return route
+    cause = scene.causes(scene.actual).of(found.branches[0], prefix)
+    return replace(route, cause=cause.text, intent=line(cause.at))
+
+
+def _switch(subject: Subject, text: str) -> str:
+    (name, port), *more = parts.select(subject.model, subject.gscs, text)
+    if port or more:
+        raise BadInput("unknown-switch", f"{text!r} is not one switch", help=f"name one, such as {name}")
+    if name not in subject.gscs:
+        raise BadInput("unknown-switch", f"{name} is planned or decommissioned, and has no config")
+    return name
+
+
+def _addresses(subject: Subject, text: str) -> Sequence[str]:
+    try:
+        address = ipaddress.ip_interface(text.strip())
+    except ValueError:
+        if not text.strip("0123456789./ ") or text.count(":") > 1:
+            raise BadInput("bad-address", f"{text!r} is not an address or a prefix") from None
+        gsc = subject.gscs[_switch(subject, text)]
+        if not (gsc.services or gsc.loopbacks):
+            raise BadInput("bad-address", f"{gsc.name} has no address to trace to") from None
+        return gsc.services or gsc.loopbacks
+    return [str(address.network if "/" in text else address.ip).partition("%")[0]]
+
+
+def _ends(subject: Subject, names: Iterable[str]) -> set[parts.End]:
+    return {end for name in names for end in parts.select(subject.model, subject.gscs, name)}
+
+
+def _suppose(subject: Subject, fail: Sequence[str], drain: Sequence[str]) -> Scene:
+    failed, drained = _ends(subject, fail), _ends(subject, drain)
+    gscs, links = dict(subject.gscs), list(subject.model.links)
+    ports: dict[str, set[str]] = defaultdict(set)
+    for at, link in enumerate(links if drained else ()):
+        if not drained.isdisjoint([(link.a, link.a_port), (link.b, link.b_port)]):
+            links[at] = replace(link, state="drained")
+            ports[link.a].add(link.a_port)
+            ports[link.b].add(link.b_port)
+    gscs.update({name: drain_ports(gscs[name], ports[name], "drained") for name in ports if name in gscs})
+    gscs.update({n: drain_switch(gscs[n], "drained") for n, port in drained if not port and n in gscs})
+    down = Failures(frozenset(n for n, port in failed if not port), frozenset(e for e in failed if e[1]))
+    model = replace(subject.model, links=tuple(links))
+    return Scene(Subject(model, gscs, sources=subject.sources), down=down)

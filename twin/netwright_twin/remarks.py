@@ -1,0 +1,45 @@
+"""What a report says beside its checks: what drains and failures cost, and what the engine cannot see."""
+
+from collections.abc import Iterator, Mapping
+
+from netwright_compiler.gsc import Gsc
+from netwright_twin import capacity
+from netwright_twin.checks.base import counted
+from netwright_twin.scene import Scene
+
+
+def outages(scene: Scene) -> Iterator[str]:
+    gscs = scene.subject.gscs
+    if cut_off := sorted(name for name in scene.away if name in gscs and gscs[name].services):
+        more = f" and {len(cut_off) - 3} more" if len(cut_off) > 3 else ""
+        yield f"the hosts of {', '.join(cut_off[:3])}{more} are out of service, and not demanded"
+    if scene.design is not scene.actual:
+        yield from _narrowing(scene)
+
+
+def _narrowing(scene: Scene) -> Iterator[str]:
+    design, actual = (view.network.forwarding.fibs for view in (scene.design, scene.actual))
+    gone, kept = scene.expected.gone_with(scene.away), {}
+    for name, wanted in scene.expected.default.wanted.items():
+        if name not in scene.away:
+            short = capacity.shortfalls(actual[name], capacity.speeds(design[name], wanted - gone))
+            if shares := [(have / full, have, full, bits.min()) for have, full, bits in short]:
+                kept[name] = min(shares)
+    if kept:
+        worst = min(kept, key=kept.__getitem__)
+        _, have, full, towards = kept[worst]
+        yield (
+            f"next hops are narrower than designed on {counted(len(kept), 'edge switch')}: at worst {worst} "
+            f"has {have:g}G of {full:g}G towards {scene.causes(scene.actual).named(towards)}"
+        )
+
+
+def not_modelled(gscs: Mapping[str, Gsc]) -> Iterator[str]:
+    yield "timers, BFD and the states that routing passes through while it converges"
+    yield "ACLs, management services, queues and traffic load"
+    if snippets := sum(bool(gsc.snippets or gsc.unmanaged) for gsc in gscs.values()):
+        yield f"native snippets and unmanaged sections, on {counted(snippets, 'switch')}"
+    if any(port.kind == "external" for gsc in gscs.values() for port in gsc.ports):
+        yield "sessions with external peers, and the routes that they send"
+    if any(gsc.openr and len(gsc.openr.areas) > 1 for gsc in gscs.values()):
+        yield "Open/R area policies: routes pass freely between areas"
