@@ -1,0 +1,130 @@
+"""Native configs as Batfish takes them.
+
+Batfish drops a line that it cannot parse and carries on. So a line that matters is respelled here, a line
+that has no bearing on IPv4 routes is left out by name, and any other is passed on to raise its warning.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from netwright_vendors.frr.switch import syntax
+from netwright_vendors.platform import Config
+
+Files = dict[str, str]
+
+_FRR_LEFT_OUT = re.compile(
+    r"exit|no bgp suppress-duplicates|bgp deterministic-med|bgp bestpath compare-routerid"
+    # Batfish takes two routers with one confederation identifier for members, without being told.
+    r"|bgp confederation peers [\d ]+|bgp bestpath as-path confed"
+)
+_FRR_LIST = re.compile(r"(bgp (?:community-list \w+|as-path access-list) \S+) seq (\d+) (.*)")
+_FRR_COMMUNITIES = re.compile(r"(set community|bgp community-list standard \S+ (?:permit|deny)) (.*)")
+_WELL_KNOWN = {
+    "graceful-shutdown": "65535:0",
+    "accept-own": "65535:1",
+    "route-filter-translated-v4": "65535:2",
+    "route-filter-v4": "65535:3",
+    "route-filter-translated-v6": "65535:4",
+    "route-filter-v6": "65535:5",
+    "llgr-stale": "65535:6",
+    "no-llgr": "65535:7",
+    "accept-own-nexthop": "65535:8",
+    "blackhole": "65535:666",
+    "no-peer": "65535:65284",
+}
+
+
+def _frr_conf(text: str) -> str:
+    lines, entries, in_bfd = [], [], False
+    for raw in text.splitlines():
+        line = " ".join(raw.split())
+        in_bfd = line == "bfd" or (in_bfd and raw.startswith(" "))
+        if in_bfd or _FRR_LEFT_OUT.fullmatch(line):
+            continue
+        if entry := _FRR_LIST.fullmatch(line):
+            entries.append((entry[1], int(entry[2]), entry[3]))
+        else:
+            lines.append(raw[: len(raw) - len(raw.lstrip())] + _numeric_communities(line))
+    # Without its number, an entry's place in the file is its place in the list.
+    lines += [_numeric_communities(f"{name} {entry}") for name, _, entry in sorted(entries)]
+    return "\n".join(lines) + "\n"
+
+
+def _numeric_communities(line: str) -> str:
+    found = _FRR_COMMUNITIES.fullmatch(line)
+    return (
+        " ".join([found[1], *(_WELL_KNOWN.get(word, word) for word in found[2].split())]) if found else line
+    )
+
+
+def _frr(name: str, config: Config) -> Files:
+    stanzas = syntax.interfaces(config["interfaces"])
+    shut = [header.split()[1] for header, stanza in stanzas.items() if "link-down yes" in stanza]
+    parts = [
+        name,
+        "# This file describes the network interfaces",
+        *_interfaces(stanzas),
+        "# ports.conf --",  # left empty: a breakout only gives names to ports, which the stanzas have
+        _frr_conf(config["frr.conf"]),
+        *(f"interface {port}\n shutdown" for port in shut),
+    ]
+    return {f"configs/{name}": "\n".join(parts) + "\n"}
+
+
+def _interfaces(stanzas: syntax.Tree) -> Iterator[str]:
+    """Batfish knows one bridge that carries every VLAN, where the switch has a bridge for each."""
+    vlans = {header: found[1] for header in stanzas if (found := re.fullmatch(r"iface vlan(\d+)", header))}
+    access = {port: vlans[each] for each in vlans for port in syntax.values(stanzas[each], "bridge-ports")}
+    for header, stanza in stanzas.items():
+        port = header.removeprefix("iface ")
+        if port == "eth0":  # Batfish would route by its gateway, which the switch ranks below BGP.
+            continue
+        yield f"{header} inet loopback" if port == "lo" else header
+        respelled = ("link-fec ", "link-down ", *(["bridge-ports "] if header in vlans else []))
+        yield from (f"    {line}" for line in stanza if not line.startswith(respelled))
+        if port in access:
+            yield f"    bridge-access {access[port]}"
+        if header in vlans:
+            yield f"    vlan-id {vlans[header]}\n    vlan-raw-device bridge"
+    if access:
+        yield f"iface bridge\n    bridge-ports {' '.join(access)}"
+        yield f"    bridge-vids {' '.join(vlans.values())}\n    bridge-vlan-aware yes"
+
+
+def _sonic(name: str, config: Config) -> Files:
+    """One field that Batfish does not know makes it drop the whole table."""
+    tables: dict[str, dict[str, dict[str, Any]]] = json.loads(config["config_db.json"])
+    for entry in tables.get("INTERFACE", {}).values():
+        entry.pop("ipv6_use_link_local_only", None)
+    for vlan, entry in tables.get("VLAN", {}).items():
+        entry.pop("mtu", None)
+        members = (key.partition("|") for key in tables.get("VLAN_MEMBER", {}))
+        entry["members"] = [port for owner, _, port in members if owner == vlan]
+    if "ACL_RULE" in tables:
+        tables["ACL_RULE"] = {key: rule for key, rule in tables["ACL_RULE"].items() if "SRC_IPV6" not in rule}
+    for table in ("MGMT_INTERFACE", "MGMT_PORT", "MGMT_VRF_CONFIG"):
+        tables.pop(table, None)
+    return {
+        f"sonic_configs/{name}/config_db.json": json.dumps(tables, indent=1),
+        f"sonic_configs/{name}/frr.conf": _frr_conf(config["frr.conf"]),
+    }
+
+
+def _labelled(comment: str, vendor: str) -> Callable[[str, Config], Files]:
+    """Left to guess, Batfish reads EOS as IOS."""
+
+    def files(name: str, config: Config) -> Files:
+        return {f"configs/{name}": f"{comment}RANCID-CONTENT-TYPE: {vendor}\n" + "".join(config.values())}
+
+    return files
+
+
+DIALECTS: Mapping[str, Callable[[str, Config], Files]] = {
+    "frr": _frr,
+    "sonic": _sonic,
+    "eos": _labelled("!", "arista"),
+    "junos": _labelled("#", "juniper"),
+    "nxos": _labelled("!", "cisco-nx"),
+}

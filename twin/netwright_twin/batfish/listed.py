@@ -1,0 +1,89 @@
+"""What Batfish may warn of without failing the `parse` check.
+
+Each pattern is a whole line of config, or a whole message, that is right on the switch and has no bearing on
+IPv4 routes between switches. Subjects go into the report as not modelled.
+"""
+
+import re
+from collections.abc import Mapping
+
+from netwright_compiler.gsc import Gsc
+
+_IPV6 = "IPv6"
+_PORTS = "port speeds, breakouts and FEC"
+_ROCE = "RoCE"
+_MANAGEMENT = "management access and services"
+_ACL = r"netwright-management(-v[46])?"
+
+_LISTED: Mapping[str, Mapping[str, tuple[str, ...]]] = {
+    "frr": {_IPV6: (r"ipv6 route .*",)},
+    "sonic": {
+        _IPV6: (r"ipv6 route .*", r"Unimplemented configdb table 'DHCP_RELAY'"),
+        _ROCE: (r"Unimplemented configdb table '(WRED_PROFILE|MAP_PFC_PRIORITY_TO_QUEUE)'",),
+        _MANAGEMENT: (r"Unimplemented configdb table '(AAA|NTP|(DNS|SNMP|RADIUS)(_\w+)?)'",),
+    },
+    "eos": {
+        _IPV6: (r"ipv6 (unicast-routing|dhcp relay destination \S+|access-group .*)",),
+        _PORTS: (r"speed \d+g(-\d+)?", r"(no )?error-correction encoding( \S+)?"),
+        _ROCE: (
+            r"(qos profile|service-profile|tx-queue) \S+|no priority",
+            r"(qos trust|qos map|priority-flow-control|random-detect ecn) .*",
+        ),
+        "BFD": (r"neighbor \S+ bfd interval .*",),
+        _MANAGEMENT: (r"(username|dns domain|snmp-server|radius-server) .*", rf"ip access-group {_ACL}"),
+    },
+    "junos": {
+        _IPV6: (
+            r"set interfaces \S+ unit \d+ family inet6 (address|filter) .*",
+            r"set forwarding-options dhcp-relay dhcpv6 .*",
+        ),
+        _PORTS: (r"set interfaces \S+ (ether-options fec|number-of-sub-ports) \S+",),
+        _ROCE: (r"set class-of-service .*",),
+        "how flows are spread over equal-cost paths": (r"export netwright-balance",),
+        "which of equal paths is passed on": (r"external-router-id",),
+        "the atomic-aggregate attribute": (
+            r"set routing-options aggregate route \S+ as-path atomic-aggregate",
+        ),
+        _MANAGEMENT: (
+            r"set (system (management-instance|name-server .*)|snmp .*|interfaces re0:mgmt-0 .*)",
+            r"Unencrypted key stored at line: \d+",
+        ),
+    },
+    "nxos": {
+        _PORTS: (r"interface breakout module .*", r"fec \S+"),
+        _ROCE: (
+            r"(pause pfc-cos|bandwidth remaining percent|random-detect) .*",
+            r"class-map type (network-qos|queuing) c-(out-)?8q-\S+",  # built into the switch
+        ),
+        _MANAGEMENT: (r"(radius-server|snmp-server|nxapi) .*|use-vrf \S+",),
+    },
+}
+
+# These do bear on routes. They pass only on a switch whose GSC has them, and then no route is computed.
+_UNNUMBERED: Mapping[str, tuple[str, ...]] = {
+    "eos": (
+        r"ip routing ipv6 interfaces",
+        r"neighbor (interface \S+ peer-group \S+ remote-as \S+|\S+ next-hop address-family ipv6 originate)",
+    ),
+    "junos": (
+        r"set protocols bgp group \S+ (family inet unicast extended-nexthop|dynamic-neighbor link .*)",
+    ),
+    "nxos": (
+        r"ipv6 address use-link-local-only",
+        r"(neighbor Ethernet|inherit peer |remote-as )\S+|route-map \S+ (in|out)",
+    ),
+}
+
+
+def lacks_sessions_of(gsc: Gsc) -> bool:
+    return gsc.platform in _UNNUMBERED and bool(gsc.bgp) and any(port.unnumbered for port in gsc.ports)
+
+
+def subject_of(gsc: Gsc, text: str) -> str:
+    """Empty for a warning that is not listed."""
+    listed = dict(_LISTED[gsc.platform])
+    if lacks_sessions_of(gsc):
+        listed[f"unnumbered BGP on {gsc.platform}"] = _UNNUMBERED[gsc.platform]
+    return next(
+        (subject for subject, patterns in listed.items() if re.fullmatch("|".join(patterns), text)), ""
+    )
