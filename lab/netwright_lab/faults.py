@@ -100,7 +100,7 @@ def _all_ends(lab: Lab, switch: str) -> list[End]:
 
 def _set_link(lab: Lab, ends: Iterable[End], *, up: bool) -> None:
     # A veth loses carrier only when an end is shut, and that is configuration. A dormant port is down to
-    # zebra and to a bridge; it would still send, so its queue is given no room.
+    # zebra and to a bridge; it would still send, so it gets a queue that drops in silence.
     scripts: dict[str, str] = {}
     for node, port in ends:
         if up:
@@ -108,6 +108,6 @@ def _set_link(lab: Lab, ends: Iterable[End], *, up: bool) -> None:
             script += f"ip link set {port} mode default state up\n"
         else:
             script = f"ip link set {port} mode dormant state dormant\n"
-            script += f"tc qdisc replace dev {port} root pfifo limit 0\n"
+            script += f"tc qdisc replace dev {port} root blackhole\n"
         scripts[node] = scripts.get(node, "") + script
     in_parallel(lambda node: lab.exec(node, scripts[node]), scripts)

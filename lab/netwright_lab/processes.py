@@ -38,6 +38,19 @@ def run(
     what: str = "",
 ) -> Completed:
     what = what or shlex.join(argv)
+    try:
+        done = execute(argv, stdin, timeout, environment)
+    except subprocess.TimeoutExpired:
+        raise LabError("lab-timeout", f"{what} did not end within {timeout:g} s") from None
+    if check and done.returncode:
+        output = (done.stderr.strip() or done.stdout.strip())[-2000:]
+        raise LabError("lab-command", f"{what} failed with status {done.returncode}: {output}")
+    return done
+
+
+def execute(
+    argv: Sequence[str], stdin: str, timeout: float, environment: Mapping[str, str] | None
+) -> Completed:
     with subprocess.Popen(
         argv,
         stdin=subprocess.PIPE,
@@ -50,16 +63,11 @@ def run(
     ) as process:
         try:
             stdout, stderr = process.communicate(stdin, timeout)
-        except BaseException as error:
+        except BaseException:
             # nsenter forks, so the command itself is reached only through the group.
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-            if isinstance(error, subprocess.TimeoutExpired):
-                raise LabError("lab-timeout", f"{what} did not end within {timeout:g} s") from None
             raise
-    if check and process.returncode:
-        output = (stderr.strip() or stdout.strip())[-2000:]
-        raise LabError("lab-command", f"{what} failed with status {process.returncode}: {output}")
     return subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
 
 

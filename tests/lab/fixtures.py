@@ -1,12 +1,18 @@
 """Import `start_lab` into a conftest.py to use it; `pair` is the smallest network that routes."""
 
+import contextlib
+import dataclasses
 import itertools
+from pathlib import Path
 
 import pytest
 
 from netwright_compiler.gsc import Bgp, Gsc, Hardware, Neighbor, Origin, PeerGroup, Policy, Port, Term
 from netwright_lab.lab import Lab
+from netwright_lab.processes import start_time
 from netwright_lab.record import Options
+from netwright_vendors import registry
+from netwright_vendors.device import DeviceError
 
 HARDWARE = Hardware("generic", cages=32, cage_speed=100, lanes=4)
 
@@ -26,6 +32,31 @@ def start_lab(tmp_path):
     yield start
     for lab in labs:
         lab.down()
+
+
+def reachable(lab, switch):
+    """Whether SSH answers within a few seconds."""
+    try:
+        registry.platform("frr").connect(dataclasses.replace(lab.endpoint(switch), timeout=3)).close()
+    except DeviceError:
+        return False
+    return True
+
+
+def processes_of(lab):
+    """The supervisor of a namespace lab and all below it, each with its start time."""
+    parents = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            parents[int(stat.parent.name)] = int(stat.read_text().rpartition(")")[2].split()[1])
+    found = [int(lab.backend.handle.partition(":")[0])]
+    for pid in found:
+        found += [child for child, parent in parents.items() if parent == pid]
+    return {pid: started for pid in found if (started := start_time(pid))}
+
+
+def running(processes):
+    return [pid for pid, started in processes.items() if start_time(pid) == started]
 
 
 def network(*links):

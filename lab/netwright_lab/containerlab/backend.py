@@ -17,6 +17,7 @@ from netwright_lab.programs import relay
 from netwright_lab.record import Options, Record
 from netwright_lab.wiring import MANAGEMENT, Cable, mac_address
 
+RUN = Path("/run")
 _DEPLOY_TIMEOUT = 1800.0
 
 # Each holds a pipe from this process, and destroys its lab when that closes.
@@ -41,7 +42,7 @@ class Containerlab:
         self._folder = folder
         self._options = options
         self.handle = handle
-        self.sockets = Path("/run", f"netwright-{handle}")
+        self.sockets = RUN / f"netwright-{handle}"
         self._work = folder / "containerlab"
         self._topology = self._work / "lab.clab.yml"
 

@@ -1,0 +1,1 @@
+from tests.lab.fixtures import start_lab as start_lab
