@@ -39,10 +39,11 @@ class Clause(NamedTuple):
             return False
         if (wanted := self.as_paths) is None:
             return True
-        return (
-            any(asn in route.path or asn in route.members for asn in wanted.anywhere)
-            or (bool(route.path) and not route.members and route.path[0] in wanted.first)
-            or (bool(route.path) and route.path[-1] in wanted.origin)
+        whole = route.members + route.path
+        return bool(whole) and (
+            whole[0] in wanted.first
+            or whole[-1] in wanted.origin
+            or any(asn in whole for asn in wanted.anywhere)
         )
 
     def rewrite(self, route: Route) -> Route:
