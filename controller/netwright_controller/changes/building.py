@@ -12,18 +12,19 @@ from msgspec.structs import replace
 from netwright_compiler import gsc
 from netwright_compiler.allocations import Allocations
 from netwright_compiler.bundle import Bundle
-from netwright_compiler.gsc import Gsc
+from netwright_compiler.gsc import Gsc, Snippet
 from netwright_compiler.model import Model
 from netwright_compiler.pipeline import compile_network
 from netwright_compiler.sources import Sources
 from netwright_controller.changes import input_parts, lineage, model_parts, overlay
+from netwright_controller.changes.errors import NewSnippet
 from netwright_controller.changes.events import Drain, Lineage, Roots
 from netwright_controller.changes.snapshot import Snapshot, encode_config
 from netwright_controller.store import Store, digest_of, trees
 from netwright_vendors.platform import Config
 from netwright_vendors.rendering import render_all
 
-Render = Callable[[Mapping[str, Gsc], Sources], Mapping[str, Config]]
+Render = Callable[[Mapping[str, Gsc], Sources, Mapping[str, str]], Mapping[str, Config]]
 Progress = Callable[[str], None]
 
 
@@ -103,7 +104,12 @@ class Builder:
             self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start
 
     def compile(
-        self, bundle: Bundle, *, restore: Allocations | None = None, held: Sequence[Snapshot] = ()
+        self,
+        bundle: Bundle,
+        *,
+        restore: Allocations | None = None,
+        held: Sequence[Snapshot] = (),
+        new_snippets: bool = True,
     ) -> Built:
         parent, was = self.parent, self.parent.accepted
         with self.timing("load"):
@@ -112,6 +118,8 @@ class Builder:
         self._progress("compile")
         compiled = compile_network(bundle, previous, restore=restore, held=others)
         self.seconds |= compiled.seconds
+        if not new_snippets:
+            _refuse_new_snippets(compiled.gscs, parent)
         drains = overlay.follow(was.drains, parent.model, compiled.model) if was and was.drains else ()
         model, gscs, undrained = overlay.lay(compiled.model, compiled.gscs, drains)
         software = lineage.installed(bundle, {each.platform for each in gscs.values()})
@@ -120,7 +128,7 @@ class Builder:
             for name, version in software.renderers.items()
             if was and _made_by(was.lineage, name, version)
         }
-        roots = self._pack(model, gscs, undrained, compiled.sources, same)
+        roots = self._pack(model, gscs, undrained, compiled.sources, bundle, same)
         with self.timing("digest"):
             sources = input_parts.split_sources(compiled.sources, _paths(model))
             roots = replace(
@@ -140,7 +148,7 @@ class Builder:
         with self.timing("load"):
             compiled = overlay.lift(parent)
         model, gscs, undrained = overlay.lay(*compiled, drains)
-        roots = self._pack(model, gscs, undrained, parent.sources, set(was.lineage.renderers))
+        roots = self._pack(model, gscs, undrained, parent.sources, parent.bundle, set(was.lineage.renderers))
         roots = replace(roots, allocations=was.roots.allocations, sources=was.roots.sources)
         software = replace(
             was.lineage,
@@ -159,6 +167,7 @@ class Builder:
         gscs: Mapping[str, Gsc],
         undrained: overlay.Undrained,
         sources: Sources,
+        bundle: Bundle,
         reusable: set[str],
     ) -> Roots:
         staging, paths = self.staging, _paths(model)
@@ -172,7 +181,8 @@ class Builder:
                     for name, digests_before in self.parent.manifest.items()
                     if name in gscs and gscs[name].platform in reusable
                 )
-            fresh = dict(self._render({n: g for n, g in gscs.items() if digests[n] not in rendered}, sources))
+            unseen = {name: each for name, each in gscs.items() if digests[name] not in rendered}
+            fresh = dict(self._render(unseen, sources, bundle.files))
         with self.timing("digest"):
             while fresh:
                 name, config = fresh.popitem()
@@ -183,6 +193,14 @@ class Builder:
                 configs=staging.add_tree({paths[name]: rendered[digest] for name, digest in digests.items()}),
                 undrained=staging.add(msgspec.json.encode(undrained)) if undrained.gscs else "",
             )
+
+
+def _refuse_new_snippets(gscs: Mapping[str, Gsc], parent: Snapshot) -> None:
+    def snippets(every: Iterable[Gsc]) -> set[tuple[str, Snippet]]:
+        return {(each.platform, snippet) for each in every for snippet in each.snippets}
+
+    if (used := snippets(gscs.values())) and (new := used - snippets(parent.gscs.values())):
+        raise NewSnippet(min(snippet.name for _, snippet in new))
 
 
 def _paths(model: Model) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from netwright_compiler.diagnostics import suggest
 from netwright_compiler.drain import Level
 from netwright_compiler.errors import BadInput
 from netwright_compiler.model import Model
@@ -16,8 +15,7 @@ from netwright_controller.changes.snapshot import Snapshot
 from netwright_controller.changes.submission import conclude, deployed_on
 from netwright_controller.rollout.deployments import deployments
 from netwright_controller.store import Actor, Store
-
-End = tuple[str, str]  # a switch and a port; without a port, the whole switch
+from netwright_twin.parts import End, select
 
 
 def drain(
@@ -61,7 +59,7 @@ def _set(
     head = changes.snapshot(changes.resolve("head"))
     number = _base(store, target, head.number)
     base = head if number == head.number else changes.snapshot(number)
-    ends = sorted({end for name in names for end in _select(base, name)})
+    ends = sorted({end for name in names for end in select(base.model, base.gscs, name)})
     kind: Kind = "drain" if level else "undrain"
     default = f"{'Warm' if level == 'warm' else kind.title()} {', '.join(names)}"[:200]
     purpose = Purpose(kind, checked_message(message or default), actor)
@@ -102,44 +100,6 @@ def _base(store: Store, target: str | None, head: int) -> int:
 
 def _drains(snapshot: Snapshot) -> tuple[Drain, ...]:
     return snapshot.accepted.drains if snapshot.accepted else ()
-
-
-def _select(snapshot: Snapshot, text: str) -> list[End]:
-    model = snapshot.model
-    known = {key: each.name for each in model.switches for key in (each.name, each.path)}
-    name, colon, far = text.strip().lower().partition(":")
-    name = name.rstrip("/")
-    if name not in known:
-        inside = [
-            (s.name, "") for s in model.switches if s.path.startswith(f"{name}/") and s.name in snapshot.gscs
-        ]
-        if inside and not colon:
-            return inside
-        blocks = [block.path for block in model.blocks if block.path]
-        message = f"change {snapshot.number} has no switch or block named {name!r}"
-        raise BadInput("unknown-switch", message, help=suggest(name, [*known, *blocks]))
-    switch = known[name]
-    if not colon:
-        return [(switch, "")]
-    peers = {link.a_port: link.b for link in model.links if link.a == switch}
-    peers |= {link.b_port: link.a for link in model.links if link.b == switch}
-    native = _native_names(snapshot, switch)
-    if ports := [
-        port for port, peer in peers.items() if far in (port, native.get(port)) or known.get(far) == peer
-    ]:
-        return [(switch, port) for port in ports]
-    help = suggest(far, [*peers.values(), *peers])
-    raise BadInput("unknown-link", f"{switch} has no link to or on {far!r}", help=help)
-
-
-def _native_names(snapshot: Snapshot, switch: str) -> dict[str, str]:
-    from netwright_vendors import registry
-
-    if (gsc := snapshot.gscs.get(switch)) is None:
-        return {}
-    return {
-        port.name: registry.platform(gsc.platform).port_name(gsc.hardware, port).lower() for port in gsc.ports
-    }
 
 
 def _canonical(model: Model, end: End) -> End:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from netwright_compiler.errors import NetwrightError
+from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_controller.changes.ledger import Change
 
 
@@ -20,6 +20,17 @@ class StaleBase(NetwrightError):
 class AlreadyAnswered(NetwrightError):
     def __init__(self, request: str) -> None:
         super().__init__("request-reused", f"a change with the key {request!r} is already recorded")
+
+
+class NewSnippet(BadInput):
+    """Native text can make a switch run a command, which an intent from elsewhere may not."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            "snippet-over-http",
+            f"the snippet {name!r} is new or edited, and snippets are not taken over the API",
+            help="nothing was recorded; submit this change with `netwright submit`",
+        )
 
 
 class MergeConflict(NetwrightError):

@@ -11,9 +11,8 @@ from netwright_controller.changes.merging import merge_bundles
 from netwright_controller.changes.messages import checked_message
 from netwright_controller.changes.recording import Outcome, Purpose
 from netwright_controller.changes.submission import record
+from netwright_controller.listing import some
 from netwright_controller.store import Actor, Store, trees
-
-_MOST_NAMED = 6
 
 
 def revert(
@@ -72,5 +71,4 @@ def _restore(store: Store, bundle: Bundle, head: int, purpose: Purpose, progress
     )
     if not (gone := sorted(before - after, key=trees.natural)):
         return outcome
-    more = f" and {len(gone) - _MOST_NAMED} more" if len(gone) > _MOST_NAMED else ""
-    return replace(outcome, notes=(f"no longer served: {', '.join(gone[:_MOST_NAMED])}{more}",))
+    return replace(outcome, notes=(f"no longer served: {some(gone)}",))

@@ -9,7 +9,13 @@ from netwright_compiler.diagnostics import IntentError
 from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_controller.changes import checks, input_parts, recording
 from netwright_controller.changes.building import Builder, Progress
-from netwright_controller.changes.errors import AlreadyAnswered, MergeConflict, PoolOverlap, StaleBase
+from netwright_controller.changes.errors import (
+    AlreadyAnswered,
+    MergeConflict,
+    NewSnippet,
+    PoolOverlap,
+    StaleBase,
+)
 from netwright_controller.changes.events import STREAM, ChangeRejected
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.changes.merging import merge_bundles
@@ -31,7 +37,7 @@ def submit_files(
     base: int | None = None,
     request: str = "",
 ) -> Outcome:
-    """`submit` for an intent from elsewhere, which can name only its own files and the installed library."""
+    """`submit` for an intent from elsewhere, which can name no file but its own, and add no snippet."""
     if not main.isprintable() or main not in files:
         raise BadInput("missing-file", f"the files do not include {main!a}", help="name one as the main file")
     encoded = {name: text.encode(errors="surrogatepass") for name, text in files.items()}
@@ -40,7 +46,7 @@ def submit_files(
     except IntentError as error:
         purpose = Purpose("intent", checked_message(message), actor, request=request)
         return reject_unreadable(store, purpose, error, params)
-    return submit(store, bundle, message, actor, base=base, request=request)
+    return submit(store, bundle, message, actor, base=base, request=request, new_snippets=False)
 
 
 def reject_unreadable(store: Store, purpose: Purpose, error: IntentError, settings: Settings) -> Outcome:
@@ -63,6 +69,7 @@ def submit(
     *,
     base: int | None = None,
     request: str = "",
+    new_snippets: bool = True,
     progress: Progress = lambda stage: None,
 ) -> Outcome:
     """Compiles, verifies and records. A change that fails a gate is returned as rejected, not raised.
@@ -79,7 +86,7 @@ def submit(
     try:
         if base is not None and not _is_current(changes, base, head, bundle):
             raise StaleBase(base, changes.change(head))
-        outcome = record(store, bundle, purpose, head, progress=progress)
+        outcome = record(store, bundle, purpose, head, new_snippets=new_snippets, progress=progress)
     except (StaleBase, AlreadyAnswered):
         # A retry that overtook its first attempt has lost the race to it.
         if earlier := _answered(store, request, bundle):
@@ -139,6 +146,7 @@ def record(
     parent: int | None = None,
     *,
     restore: Allocations | None = None,
+    new_snippets: bool = True,
     on_head: Callable[[Candidate], Candidate | None] = lambda first: None,
     progress: Progress = lambda stage: None,
 ) -> Outcome:
@@ -147,8 +155,10 @@ def record(
     held = _held(store, parent, [head])
     builder = Builder(changes.snapshot(parent), progress=progress)
     try:
-        built = builder.compile(bundle, restore=restore, held=[*map(changes.snapshot, held)])
-    except (Corrupt, StoreError):
+        built = builder.compile(
+            bundle, restore=restore, held=[*map(changes.snapshot, held)], new_snippets=new_snippets
+        )
+    except (Corrupt, StoreError, NewSnippet):
         raise
     except NetwrightError as error:
         return _reject(builder, bundle, purpose, error)

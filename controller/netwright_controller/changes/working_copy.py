@@ -74,7 +74,12 @@ def submit_file(
         or workspace.changes.snapshot(outcome.head).bundle.own_files() == bundle.own_files()
     )
     if outcome.state != "rejected" and holds_head:
-        _write_base(workspace, outcome.head, path)
+        try:
+            _write_base(workspace, outcome.head, path)
+        except OSError as error:
+            # The change is recorded, and must not be reported as a failure.
+            note = f"{_BASE} was not updated ({error.strerror}): run `netwright rebase` before editing"
+            outcome = replace(outcome, notes=(*outcome.notes, note))
     if base is None and outcome.state == "accepted" and emergency_on is None:
         return _warned_of_replacing(workspace, outcome)
     return outcome

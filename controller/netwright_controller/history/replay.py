@@ -159,7 +159,7 @@ def _compile(changes: Changes, builder: Builder, happened: ChangeAccepted) -> Bu
     )
 
 
-def _render(gscs: Mapping[str, Gsc], sources: object) -> dict[str, Config]:
+def _render(gscs: Mapping[str, Gsc], sources: object, files: object) -> dict[str, Config]:
     """Without the gates, which depend on the tools that a machine has, and have no part in the output."""
     return {name: registry.platform(gsc.platform).render(gsc) for name, gsc in gscs.items()}
 

@@ -1,26 +1,13 @@
 """The commands that put a recorded change through the twin's engines, or excuse it from one."""
 
-import enum
-from collections.abc import Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from netwright_controller.cli.app import AsJson, TargetName, app
 from netwright_controller.cli.commands.changes import Ticket
 from netwright_controller.cli.output import console, emit, progress
-
-if TYPE_CHECKING:
-    from netwright_twin.report import Report
-
-Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")]
-
-
-class Engine(enum.StrEnum):
-    BUILTIN = "builtin"
-    BATFISH = "batfish"
-    LAB = "lab"
+from netwright_controller.cli.reports import Engine, Junit, print_reports, write_junit
 
 
 @app.command()
@@ -102,21 +89,3 @@ def waive(
         console().print(f"Change {number} may reach {target} without {' and '.join(engines)}.")
     for name in set(failed) & set(engines):
         console(stderr=True).print(f"warning: change {number} failed on {name}", style="yellow")
-
-
-def print_reports(reports: Iterable["Report"]) -> None:
-    out = console()
-    styles = {"pass": "green", "fail": "red", "not-run": "yellow"}
-    for report in reports:
-        out.print(f"{report.engine}: {report.result}", style=f"bold {styles[report.result]}")
-        for each in report.checks:
-            out.print(f"  {each.result:<8}{each.name}: {each.detail}", style=styles[each.result])
-            for example in each.counterexamples:
-                out.print(f"            {example}")
-
-
-def write_junit(path: Path | None, reports: Iterable["Report"]) -> None:
-    from netwright_twin.junit import junit_xml
-
-    if path:
-        path.write_text(junit_xml(*reports), encoding="utf-8")

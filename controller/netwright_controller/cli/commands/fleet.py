@@ -6,8 +6,9 @@ import typer
 
 from netwright_controller.cli.app import AsJson, app
 from netwright_controller.cli.commands.changes import Ticket
-from netwright_controller.cli.commands.checks import Junit, print_reports, write_junit
 from netwright_controller.cli.output import console, emit, progress
+from netwright_controller.cli.reports import Junit, print_reports, write_junit
+from netwright_controller.listing import folded
 
 commands = typer.Typer(help="Work on all networks of the store, or on many cores.", no_args_is_help=True)
 app.add_typer(commands, name="fleet")
@@ -16,7 +17,6 @@ Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, in place of this machine's cores.")
 ]
 Processes = Annotated[int | None, typer.Option(min=1, help="Local processes. Default: one a core.")]
-_NAMES_SHOWN = 5
 
 
 @commands.command("list")
@@ -62,8 +62,7 @@ def check(
     out = console()
     moved = [each for each in found.networks if each.result != "identical"]
     for each in moved:
-        more = len(each.switches) - _NAMES_SHOWN
-        where = ", ".join(each.switches[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+        where = folded(each.switches)
         what = f"would change ({', '.join(each.levels)}){where and f' on {where}'}"
         style = "red" if each.network in found.unexpected else "yellow"
         out.print(f"{each.network} {f'no longer builds: {each.error}' if each.error else what}", style=style)

@@ -1,7 +1,6 @@
 """The commands that read the history."""
 
 import enum
-import re
 import sys
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,7 +11,9 @@ from rich.text import Text
 
 from netwright_compiler.errors import BadInput
 from netwright_controller.cli.app import AsJson, app
-from netwright_controller.cli.output import console, emit
+from netwright_controller.cli.output import console, emit, printable
+from netwright_controller.cli.pages import Terminal
+from netwright_controller.listing import folded
 
 if TYPE_CHECKING:
     from netwright_controller.history.diffs import Diff
@@ -22,10 +23,8 @@ if TYPE_CHECKING:
 Time = Annotated[str | None, typer.Option(metavar="TIME", help="ISO 8601; UTC unless it has an offset.")]
 RunningOn = Annotated[str | None, typer.Option("--target", help="Take the change deployed on this target.")]
 _ENTRIES_SHOWN = 20
-_NAMES_SHOWN = 8
 _STYLES = {"+": "green", "-": "red", "~": "yellow", "@": "cyan", "=": "cyan"}
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Level(enum.StrEnum):
@@ -250,7 +249,7 @@ def _print_files(files: dict[str, str], absent: str) -> None:
     for name, text in files.items():
         if len(files) > 1:
             _say(f"=== {name}", "cyan")
-        sys.stdout.write((_harmless(text) if sys.stdout.isatty() else text).removesuffix("\n") + "\n")
+        sys.stdout.write((printable(text) if sys.stdout.isatty() else text).removesuffix("\n") + "\n")
     if not files:
         console(stderr=True).print(absent)
 
@@ -267,7 +266,7 @@ def _print_diff(found: "Diff") -> None:
         **{
             level: [
                 (
-                    f"{_some(each.switches)}: {each.action}{f', {each.impact}' if each.impact else ''}",
+                    f"{folded(each.switches)}: {each.action}{f', {each.impact}' if each.impact else ''}",
                     each.text,
                 )
                 for each in entries or ()
@@ -280,34 +279,21 @@ def _print_diff(found: "Diff") -> None:
         for title, text in blocks[level]:
             if title:
                 _say(title, "bold")
-            lines = (Text(line, _STYLES.get(line[:1], "")) for line in _harmless(text).splitlines())
+            lines = (Text(line, _STYLES.get(line[:1], "")) for line in printable(text).splitlines())
             console().print(Text("\n").join(lines))
         if hidden := total - len(blocks[level]):
             _say(f"and {hidden:,} more; --limit 0 shows all")
 
 
-def _some(names: tuple[str, ...]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _table(headings: tuple[str, ...], rows: Sequence[Sequence[object]]) -> None:
-    if not rows:
-        return _say("Nothing to list.")
-    cells = [[str(cell) for cell in row] for row in (headings, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    first, *lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-    _say(first, "dim")
-    return _say("\n".join(lines))
+def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    if rows:
+        Terminal().table(headings, [[str(cell) for cell in row] for row in rows])
+    else:
+        _say("Nothing to list.")
 
 
 def _say(text: str, style: str = "") -> None:
-    console().print(Text(_harmless(text), style))
-
-
-def _harmless(text: str) -> str:
-    """What others wrote must not be able to steer this terminal."""
-    return _CONTROL.sub("\ufffd", text)
+    console().print(Text(printable(text), style))
 
 
 def _moment(time: datetime) -> str:

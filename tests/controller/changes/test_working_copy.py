@@ -1,0 +1,112 @@
+import codecs
+
+import pytest
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.changes import working_copy
+from netwright_controller.changes.creation import init
+from netwright_controller.changes.errors import StaleBase
+from netwright_controller.changes.reverting import revert
+from netwright_controller.changes.submission import submit_files
+from netwright_controller.store import MemoryStore
+from netwright_controller.workspace import Settings, Workspace
+from tests.controller.changes.networks import ANN, intent, ntp
+
+
+class Desk:
+    """One engineer's folder."""
+
+    def __init__(self, folder, store):
+        folder.mkdir()
+        self.workspace = Workspace(folder, Settings("dc1"), store)
+        self.file = folder / "intent.yaml"
+
+    def submit(self, text=None):
+        if text:
+            self.file.write_text(text)
+        return working_copy.submit_file(self.workspace, self.file, "A change", ANN)
+
+    def rebase(self):
+        return working_copy.rebase(self.workspace)
+
+
+@pytest.fixture
+def desks(tmp_path):
+    store = MemoryStore("dc1")
+    ann, bob = Desk(tmp_path / "ann", store), Desk(tmp_path / "bob", store)
+    ann.submit(intent(2))
+    assert bob.rebase().written == ("intent.yaml",)
+    return ann, bob
+
+
+def test_stale_files_are_refused_until_they_are_rebased(desks):
+    ann, bob = desks
+    ann.submit(intent(3))
+    bob.file.write_bytes(intent(2, extra=ntp("192.0.2.1")).replace("\n", "\r\n").encode())
+    with pytest.raises(StaleBase):
+        bob.submit()
+    assert bob.rebase().conflicts == ()
+    assert bob.file.read_bytes() == intent(3, extra=ntp("192.0.2.1")).replace("\n", "\r\n").encode()
+    assert bob.submit().counts.switches == 5
+
+
+def test_a_conflict_is_marked_and_cannot_be_submitted(desks):
+    ann, bob = desks
+    ann.submit(intent(3))
+    bob.file.write_text(intent(4))
+    assert len(bob.rebase().conflicts) == 1
+    assert bob.submit().state == "rejected"
+    assert bob.submit(intent(4)).state == "accepted"
+
+
+def test_a_revert_is_taken_into_the_files(desks):
+    ann, _ = desks
+    ann.submit(intent(3))
+    working_copy.follow_revert(ann.workspace, revert(ann.workspace.store, 2, ANN))
+    assert ann.file.read_text() == intent(2)
+    assert ann.submit().state == "unchanged"
+
+
+def test_a_first_submission_from_another_folder_says_what_it_replaces(desks, tmp_path):
+    (note,) = Desk(tmp_path / "cat", desks[0].workspace.store).submit(intent(3)).notes
+    assert "replace those of change 1" in note
+
+
+@pytest.mark.parametrize("name", ["../outside.yaml", "inventories/production.yaml", ".git/config"])
+def test_a_rebase_writes_only_intent_files_inside_the_workspace(desks, name):
+    ann, bob = desks
+    files = {"intent.yaml": importing(intent(2), name), name: "# nothing\n"}
+    assert submit_files(ann.workspace.store, files, "Import", ANN).state == "accepted"
+    with pytest.raises(BadInput, match="no place for intent"):
+        bob.rebase()
+    assert not (bob.file.parent / name).exists()
+    assert bob.file.read_text() == intent(2)
+
+
+def test_init_refuses_without_writing(tmp_path):
+    for arguments, options in (
+        (("leaf-spin", tmp_path / "a"), {}),
+        (("leaf-spine", tmp_path / "a", ["leafs=2"]), {}),
+        (("leaf-spine", tmp_path / "a", ["leaves=many"]), {}),
+        (("leaf-spine", tmp_path / "a"), {"network": "two words"}),
+        (("leaf-spine", tmp_path / "a"), {"store": "postgresql://ann:hunter2@localhost/db"}),
+    ):
+        with pytest.raises(BadInput):
+            init(*arguments, **options)
+    assert list(tmp_path.iterdir()) == []
+    (tmp_path / "intent.yaml").write_text("mine")
+    with pytest.raises(BadInput, match="already exists"):
+        init("leaf-spine", tmp_path)
+    assert (tmp_path / "intent.yaml").read_text() == "mine"
+
+
+def test_settings_are_read_as_people_save_them(tmp_path):
+    text = "network: 2030\r\ntargets:\r\n  production:\r\n"
+    (tmp_path / "netwright.yaml").write_bytes(codecs.BOM_UTF16_LE + text.encode("utf-16-le"))
+    (tmp_path / "below").mkdir()
+    assert Workspace.find(tmp_path / "below").settings == Settings("2030", targets={"production": {}})
+    (tmp_path / "netwright.yaml").write_text("network: dc1\nstor: postgresql://ann:hunter2@localhost/db\n")
+    with pytest.raises(BadInput) as caught:
+        Workspace.find(tmp_path)
+    assert caught.value.help == "did you mean `store`?"
+    assert "hunter2" not in caught.value.render()
