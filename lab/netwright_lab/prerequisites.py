@@ -58,12 +58,12 @@ def lldp_available() -> bool:
 def configured(backend: str | None = None, settings: Sequence[str] = ()) -> Options:
     """What the user chose. The environment fills in for what is not given."""
     backend = backend or os.environ.get("NETWRIGHT_LAB_BACKEND") or "namespaces"
+    if not settings and backend == "containerlab":
+        settings = os.environ.get("NETWRIGHT_LAB_IMAGES", "").split()
     names: tuple[BackendName, ...] = get_args(BackendName)
     for name in names:
         if name == backend:
-            return Options(
-                name, images=images.parse(settings or os.environ.get("NETWRIGHT_LAB_IMAGES", "").split())
-            )
+            return Options(name, images=images.parse(settings))
     raise BadInput("lab-backend", f"there is no lab backend {backend!r}", help="use " + " or ".join(names))
 
 
@@ -103,6 +103,6 @@ def _missing_for_containerlab() -> Missing:
         found.append(("containerlab", "install it from containerlab.dev, and put it on PATH"))
     if not shutil.which("docker"):
         found.append(("docker", "sudo apt-get install docker.io"))
-    elif subprocess.run(["docker", "version"], capture_output=True).returncode:
+    if not found and subprocess.run(["docker", "version"], capture_output=True).returncode:
         found.append(("a Docker daemon that answers", "start Docker"))
     return found

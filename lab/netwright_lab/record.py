@@ -1,6 +1,7 @@
 """What a lab's folder says about it, so that another process can attach."""
 
 import fcntl
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ VERSION = 1
 FILE = "lab.json"
 
 BackendName = Literal["namespaces", "containerlab"]
+# What a handle names is killed or deleted when the lab goes down.
+_HANDLES = {"namespaces": r"[0-9]{1,9}:[0-9]{1,20}", "containerlab": r"nw[0-9a-f]{8}"}
 
 
 class Options(Frozen):
@@ -43,6 +46,8 @@ def read(folder: Path) -> Record | None:
         raise _unreadable(folder, str(error)) from None
     if record.version != VERSION:
         raise _unreadable(folder, f"its version is {record.version}, and this release reads {VERSION}")
+    if not re.fullmatch(_HANDLES[record.options.backend], record.handle):
+        raise _unreadable(folder, f"{record.handle!r} names no lab")
     return record
 
 
