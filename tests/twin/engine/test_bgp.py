@@ -32,7 +32,7 @@ def test_equal_paths_share_the_traffic_and_longer_ones_do_not():
 def test_local_preference_beats_path_length():
     gscs = sketch("a-d a-b b-d", serving="d")
     gscs["a"] = with_policy(gscs["a"], "import", "b", permit(local_preference=200))
-    assert next_hops(Network(gscs), "a", D) == ["b"]
+    assert next_hops(Network(gscs), "a", service(3)) == ["b"]
 
 
 def test_prepending_shows_on_the_wire_and_moves_traffic():

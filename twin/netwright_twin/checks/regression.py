@@ -67,7 +67,7 @@ class BeforeAndAfter(Check):
                 fault = Causes(view.network, expected, scene.subject.sources, view.predicted).lost(
                     name, lost.min()
                 )
-                summary = f"{fault.summary}. It did before; if that is meant, list the prefix under `retire`"
+                summary = f"{fault.summary}. It did before; if that is meant, list the prefix under `retired`"
                 yield replace(fault, summary=summary)
 
     def _withdrawn(self, scene: Scene, before: Network, declared: Bits) -> Iterator[Counterexample]:
@@ -83,7 +83,7 @@ class BeforeAndAfter(Check):
                 )
                 if lost:
                     prefix = after.space.text(lost.min())
-                    summary = f"{name} no longer announces {prefix} to {peer}; if that is meant, `retire` it"
+                    summary = f"{name} no longer announces {prefix} to {peer}, nor lists it under `retired`"
                     yield Counterexample(
                         summary, name, prefix, intent=line(scene.subject.sources.switch(name))
                     )
