@@ -49,6 +49,11 @@ class Workspace:
             help="change to a workspace, or make one with `netwright init DESIGN DIR`",
         )
 
+    def reread(self) -> Self:
+        """With the rules as they are now, for a process that outlives an edit. The store stays as it is."""
+        targets = read_settings(self.root / FILE).targets
+        return type(self)(self.root, msgspec.structs.replace(self.settings, targets=targets), self.store)
+
     @property
     def network(self) -> str:
         return self.settings.network

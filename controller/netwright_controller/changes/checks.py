@@ -72,7 +72,7 @@ def judge(
         gscs,
         before=before,
         sources=sources,
-        engine=_known(engine),
+        engine=known_engine(engine),
         exhaustive=sweep is not None,
         executor=sweep,
     )
@@ -99,7 +99,7 @@ def waive(store: Store, change: int, engine: str, target: str, reason: str, acto
     Changes(store).accepted(change)
     if not target.isprintable() or not 0 < len(target) <= 200:
         raise BadInput("unknown-target", f"{target!r} cannot name a target")
-    happened = CheckWaived(change, _known(engine), target, checked_message(reason, "reason"))
+    happened = CheckWaived(change, known_engine(engine), target, checked_message(reason, "reason"))
     store.add(_stream(change), happened, actor)
     return Waiver(engine, target, happened.reason, actor)
 
@@ -164,7 +164,7 @@ def _stream(change: int) -> str:
     return f"checks/{change}"
 
 
-def _known(name: str) -> Engine:
+def known_engine(name: str) -> Engine:
     for engine in ENGINES:
         if engine == name:
             return engine

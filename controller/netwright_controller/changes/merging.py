@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from netwright_compiler.bundle import Bundle, bundle_of
+from msgspec.structs import replace
+
+from netwright_compiler.bundle import LIBRARY, Bundle, bundle_of
 
 
 class Merged(NamedTuple):
@@ -33,10 +35,13 @@ def merge_bundles(base: Bundle, ours: Bundle, theirs: Bundle) -> Bundle | list[s
             params[name] = value
     if conflicts:
         return conflicts
-    merged = bundle_of(files, params, main=ours.main)
-    # The shared blocks stay those of `ours`, or a newer library would come in with the merge.
-    library = {name: text for name, text in ours.files.items() if name not in ours.own_files()}
-    return Bundle(merged.main, {name: library.get(name, text) for name, text in merged.files.items()}, params)
+    return with_library_of(ours, bundle_of(files, params, main=ours.main))
+
+
+def with_library_of(owner: Bundle, bundle: Bundle) -> Bundle:
+    """Keeps a newer catalog and newer shared blocks from coming in with an edit."""
+    library = {name: text for name, text in owner.files.items() if name.startswith(LIBRARY)}
+    return replace(bundle, files={name: library.get(name, text) for name, text in bundle.files.items()})
 
 
 def as_main(bundle: Bundle, main: str) -> dict[str, str]:

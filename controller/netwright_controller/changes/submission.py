@@ -18,7 +18,7 @@ from netwright_controller.changes.errors import (
 )
 from netwright_controller.changes.events import STREAM, ChangeRejected
 from netwright_controller.changes.ledger import Changes
-from netwright_controller.changes.merging import merge_bundles
+from netwright_controller.changes.merging import merge_bundles, with_library_of
 from netwright_controller.changes.messages import checked_message
 from netwright_controller.changes.recording import Candidate, Outcome, Purpose
 from netwright_controller.changes.snapshot import read_bundle
@@ -118,14 +118,15 @@ def submit_emergency(
     edited = changes.snapshot(head if base is None else base).bundle
 
     def onto(number: int) -> Bundle:
-        merged = merge_bundles(edited, changes.snapshot(number).bundle, bundle)
+        there = changes.snapshot(number).bundle
+        merged = merge_bundles(edited, there, bundle)
         if isinstance(merged, list):
             raise MergeConflict(
                 f"the edits cannot be told apart from what separates their base from change {number}",
                 merged,
                 f"edit what `netwright show {deployed} --intent` prints, and submit with --base {deployed}",
             )
-        return merged
+        return with_library_of(there, merged)
 
     def on_head(first: Candidate) -> Candidate | None:
         held = _held(store, head)

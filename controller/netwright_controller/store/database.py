@@ -21,6 +21,8 @@ from netwright_controller.store.events import Corrupt
 REVISIONS = ("1",)
 LOCK_SECONDS = 120
 _MIGRATION_LOCK = 0x6E657477  # any number that all controllers agree on
+# Without the time-out, a controller that hangs or loses its network would keep the lock for hours.
+_WRITE_LOCK = ("SET LOCAL idle_in_transaction_session_timeout = '90s'", "LOCK TABLE events IN EXCLUSIVE MODE")
 _NOTHING_WRITTEN = "nothing was written"
 
 
@@ -58,7 +60,7 @@ class Database:
 
         Not the recorder's own `transaction()`, which every database in the process would share.
         """
-        with self._transaction("LOCK TABLE events IN EXCLUSIVE MODE") as connection:
+        with self._transaction(*_WRITE_LOCK) as connection:
             yield connection
 
     @contextmanager
@@ -69,9 +71,10 @@ class Database:
             raise self._explain(error, outcome) from None
 
     @contextmanager
-    def _transaction(self, postgres_lock: str) -> Iterator[Connection]:
+    def _transaction(self, *postgres_lock: str) -> Iterator[Connection]:
         with self.reading() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else postgres_lock)
+            for statement in ("BEGIN IMMEDIATE",) if self.is_sqlite else postgres_lock:
+                connection.exec_driver_sql(statement)
             yield connection
             with self.translating("the write landed whole or not at all: `netwright log` shows which"):
                 connection.commit()

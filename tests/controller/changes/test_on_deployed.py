@@ -115,6 +115,13 @@ def test_what_an_emergency_allocates_stays_put_when_pending_work_follows(store):
     assert switches(store, 4)["spine3"] == switches(store, 3)["spine3"]
 
 
+def test_an_emergency_does_not_bring_in_a_newer_library(store):
+    bundle = bundle_of({"intent.yaml": intent(3)})
+    bundle.files["netwright:policies"] += "# a newer release\n"
+    submit_emergency(store, bundle, "Now", ANN, "production")
+    assert Changes(store).accepted(2).lineage.catalog == Changes(store).accepted(1).lineage.catalog
+
+
 def test_pending_work_that_conflicts_with_an_emergency_leaves_the_head(store):
     accept(store, intent(3), BOB)
     with pytest.raises(MergeConflict):

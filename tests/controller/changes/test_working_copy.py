@@ -75,7 +75,7 @@ def test_a_first_submission_from_another_folder_says_what_it_replaces(desks, tmp
 @pytest.mark.parametrize("name", ["../outside.yaml", "inventories/production.yaml", ".git/config"])
 def test_a_rebase_writes_only_intent_files_inside_the_workspace(desks, name):
     ann, bob = desks
-    files = {"intent.yaml": importing(intent(2), name), name: "# nothing\n"}
+    files = {"intent.yaml": intent(2, extra=f"\npins: [{name}]\n"), name: "switch,serial\nleaf1,ABC1\n"}
     assert submit_files(ann.workspace.store, files, "Import", ANN).state == "accepted"
     with pytest.raises(BadInput, match="no place for intent"):
         bob.rebase()
