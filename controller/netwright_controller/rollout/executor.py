@@ -20,30 +20,43 @@ _RESTORES = 2  # tries at undoing one wave
 
 def execute(run: Run) -> None:
     with run.switches:
-        try:
-            _Executor(run).go()
-        except Stop as stop:
-            _halt(run, stop)
-        except (LeaseLost, StoreError, Corrupt):
-            # Nothing more can be announced, so nothing more is done: the switches' timers take over.
-            raise
-        except NetwrightError as error:
-            _halt(run, Stop(error.code, run.switches.redact(error.message), error.help))
+        executor = _Executor(run)
+        while stop := _attempt(run, executor):
+            if _halt(run, stop):
+                return
 
 
-def _halt(run: Run, stop: Stop) -> None:
+def _attempt(run: Run, executor: "_Executor") -> Stop | None:
+    try:
+        executor.go()
+    except Stop as stop:
+        return stop
+    except (LeaseLost, StoreError, Corrupt):
+        # Nothing more can be announced, so nothing more is done: the switches' timers take over.
+        raise
+    except NetwrightError as error:
+        return Stop(error.code, run.switches.redact(error.message), error.help)
+    return None
+
+
+def _halt(run: Run, stop: Stop) -> bool:
+    """False if an abort was asked for meanwhile, which whoever asked may not stay to carry out."""
     progress = run.progress
     recovery.settle(run, list(progress.in_flight), wait=False)
     if not progress.touched and stop.code != "paused" and not stop.before_wave:
         run.record(events.Withdrawn(*run.about, progress.started.before, stop.code, stop.reason, stop.help))
-        return
+        return True
     reason, target = stop.reason, f"--target {run.site.name}"
     if unsure := list(progress.in_flight):
         reason += f"; a commit may still be pending on {some(unsure, ', ')}"
     ways = f"`netwright resume {target}` goes on" + (
         " undoing it" if progress.turned_back else f", and `netwright abort {target}` goes back"
     )
-    run.record(events.Paused(*run.about, stop.code, reason, stop.help or ways, stop.before_wave))
+    paused = events.Paused(*run.about, stop.code, reason, stop.help or ways, stop.before_wave)
+    while progress.turned_back or not progress.abort_asked_by:
+        if run.try_record(paused):
+            return True
+    return False
 
 
 class _Executor:

@@ -70,7 +70,7 @@ def read_situation(site: Site, state: TargetState, change: int, decisions: Decis
     )
     wanted = {name: site.gscs[digest] for name, digest in snapshot.gscs.digests.items()}
     recorded = {name: site.gscs[standing.runs.gsc] for name, standing in record.items()}
-    renamed = planner._renames(recorded, wanted)
+    renamed = planner.renames(recorded, wanted)
     record = {renamed.get(name, name): standing for name, standing in record.items()}
     gscs = wanted | {
         name: gsc for name, gsc in recorded.items() if name not in wanted and name not in renamed

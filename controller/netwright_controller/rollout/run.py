@@ -57,11 +57,14 @@ class Run:
     def gsc(self, switch: str, step: int) -> Gsc:
         return self.site.gscs[self.script.steps[switch][step].gsc]
 
-    def record(self, happened: events.OfChange, parts: Mapping[str, bytes] | None = None) -> None:
-        """Raises `LeaseLost` if another controller has taken over."""
+    def try_record(self, happened: events.OfChange, parts: Mapping[str, bytes] | None = None) -> bool:
+        """False if someone else wrote first. Raises `LeaseLost` if another controller has taken over."""
         self.journal.require_lease(self.lease)
-        while not self.journal.try_append([happened], self.site.actor, parts):
-            self.journal.require_lease(self.lease)
+        return self.journal.try_append([happened], self.site.actor, parts)
+
+    def record(self, happened: events.OfChange, parts: Mapping[str, bytes] | None = None) -> None:
+        while not self.try_record(happened, parts):
+            pass
 
     def announce(self, happened: events.OfChange, parts: Mapping[str, bytes] | None = None) -> None:
         """Like `record`, but never after a request to pause or abort, however closely it came before."""

@@ -82,6 +82,12 @@ class FleetState:
     def close(self) -> None:
         self._db.close()
 
+    def fill_from(self, other: "FleetState") -> None:
+        with other.reading():
+            other._db.backup(self._db)
+            self._gscs = dict(other._gscs)
+        self._seen_version = -1
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         with self._lock:

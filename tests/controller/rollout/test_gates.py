@@ -1,0 +1,143 @@
+"""Plans as artifacts, and what must hold before one starts."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.changes import checks
+from netwright_controller.rollout import application, windows
+from netwright_controller.rollout.application import Fault, Refusal
+from netwright_controller.rollout.rules import Freeze, Rules, rules_for
+from netwright_controller.rollout.site import rules_of
+from netwright_controller.store import Actor
+from netwright_controller.workspace import Settings, Workspace
+from tests.controller.rollout.world import ANN, BOB, NTP, on
+
+
+def approve(world, change, actor):
+    return application.approve(world.store, world.rules, "sim", change, actor)
+
+
+def test_a_plan_is_stored_once_and_refused_when_stale(world):
+    change = world.submit(NTP)
+    stored = application.prepare(world.site(), change)
+    assert application.prepare(world.site(BOB), change).digest == stored.digest
+    assert application.find_plan(world.store, "sim", change, stored.digest[:8]) == stored
+    assert world.fork().roll(change, plan=stored.digest[:8]).plan == stored.digest
+    world.deploy(NTP, leaves=3)
+    assert world.roll(change, plan=stored.digest).code == "stale-plan"
+    with pytest.raises(BadInput, match="has no plan ffff"):
+        world.roll(change, plan="ffff")
+
+
+def test_going_to_an_older_change_needs_consent(world):
+    world.deploy(NTP)
+    assert "--accept undo" in world.roll(1).help
+    assert world.roll(1, accept=["undo"]).state == "completed"
+    assert world.runs(1)
+
+
+def test_each_carried_change_needs_an_approver_who_is_not_its_author(world):
+    world.set_rules(approval=True)
+    first, second = world.submit(NTP), world.submit(NTP, leaves=3, actor=BOB)
+    assert world.roll(second).code == "approval"
+    assert approve(world, second, BOB).unapproved == (second,)
+    assert f"approval of change {second}" in world.roll(second).reason
+    view = approve(world, second, ANN)
+    assert ([each.change for each in view.carries], view.unapproved) == ([first, second], ())
+    assert world.roll(second).state == "completed"
+
+
+def test_an_author_cannot_approve_and_an_approval_is_void_once_the_plan_changes(world):
+    world.set_rules(approval=True)
+    change = world.submit(NTP)
+    application.prepare(world.site(), change)
+    with pytest.raises(Refusal, match="wrote every change"):
+        approve(world, change, Actor("Ann", "token"))
+    approve(world, change, BOB)
+    world.edit("leaf1")
+    assert world.roll(change, repair=["leaf1"]).code == "approval"
+
+
+def test_a_repair_needs_an_approver_other_than_who_rolls_it_out(world):
+    world.set_rules(approval=True)
+    world.edit("leaf1")
+    world.roll(1, repair=["leaf1"])
+    approve(world, 1, ANN)
+    assert world.roll(1, repair=["leaf1"]).code == "approval"
+    approve(world, 1, BOB)
+    assert world.roll(1, repair=["leaf1"]).state == "completed"
+
+
+def test_a_required_engine_blocks_even_an_emergency_until_it_is_waived(world):
+    assert rules_for("production", {}).engines == ("builtin", "batfish", "lab")
+    world.set_rules(engines=("builtin", "batfish"))
+    change = world.submit(NTP)
+    assert world.roll(change, emergency="hurry").code == "engine-required"
+    checks.waive(world.store, change, "batfish", "sim", "the service is down", BOB)
+    assert world.roll(change).state == "completed"
+
+
+def test_a_freeze_refuses_and_a_closing_window_pauses(world):
+    change = world.submit(NTP)
+    world.set_rules(freezes=(Freeze("2027-01-01", "2027-01-04", "year end"),))
+    assert "year end" in world.roll(change).reason
+    world.set_rules(freezes=(), windows=("Mon 11:00-12:01",))
+    outcome = world.roll(change, watch=on("wave-passed", lambda: world.fleet.sleep(70)))
+    assert (outcome.state, outcome.code) == ("paused", "window")
+    assert application.abort(world.site()).state == "rolled-back"
+
+
+@pytest.mark.parametrize(
+    ("window", "zone", "time", "is_open"),
+    [
+        ("Mon-Fri 22:00-04:00", "UTC", "2027-01-09 03:59", True),
+        ("Mon-Fri 22:00-04:00", "UTC", "2027-01-09 04:00", False),
+        ("Mon-Fri 22:00-04:00", "UTC", "2027-01-04 03:00", False),
+        ("Sunday 23:00 - 1:00", "UTC", "2027-01-04 00:30", True),
+        ("Fri-Mon 00:00-24:00", "UTC", "2027-01-03 12:00", True),
+        ("tue, thu 09:00-10:00", "UTC", "2027-01-06 09:30", False),
+        ("09:00-10:00", "Asia/Tokyo", "2027-01-06 00:30", True),
+    ],
+)
+def test_windows(window, zone, time, is_open):
+    now = datetime.fromisoformat(time).replace(tzinfo=UTC).timestamp()
+    assert (windows.closed(Rules(windows=(window,), timezone=zone), now) is None) == is_open
+
+
+@pytest.mark.parametrize(
+    ("rules", "says"),
+    [
+        ({"aproval": True}, "unknown rule aproval"),
+        ({"timer": "2"}, "timer"),
+        ({"windows": ["Mon 25:00-26:00"]}, "is not a window"),
+        ({"windows": ["Mo 01:00-02:00"]}, "is not a day"),
+        ({"timezone": "Mars/Olympus"}, "no time zone"),
+        ({"freezes": [{"start": "01/02/2027", "end": "2027-03-01"}]}, "is not a date"),
+        ({"freezes": [{"start": "2027-03-02", "end": "2027-03-01"}]}, "ends before it starts"),
+    ],
+)
+def test_wrong_rules_are_named(tmp_path, rules, says):
+    with pytest.raises(BadInput, match=f"targets.sim: .*{says}"):
+        rules_of(Workspace(tmp_path, Settings("test", targets={"sim": rules})), "sim")
+
+
+def test_a_dry_run_gets_each_switchs_diff_and_commits_nothing(world):
+    site = world.site()
+    found = application.dry_run(site, application.prepare(site, world.submit(NTP, leaves=3)))
+    assert (len(found.diffs), found.errors) == (5, {})
+    assert all("192.0.2.123" in diff for diff in found.diffs.values())
+    assert world.runs(1)
+    assert "leaf3" not in world.fleet.state.names
+
+
+def test_a_rehearsal_runs_the_plan_with_faults_and_leaves_no_trace(world):
+    site = world.site()
+    stored = application.prepare(site, world.submit(spine_mtu=9000, leaves=3))
+    version = world.store.version("target/sim")
+    assert application.rehearse(site, stored).outcome.state == "completed"
+    failed = application.rehearse(site, stored, [Fault("reject", "spine2")])
+    assert (failed.outcome.state, failed.struck) == ("rolled-back", ("spine2 rejected a line",))
+    assert world.store.version("target/sim") == version
+    assert world.runs(1)

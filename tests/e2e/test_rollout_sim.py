@@ -1,0 +1,86 @@
+"""The rollout commands as a user runs them, on the simulated fleet."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from netwright_lab.processes import wait_until
+from tests.controller.rollout.world import INTENT, NTP
+
+SIM = ("--target", "sim")
+
+
+def submit(netwright, extra=""):
+    (netwright.folder / "intent.yaml").write_text(INTENT + extra)
+    return netwright.json("submit", "intent.yaml", "-m", "a change")["change"]
+
+
+def set_rules(netwright, **rules):
+    (netwright.folder / "netwright.yaml").write_text(
+        f"network: test\ntargets: {json.dumps({'sim': rules})}\n"
+    )
+
+
+@pytest.fixture
+def deployed(netwright):
+    set_rules(netwright)
+    submit(netwright)
+    assert "Change 1 to sim: completed" in netwright("rollout", "head", *SIM).stdout
+    return netwright
+
+
+def test_approval_status_and_drift(deployed):
+    set_rules(deployed, approval=True)
+    submit(deployed, NTP)
+    refused = deployed.json("rollout", 2, *SIM, status=1)
+    assert (refused["state"], refused["code"]) == ("refused", "approval")
+    assert "own-change" in deployed("approve", 2, *SIM, status=1).stderr
+    deployed.env["NETWRIGHT_ACTOR"] = "bob"
+    assert "bob approved plan" in deployed("approve", 2, *SIM).stdout
+    assert deployed.json("rollout", 2, *SIM)["state"] == "completed"
+    assert "One version: 4 current." in deployed("status", *SIM).stdout
+    assert "LLDP confirms 4 cables" in deployed("drift", *SIM).stdout
+    assert "no target named production" in deployed("status", "--target", "production", status=2).stderr
+    assert deployed.json("replay")["identical"]
+
+
+@pytest.mark.parametrize("stop", ["pause", "abort", "ctrl-c", "kill"])
+def test_stopping_from_outside_while_a_timer_runs(deployed, stop):
+    waiting = "import json, sys, time\nif json.load(sys.stdin)['phase'] == 'committed':\n"
+    waiting += "    open('waiting', 'w').close()\n    time.sleep(50)"
+    set_rules(deployed, checks=[[sys.executable, "-c", waiting]])
+    argv = deployed.argv("rollout", submit(deployed, NTP), *SIM, "--json")
+    with subprocess.Popen(argv, cwd=deployed.folder, stdout=subprocess.PIPE) as process:
+        wait_until((deployed.folder / "waiting").exists, "the first commit")
+        if stop == "kill":
+            process.kill()
+            process.wait()
+            status = deployed.json("status", *SIM)
+            assert (status["rollout"], status["split"]) == ("interrupted", True)
+        elif stop == "ctrl-c":
+            process.send_signal(signal.SIGINT)
+        else:
+            state = deployed.json(stop, *SIM)["state"]
+            assert state == {"pause": "paused", "abort": "rolled-back"}[stop]
+        assert process.wait() == {"abort": 1, "kill": -signal.SIGKILL}.get(stop, 3)
+    if stop != "kill":
+        assert not any(switch["pending"] for switch in deployed.json("status", *SIM)["switches"].values())
+    if stop != "abort":
+        set_rules(deployed)
+        assert deployed.json("resume", *SIM)["state"] == "completed"
+
+
+@pytest.mark.sweep
+@pytest.mark.timeout(7200)
+def test_a_rollout_to_the_full_supercluster_completes(netwright):
+    netwright("init", "supercluster", ".")
+    netwright("submit", "intent.yaml", "-m", "the supercluster")
+    outcome = netwright.json("rollout", 1, *SIM)
+    assert outcome["state"] == "completed"
+    status = netwright.json("status", *SIM)
+    assert not status["split"]
+    assert len(status["switches"]) > 5000
+    assert {switch["state"] for switch in status["switches"].values()} == {"current"}
