@@ -17,10 +17,12 @@ Files = dict[str, str]
 _FRR_LEFT_OUT = re.compile(
     r"exit|no bgp suppress-duplicates|bgp deterministic-med|bgp bestpath compare-routerid"
     # Batfish takes two routers with one confederation identifier for members, without being told.
-    r"|bgp confederation peers [\d ]+|bgp bestpath as-path confed"
+    r"|bgp confederation peers [\d ]+|bgp bestpath as-path confed|no bgp ebgp-requires-policy"
 )
 _FRR_LIST = re.compile(r"(bgp (?:community-list \w+|as-path access-list) \S+) seq (\d+) (.*)")
-_FRR_COMMUNITIES = re.compile(r"(set community|bgp community-list standard \S+ (?:permit|deny)) (.*)")
+_NO_ROUTE = "netwright-no-ipv4-route"
+_FRR_PATH = re.compile(r"(bgp as-path access-list \S+ (?:permit|deny) )(.*)")
+_FRR_COMMUNITIES = re.compile(r"( *set community|bgp community-list standard \S+ (?:permit|deny)) (.*)")
 _WELL_KNOWN = {
     "graceful-shutdown": "65535:0",
     "accept-own": "65535:1",
@@ -37,19 +39,31 @@ _WELL_KNOWN = {
 
 
 def _frr_conf(text: str) -> str:
-    lines, entries, in_bfd = [], [], False
-    for raw in text.splitlines():
-        line = " ".join(raw.split())
-        in_bfd = line == "bfd" or (in_bfd and raw.startswith(" "))
-        if in_bfd or _FRR_LEFT_OUT.fullmatch(line):
+    lines, entries = [], []
+    for block in re.split(r"\n(?=\S)", text):
+        # Batfish passes over a match on IPv6, which would make the entry apply to every IPv4 route.
+        if found := re.match(r"(route-map .*)(?s:.*)\n\s+match ipv6 address ", block):
+            block = f"{found[1]}\n match ip address prefix-list {_NO_ROUTE}"
+            entries.append((f"ip prefix-list {_NO_ROUTE} seq 5", 0, "deny any"))
+        elif block.split()[:1] == ["bfd"]:
             continue
-        if entry := _FRR_LIST.fullmatch(line):
-            entries.append((entry[1], int(entry[2]), entry[3]))
-        else:
-            lines.append(raw[: len(raw) - len(raw.lstrip())] + _numeric_communities(line))
+        for raw in block.splitlines():
+            line = " ".join(raw.split())
+            if entry := _FRR_LIST.fullmatch(line):
+                entries.append((entry[1], int(entry[2]), entry[3]))
+            elif not _FRR_LEFT_OUT.fullmatch(line):
+                lines.append(raw[: len(raw) - len(raw.lstrip())] + line)
     # Without its number, an entry's place in the file is its place in the list.
-    lines += [_numeric_communities(f"{name} {entry}") for name, _, entry in sorted(entries)]
-    return "\n".join(lines) + "\n"
+    lines += [f"{name} {entry}" for name, _, entry in sorted(set(entries))]
+    return "".join(_path_pattern(_numeric_communities(line)) + "\n" for line in lines)
+
+
+def _path_pattern(line: str) -> str:
+    """Batfish takes `_` for itself, and no backslash."""
+    found = _FRR_PATH.fullmatch(line)
+    if not found:
+        return line
+    return found[1] + re.sub(r"\\([(){}.])", r"[\1]", found[2]).replace("_", "(^|$|[^0-9])")
 
 
 def _numeric_communities(line: str) -> str:

@@ -24,6 +24,7 @@ _NOT_MODELLED = {
     "bfd": "BFD",
     "bgp-password": "BGP passwords",
     "allow-own-as": "how often a switch's own AS number may appear in a path",
+    "confederation": "that FRR counts a confederation's members in the length of a path",
     "roce": "RoCE",
 }
 
@@ -75,11 +76,8 @@ class Batfish:
 
     def findings(self) -> Findings:
         gscs = self._subject.gscs.values()
-        used = {feature for gsc in gscs for feature in features.used(gsc)}
         not_modelled = ["IPv6", "MTU", "the limit on equal-cost paths"]
-        not_modelled += [text for feature, text in _NOT_MODELLED.items() if feature in used]
-        if any(term.med is not None for gsc in gscs for policy in gsc.policies for term in policy.terms):
-            not_modelled.append("that MEDs are compared only between paths from one AS")
+        not_modelled += sorted({text for gsc in gscs for text in _approximations(gsc)})
         notes = [f"Batfish {self._service.version}"]
         checks = self._checks
         if foreign := [gsc for gsc in gscs if gsc.platform not in DIALECTS]:
@@ -133,11 +131,23 @@ def _unmodelled_routing(gscs: Mapping[str, Gsc]) -> str:
     for gsc in gscs.values():
         if gsc.openr or gsc.dsf:
             return f"Batfish models neither Open/R nor DSF, and {gsc.name} routes with one"
-        if listed.lacks_sessions_of(gsc):
-            return f"Batfish does not model unnumbered BGP on {gsc.platform}, which {gsc.name} uses"
+        if gsc.platform in DIALECTS and (lacking := listed.unmodelled(gsc)):
+            return f"Batfish does not model {' or '.join(lacking)}, which {gsc.name} uses"
     if not any(family_of(each.prefix) == 4 for gsc in gscs.values() if gsc.bgp for each in gsc.bgp.origins):
         return "Batfish models only IPv4, and no switch announces an IPv4 prefix"
     return ""
+
+
+def _approximations(gsc: Gsc) -> Iterator[str]:
+    """Where Batfish's routes may differ from the switch's. If they do, the `agreement` check shows it."""
+    yield from (_NOT_MODELLED[feature] for feature in features.used(gsc) if feature in _NOT_MODELLED)
+    terms = [term for policy in gsc.policies for term in policy.terms]
+    if any(term.med is not None for term in terms):
+        yield "that MEDs are compared only between paths from one AS"
+    if gsc.platform not in ("eos", "nxos"):
+        yield listed.TIE_BREAK
+    elif any(term.add_communities and term.remove_communities for term in terms):
+        yield f"removing communities in a term that also adds some, on {gsc.platform}"
 
 
 def _not_run(check: CheckResult, reason: str) -> CheckResult:

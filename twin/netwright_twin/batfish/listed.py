@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from netwright_compiler.gsc import Gsc
 
+TIE_BREAK = "which of several equal paths is passed on"
 _IPV6 = "IPv6"
 _PORTS = "port speeds, breakouts and FEC"
 _ROCE = "RoCE"
@@ -40,9 +41,9 @@ _LISTED: Mapping[str, Mapping[str, tuple[str, ...]]] = {
         _PORTS: (r"set interfaces \S+ (ether-options fec|number-of-sub-ports) \S+",),
         _ROCE: (r"set class-of-service .*",),
         "how flows are spread over equal-cost paths": (r"export netwright-balance",),
-        "which of equal paths is passed on": (r"external-router-id",),
+        TIE_BREAK: (r"external-router-id",),
         "the atomic-aggregate attribute": (
-            r"set routing-options aggregate route \S+ as-path atomic-aggregate",
+            r"set routing-options (rib inet6.0 )?aggregate route \S+ as-path atomic-aggregate",
         ),
         _MANAGEMENT: (
             r"set (system (management-instance|name-server .*)|snmp .*|interfaces re0:mgmt-0 .*)",
@@ -75,15 +76,23 @@ _UNNUMBERED: Mapping[str, tuple[str, ...]] = {
 }
 
 
-def lacks_sessions_of(gsc: Gsc) -> bool:
-    return gsc.platform in _UNNUMBERED and bool(gsc.bgp) and any(port.unnumbered for port in gsc.ports)
+_CONFEDERATION: Mapping[str, tuple[str, ...]] = {
+    "eos": (r"bgp confederation .*",),
+    "nxos": (r"(confederation peers|identifier) [\d .]+|maximum-paths ibgp \d+",),
+}
+
+
+def unmodelled(gsc: Gsc) -> dict[str, tuple[str, ...]]:
+    """What the switch routes by, and Batfish would get wrong on its platform."""
+    found = {}
+    if gsc.bgp and gsc.platform in _UNNUMBERED and any(port.unnumbered for port in gsc.ports):
+        found[f"unnumbered BGP on {gsc.platform}"] = _UNNUMBERED[gsc.platform]
+    if gsc.bgp and gsc.platform in _CONFEDERATION and gsc.bgp.confederation:
+        found[f"confederations on {gsc.platform}"] = _CONFEDERATION[gsc.platform]
+    return found
 
 
 def subject_of(gsc: Gsc, text: str) -> str:
     """Empty for a warning that is not listed."""
-    listed = dict(_LISTED[gsc.platform])
-    if lacks_sessions_of(gsc):
-        listed[f"unnumbered BGP on {gsc.platform}"] = _UNNUMBERED[gsc.platform]
-    return next(
-        (subject for subject, patterns in listed.items() if re.fullmatch("|".join(patterns), text)), ""
-    )
+    listed = {**_LISTED[gsc.platform], **unmodelled(gsc)}
+    return next((subject for subject, each in listed.items() if re.fullmatch("|".join(each), text)), "")
