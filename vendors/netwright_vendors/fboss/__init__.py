@@ -28,6 +28,7 @@ class Fboss(StatementPlatform):
         offline_check="JSON and its references",
         atomic_replace=False,
         commit_timer=True,
+        fenced=True,
         rollback="the switch restores the files that it ran before",
         checked_against="its Thrift schemas; the driver, a stand-in",
     )

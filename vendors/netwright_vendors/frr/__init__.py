@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from netwright_compiler.gsc import Gsc, Hardware, Management, Port
 from netwright_vendors.device import Device, Endpoint
-from netwright_vendors.frr import canonical, check, host, routing, snippets
+from netwright_vendors.frr import canonical, check, host, routing, snippets, survey
 from netwright_vendors.frr.impact import Classifier
 from netwright_vendors.platform import Capabilities, Config
 from netwright_vendors.statements import Masked, Statement, StatementPlatform
+from netwright_vendors.survey import Survey
 
 
 class Frr(StatementPlatform):
@@ -23,6 +24,7 @@ class Frr(StatementPlatform):
         offline_check="vtysh -C",
         atomic_replace=False,
         commit_timer=True,
+        fenced=True,
         rollback="the switch restores the config that it ran before",
         checked_against="a running router",
     )
@@ -56,6 +58,9 @@ class Frr(StatementPlatform):
 
     def keeps_management(self, running: Config, new: Config, address: str) -> bool:
         return canonical.keeps_management(running, new, address)
+
+    def survey(self, config: Config) -> Survey:
+        return survey.survey(config)
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.frr.driver import FrrDevice

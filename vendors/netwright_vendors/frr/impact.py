@@ -14,7 +14,7 @@ _HITLESS = re.compile(
     r"|neighbor \S+ (description|route-map|soft-reconfiguration|allowas-in|next-hop-self|timers connect))\b"
 )
 _RESETS = re.compile(
-    r"(router bgp|bgp router-id|bgp confederation|no bgp default ipv4-unicast"
+    r"(router bgp|bgp router-id|bgp confederation|no bgp (default ipv4-unicast|ebgp-requires-policy)"
     r"|neighbor \S+ (remote-as|interface|peer-group|password|timers|bfd|activate|shutdown))\b"
 )
 _SERVICES = {"nftables.conf", *SERVICES}

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 
+from msgspec.structs import replace
+
 from netwright_compiler.gsc import (
     AsPathList,
     Bfd,
@@ -70,7 +72,7 @@ def render(gsc: Gsc, port_names: Mapping[str, str]) -> str:
     if gsc.discards:
         lines += [*(f"{_IP[family_of(prefix)]} route {prefix} blackhole" for prefix in gsc.discards), "!"]
     if gsc.bgp:
-        lines += _router(gsc.bgp, port_names)
+        lines += _router(_with_uniform_groups(gsc.bgp), port_names)
     lines += _lists(gsc)
     families = {each.name: sorted({family_of(r.prefix) for r in each.rules}) for each in gsc.prefix_lists}
     for policy in gsc.policies:
@@ -81,10 +83,30 @@ def render(gsc: Gsc, port_names: Mapping[str, str]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _with_uniform_groups(bgp: Bgp) -> Bgp:
+    """FRR refuses a peer group that holds both members of the confederation and others."""
+    if not bgp.confederation:
+        return bgp
+    members = set(bgp.confederation.members)
+    mixed = {each.group for each in bgp.neighbors if each.asn in members}
+    mixed &= {each.group for each in bgp.neighbors if each.asn not in members}
+    if not mixed:
+        return bgp
+    copies = (replace(group, name=f"{group.name}:members") for group in bgp.groups if group.name in mixed)
+    neighbors = (
+        replace(each, group=f"{each.group}:members") if each.group in mixed and each.asn in members else each
+        for each in bgp.neighbors
+    )
+    return replace(bgp, groups=(*bgp.groups, *copies), neighbors=tuple(neighbors))
+
+
 def _router(bgp: Bgp, port_names: Mapping[str, str]) -> Iterator[str]:
     yield f"router bgp {bgp.asn}"
     yield f" bgp router-id {bgp.router_id}"
     yield " bgp log-neighbor-changes"
+    if bgp.confederation:
+        # FRR 8 sees no policy on a session between members, and would let it carry nothing.
+        yield " no bgp ebgp-requires-policy"
     # Every update is sent, so that what a peer holds never depends on bgpd's memory of the last one.
     yield " no bgp suppress-duplicates"
     yield " no bgp default ipv4-unicast"
@@ -139,8 +161,7 @@ def _address_family(bgp: Bgp, family: Family, port_names: Mapping[str, str]) -> 
         if bgp.confederation:
             # Between members the next hop is kept by default, and no interior protocol would resolve it.
             yield f"{start} next-hop-self"
-        # A new import policy is then applied to stored routes, without asking the peer to resend.
-        yield f"{start} soft-reconfiguration inbound"
+        # No `soft-reconfiguration inbound`: while FRR 8.4 has one queued, it loses other peers' updates.
         if group.allow_own_as:
             yield f"{start} allowas-in" + ("" if group.allow_own_as == 3 else f" {group.allow_own_as}")
         yield f"{start} route-map {group.import_policy} in"

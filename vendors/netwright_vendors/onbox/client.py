@@ -39,6 +39,8 @@ class Agent:
         if not self.connection.is_open():
             raise self._lost("refused", "the connection is closed")
         line = self._exchange(json.dumps([operation, arguments]).encode() + b"\n")
+        while line == b"\n":  # it is still at work
+            line = self._exchange(b"")
         try:
             reply = json.loads(line)
             if "failure" in reply:

@@ -28,7 +28,8 @@ def converge(
 
     One command may undo another's work, and a command may fail after doing its own. With no `running`,
     this is a restore: a part that fails, or cannot be read, does not hold up the others, since any of them
-    may be the one that gives management access back. `statements` gives each with a text that is safe to show.
+    may be the one that gives management access back. `statements` gives each with a text that
+    is safe to show.
     """
     wanted = statements(config)
     restoring = running is None

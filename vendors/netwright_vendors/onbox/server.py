@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import json
 import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,9 @@ from netwright_vendors.onbox.system import Failure
 from netwright_vendors.onbox.transaction import Transactions
 
 READY = "netwright agent ready"
-_TRANSACTIONS = ("running", "pending", "commit", "confirm", "revert", "previous", "save")
-_GETTERS = ("startup", "sessions", "routes", "ports", "lldp", "facts", "show")
+_WRITES = ("commit", "confirm", "revert", "save")
+_TRANSACTIONS = ("running", "pending", "previous", *_WRITES)
+_GETTERS = ("identity", "startup", "sessions", "routes", "ports", "lldp", "facts", "show")
 
 
 def main(backend: str, program: str, arguments: list[str]) -> int:
@@ -27,16 +29,18 @@ def main(backend: str, program: str, arguments: list[str]) -> int:
     os.environ["PATH"] = f"{os.environ.get('PATH', '/usr/bin:/bin')}:/usr/local/sbin:/usr/sbin:/sbin"
     switch = importlib.import_module(backend).Switch()
     command = arguments[0] if arguments else ""
-    transactions = Transactions(switch, program, float(arguments[1]) if command == "serve" else 60)
+    patience = float(arguments[1]) if command == "serve" else 60
+    transactions = Transactions(switch, program, patience)
     try:
         if command == "serve":
             calls = {name: getattr(transactions, name) for name in _TRANSACTIONS}
             calls.update({name: getattr(switch, name) for name in _GETTERS if hasattr(switch, name)})
-            _serve({**calls, "identity": getattr(switch, "identity", probes.identity), "ping": probes.ping})
+            calls = {"identity": probes.identity, "ping": probes.ping, **calls}
+            _serve(calls, patience)
         elif command == "load" and len(arguments) == 2:
             transactions.load({file.name: file.read_text() for file in Path(arguments[1]).iterdir()})
-        elif command == "boot":
-            transactions.load(switch.startup())
+        elif command == "boot" and hasattr(switch, "boot"):
+            switch.boot()
         elif command == "save":
             transactions.save(None)
         else:
@@ -48,14 +52,31 @@ def main(backend: str, program: str, arguments: list[str]) -> int:
     return 0
 
 
-def _serve(calls: dict[str, Callable[..., Any]]) -> None:
+@contextlib.contextmanager
+def _signs_of_life(interval: float) -> Iterator[None]:
+    """Empty lines tell the driver a slow command from a lost connection. Each command has its own limit."""
+
+    def beat(*_: object) -> None:
+        with contextlib.suppress(OSError):
+            os.write(1, b"\n")
+
+    signal.signal(signal.SIGALRM, beat)
+    signal.setitimer(signal.ITIMER_REAL, interval, interval)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _serve(calls: dict[str, Callable[..., Any]], patience: float) -> None:
     print(f"\n{READY}", flush=True)
     for line in sys.stdin.buffer:
         try:
             name, arguments = json.loads(line)
             if name not in calls:
                 raise Failure("unsupported", f"this platform does not report {name}")
-            reply = {"result": calls[name](**arguments)}
+            with _signs_of_life(patience if name in _WRITES else 0):
+                reply = {"result": calls[name](**arguments)}
         except Failure as failure:
             reply = {"failure": failure.kind, "detail": failure.detail}
         except PermissionError as error:

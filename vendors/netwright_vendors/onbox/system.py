@@ -78,6 +78,23 @@ def write(path: Path, content: str | bytes, mode: int = 0o600, like: Path | None
         os.close(folder)
 
 
+def has_systemd() -> bool:
+    return Path("/run/systemd/system").is_dir()
+
+
+def start_at_boot(home: Path, program: str, ordering: str) -> None:
+    """Has systemd run the agent's `boot` command. `ordering` holds the unit's `Before` and `After` lines."""
+    write(home / "agent.py", program)
+    if has_systemd():
+        unit = (
+            f"[Unit]\nDescription=Apply the config that Netwright saved\n{ordering}\n\n"
+            f"[Service]\nType=oneshot\nExecStart=/usr/bin/python3 -I {home}/agent.py boot\n\n"
+            "[Install]\nWantedBy=multi-user.target\n"
+        )
+        write(Path("/etc/systemd/system/netwright.service"), unit, mode=0o644)
+        run(["systemctl", "enable", "netwright.service"])
+
+
 def read_json(path: Path) -> Any:
     """None when there is no such file."""
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import contextlib
 import fcntl
 import json
@@ -10,7 +11,7 @@ import syslog
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from netwright_vendors.onbox.system import Failure, read_json, write
 
@@ -21,15 +22,26 @@ _RESTORE_ATTEMPTS = 12
 _RESTORE_PAUSE = 5
 
 
-class Configurable(Protocol):
+class Configurable(abc.ABC):
     home: Path  # where what must outlast a reboot is kept
 
+    @abc.abstractmethod
     def running(self) -> dict[str, str]: ...
 
+    @abc.abstractmethod
     def replace(self, running: Mapping[str, str] | None, config: Mapping[str, str]) -> None:
         """Raises unless the switch now runs `config`. With no `running`, does all that it can first."""
 
+    @abc.abstractmethod
     def save(self, program: str) -> None: ...
+
+    def prepare(self, running: Mapping[str, str], config: Mapping[str, str], program: str) -> None:
+        """Comes before a commit changes anything, and may refuse it."""
+        return
+
+    def release(self) -> None:
+        """Comes once a commit has been kept or undone."""
+        return
 
 
 class Transactions:
@@ -61,6 +73,7 @@ class Transactions:
         with self._writing(lease) as other:
             _refuse_if(other)
             backup = self._switch.running()
+            self._switch.prepare(backup, config, self._program)
             # Even a commit without a timer has one while it is applied, in case this process dies.
             deadline = time.monotonic() + (revert_in or 0)
             record = {"name": name, "id": os.urandom(8).hex(), "deadline": deadline, "backup": backup}
@@ -77,13 +90,13 @@ class Transactions:
                 raise Failure(failure.kind, f"{failure.detail}; the old config is back") from None
             write(_PENDING, json.dumps({**record, "whole": True}))
             if revert_in is None:
-                _PENDING.replace(_PREVIOUS)
+                self._keep()
 
     def confirm(self, name: str | None, lease: int | None) -> None:
         with self._writing(lease) as record:
             if not _named(record, name).get("whole"):
                 raise Failure("rejected", "the pending commit was cut short, and can only be reverted")
-            _PENDING.replace(_PREVIOUS)
+            self._keep()
 
     def revert(self, name: str | None, lease: int | None) -> None:
         with self._writing(lease) as record:
@@ -121,7 +134,9 @@ class Transactions:
         path = self._switch.home / "lease"
         highest = read_json(path) or 0
         if lease < highest:
-            raise Failure("stale-lease", f"lease {lease} is older than {highest}, which this switch has seen")
+            raise Failure(
+                "stale-lease", f"lease {lease} is older than {highest}, which it has noted in {path}"
+            )
         if lease > highest:
             write(path, str(lease))
 
@@ -131,6 +146,11 @@ class Transactions:
             write(_PENDING, json.dumps({**record, "deadline": 0, "whole": False}))
         self._switch.replace(None, record["backup"])
         _PENDING.unlink()
+        self._switch.release()
+
+    def _keep(self) -> None:
+        _PENDING.replace(_PREVIOUS)
+        self._switch.release()
 
     def _start_timer(self, record: dict[str, Any]) -> None:
         """A process of its own, in a session of its own, holding nothing of the SSH connection."""

@@ -7,10 +7,11 @@ from netwright_vendors.device import Device, Endpoint
 from netwright_vendors.frr import routing, snippets
 from netwright_vendors.frr.check import check_routing
 from netwright_vendors.platform import Capabilities, Config
-from netwright_vendors.sonic import canonical, check, config_db
+from netwright_vendors.sonic import canonical, check, config_db, survey
 from netwright_vendors.sonic.impact import Classifier
 from netwright_vendors.sonic.switch import tables
 from netwright_vendors.statements import Masked, Statement, StatementPlatform
+from netwright_vendors.survey import Survey
 
 
 class Sonic(StatementPlatform):
@@ -26,6 +27,7 @@ class Sonic(StatementPlatform):
         offline_check="table references, vtysh -C",
         atomic_replace=False,
         commit_timer=True,
+        fenced=True,
         rollback="the switch returns to a checkpoint, and restores frr.conf with it",
         checked_against="its YANG models; the driver, a stand-in with real FRR",
     )
@@ -63,6 +65,9 @@ class Sonic(StatementPlatform):
 
     def keeps_management(self, running: Config, new: Config, address: str) -> bool:
         return canonical.keeps_management(running, new, address)
+
+    def survey(self, config: Config) -> Survey:
+        return survey.survey(config)
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.onbox.client import Agent

@@ -118,7 +118,7 @@ def _vlans(gsc: Gsc, names: Mapping[str, str]) -> Tables:
 
 
 def _lossless(roce: Roce, ports: list[str]) -> Tables:
-    """SONiC's buffer manager sizes the headroom of each priority that has PFC, from speed and cable length."""
+    """SONiC's buffer manager sizes the headroom of a priority with PFC, from speed and cable length."""
     classes = {roce.dscp: roce.priority, roce.cnp_dscp: roce.cnp_priority}
     one_to_one = {str(number): str(number) for number in range(8)}
     queues = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -62,23 +63,14 @@ KEYS = {
 _GROUPS = ("sw", "policies", "sw.switchSettings", "link_monitor_config")
 
 # What Thrift writes for a field that was left out, once a program has read and saved the file.
+_ZERO_BY_DEFAULT = re.compile(
+    r"conditionalEntropyRehash|defaultVlan|drainState|drain_state|emitPriorityTags|emitTags|enable_vip_service"
+    r"|ingressVlan|isStateSyncDisabled|isVirtual|l2LearningMode|loopbackMode|match_logic|out_delay_seconds"
+    r"|maxRouteCounterIDs_DEPRECATED|portType|proactiveArp|ptpTcEnable|qcmEnable|routable|routerID|rx|scope"
+    r"|sFlowEgressRate|sFlowIngressRate|streamType|switchDrainState|switchType|tx|vlanID"
+    r"|withdraw_unprog_delay_seconds"
+)
 _DEFAULTS: dict[str, Any] = {
-    **dict.fromkeys(
-        (
-            "defaultVlan drainState drain_state forwardingAlgorithm forwardingType"
-            " ingressVlan l2LearningMode loopbackMode match_logic maxRouteCounterIDs_DEPRECATED"
-            " out_delay_seconds portType routerID sFlowEgressRate sFlowIngressRate scope streamType"
-            " switchDrainState switchType vlanID withdraw_unprog_delay_seconds"
-        ).split(),
-        0,
-    ),
-    **dict.fromkeys(
-        (
-            "conditionalEntropyRehash emitPriorityTags emitTags enable_vip_service isStateSyncDisabled isVirtual"
-            " proactiveArp ptpTcEnable qcmEnable routable rx tx"
-        ).split(),
-        False,
-    ),
     "arpAgerInterval": 5,
     "arpRefreshSeconds": 20,
     "arpTimeoutSeconds": 60,
@@ -148,7 +140,7 @@ def _significant(value: Any) -> Any:
         if isinstance(item, (dict, list)):
             if item := _significant(item):
                 kept[field] = item
-        elif item not in (None, "") and _DEFAULTS.get(field) != item:
+        elif item not in (None, "", _DEFAULTS.get(field)) and (item or not _ZERO_BY_DEFAULT.fullmatch(field)):
             kept[field] = item
     return kept
 

@@ -99,7 +99,8 @@ def _commands(before: dict[str, Tree], after: dict[str, Tree], changed: dict[str
         else:
             alias = _alias(stanza) if _fits_a_batch(_alias(stanza)) else ""
             mtu = (values(stanza, "mtu") or ["1500"])[0]
-            yield f'link set dev {name} mtu {mtu} alias "{alias}" {"down" if "link-down yes" in stanza else "up"}'
+            state = "down" if "link-down yes" in stanza else "up"
+            yield f'link set dev {name} mtu {mtu} alias "{alias}" {state}'
         for each in only(stanza, was, "address"):
             yield f"address replace {each} dev {name}" + (" nodad" if ":" in each else "")
         for each in only(stanza, was, "gateway"):

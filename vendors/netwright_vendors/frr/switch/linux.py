@@ -12,24 +12,12 @@ from typing import Any
 from netwright_vendors.frr.switch import links, services, syntax, vtysh
 from netwright_vendors.onbox import probes
 from netwright_vendors.onbox.replacing import Part, converge
-from netwright_vendors.onbox.system import Failure, read_json, run, run_json, write
+from netwright_vendors.onbox.system import Failure, read_json, run, run_json, start_at_boot, write
+from netwright_vendors.onbox.transaction import Configurable
 
 HOME = Path("/etc/frr/netwright")
 _STARTUP = HOME / "startup.json"
 _FRR_STARTUP = Path("/etc/frr/frr.conf")
-_UNIT = f"""\
-[Unit]
-Description=Apply the config that Netwright saved
-After=frr.service network.target
-Wants=frr.service
-
-[Service]
-Type=oneshot
-ExecStart=/usr/bin/python3 -I {HOME}/agent.py boot
-
-[Install]
-WantedBy=multi-user.target
-"""
 
 
 def _read_routing() -> dict[str, str]:
@@ -47,11 +35,11 @@ def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
 _PARTS = (
     Part(links.read, links.apply),
     Part(_read_routing, _apply_routing),
-    Part(services.read, services.apply),
+    services.part(services.SERVICES),
 )
 
 
-class Switch:
+class Switch(Configurable):
     home = HOME
 
     def running(self) -> dict[str, str]:
@@ -61,7 +49,7 @@ class Switch:
         for file in ("frr.conf", "interfaces"):
             if not syntax.plain(config.get(file, "")):
                 raise Failure("rejected", f"the new config's {file} is empty")
-        converge(_PARTS, running, config, _statements)
+        converge(_PARTS, running, config, syntax.described)
 
     def startup(self) -> dict[str, str]:
         saved: dict[str, str] = read_json(_STARTUP) or {"interfaces": "iface lo\n"}
@@ -70,16 +58,12 @@ class Switch:
     def save(self, program: str) -> None:
         config = self.running()
         routing = config.pop("frr.conf")
-        # FRR prints nothing for forwarding that is on, and does not turn it on unless told.
-        routing += "".join(
-            f"{ip} forwarding\n" for ip in ("ip", "ipv6") if f"no {ip} forwarding" not in routing
-        )
-        write(HOME / "agent.py", program)
+        start_at_boot(HOME, program, "After=frr.service network.target\nWants=frr.service")
         write(_STARTUP, json.dumps(config))
-        write(_FRR_STARTUP, routing, mode=0o640, like=_FRR_STARTUP.parent)
-        if services.has_systemd():
-            write(Path("/etc/systemd/system/netwright.service"), _UNIT, mode=0o644)
-            run(["systemctl", "enable", "netwright.service"])
+        vtysh.save(routing, _FRR_STARTUP)
+
+    def boot(self) -> None:
+        self.replace(None, self.startup())
 
     def sessions(self) -> list[dict[str, Any]]:
         return vtysh.sessions()
@@ -117,7 +101,3 @@ class Switch:
             "uptime": float(Path("/proc/uptime").read_text().split()[0]),
             "interface_list": [link["ifname"] for link in run_json(["ip", "-json", "link", "show"])],
         }
-
-
-def _statements(config: Mapping[str, str]) -> dict[tuple[str, ...], str]:
-    return {each: f"{each[0]}: {syntax.without_secrets(each[-1])}" for each in syntax.statements(config)}

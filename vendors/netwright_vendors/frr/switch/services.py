@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from netwright_vendors.frr.switch import syntax
-from netwright_vendors.onbox.system import run, write
+from netwright_vendors.onbox.replacing import Part
+from netwright_vendors.onbox.system import has_systemd, run, write
 
-SERVICES = {
+Services = Mapping[str, tuple[str, str]]
+"""For each file of the config, its place and the unit that reads it."""
+
+SERVICES: Services = {
     "chrony.sources": ("/etc/chrony/sources.d/netwright.sources", "chrony"),
     "resolved.conf": ("/etc/systemd/resolved.conf.d/netwright.conf", "systemd-resolved"),
     "rsyslog.conf": ("/etc/rsyslog.d/netwright.conf", "rsyslog"),
@@ -20,12 +25,12 @@ SERVICES = {
 _TABLE = "table inet netwright"
 
 
-def has_systemd() -> bool:
-    return Path("/run/systemd/system").is_dir()
+def part(services: Services) -> Part:
+    return Part(partial(_read, services), partial(_apply, services))
 
 
-def read() -> dict[str, str]:
-    files = {name: Path(path).read_text() for name, (path, _) in SERVICES.items() if Path(path).exists()}
+def _read(services: Services) -> dict[str, str]:
+    files = {name: Path(path).read_text() for name, (path, _) in services.items() if Path(path).exists()}
     if shutil.which("nft"):
         # One call, which also succeeds when our table is not there.
         ruleset = "\n" + run(["nft", "list", "ruleset", "inet"])
@@ -35,11 +40,11 @@ def read() -> dict[str, str]:
     return files
 
 
-def apply(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+def _apply(services: Services, old: Mapping[str, str], new: Mapping[str, str]) -> None:
     def differs(name: str) -> bool:
         return syntax.plain(old.get(name, "")) != syntax.plain(new.get(name, ""))
 
-    for name, (path, unit) in SERVICES.items():
+    for name, (path, unit) in services.items():
         if not differs(name):
             continue
         if name in new:

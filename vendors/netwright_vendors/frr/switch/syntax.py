@@ -81,6 +81,11 @@ def statements(config: Mapping[str, str]) -> Iterator[tuple[str, ...]]:
             yield file, "\n".join(lines)
 
 
+def described(config: Mapping[str, str]) -> dict[tuple[str, ...], str]:
+    """Each statement, with a text for it that is safe to show."""
+    return {each: f"{each[0]}: {without_secrets(each[-1])}" for each in statements(config)}
+
+
 def may_hold_secrets(text: str) -> bool:
     """Much quicker than `SECRET`, and true wherever that matches."""
     return any(word in text for word in ("password", "key", "ocommunity", "wcommunity", "auth", "createUser"))

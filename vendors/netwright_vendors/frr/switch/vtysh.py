@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 from typing import Any
 
 from netwright_vendors.frr.switch import delta, syntax
-from netwright_vendors.onbox.system import Failure, attempt, run_json
+from netwright_vendors.onbox.system import Failure, attempt, run_json, write
 
 _NEEDED = ("zebra", "bgpd", "staticd")
 _FAILED_LINE = re.compile(r"^line (\d+): ", re.MULTILINE)
@@ -35,6 +36,12 @@ def apply(old: str, new: str) -> None:
         done = attempt(["vtysh", "-f", "/dev/stdin"], script)
         if done.returncode:
             raise Failure("rejected", _refusal(script, done.stdout + done.stderr))
+
+
+def save(config: str, path: Path) -> None:
+    # FRR prints nothing for forwarding that is on, and does not turn it on unless told.
+    config += "".join(f"{ip} forwarding\n" for ip in ("ip", "ipv6") if f"no {ip} forwarding" not in config)
+    write(path, config, mode=0o640, like=path.parent)
 
 
 def _refusal(script: str, output: str) -> str:

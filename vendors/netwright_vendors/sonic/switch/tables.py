@@ -16,7 +16,7 @@ _IMAGE_TABLES = re.compile(
     r"|BUFFER_\w+|CABLE_LENGTH|CONSOLE_SWITCH|CRM|DEFAULT_LOSSLESS_BUFFER_PARAMETER|DEVICE_METADATA|FEATURE|FIPS"
     r"|FLEX_COUNTER_TABLE|GNMI|KDUMP|LOGGER|LOSSLESS_TRAFFIC_PATTERN|MEMORY_STATISTICS|PASSW_HARDENING"
     r"|PERIPHERAL_TABLE|PFC_WD|RESTAPI|SERIAL_CONSOLE|SSH_SERVER|STORMOND_CONFIG|SYSLOG_CONFIG\w*"
-    r"|SYSTEM_DEFAULTS|TELEMETRY|VERSIONS|WARM_RESTART|XCVRD_LOG|ZTP"
+    r"|SYSTEMDEFAULTS|TELEMETRY|VERSIONS|WARM_RESTART|XCVRD_LOG|ZTP"
 )
 OURS_IN_IMAGE_TABLES = (
     ("DEVICE_METADATA", "localhost", "hostname"),
@@ -29,11 +29,11 @@ WIRING = ("lanes", "index", "subport")
 
 # Lines that the image puts into FRR's config. Without the `fpm` ones no route reaches the ASIC.
 IMAGE_ROUTING = re.compile(
-    r"(no )?(fpm|zebra nexthop|zebra nexthop-group|ip nht|ipv6 nht) .*|agentx|log facility local4"
+    r"(no )?(fpm|zebra nexthop|zebra nexthop-group|ip nht|ipv6 nht) .*|agentx|hostname .*|log facility local4"
     r"|(ip|ipv6) protocol bgp route-map RM_SET_SRC6?|route-map RM_SET_SRC6? .*"
 )
 
-_DEFAULTS: dict[str, dict[str, str]] = {
+DEFAULTS: dict[str, dict[str, str]] = {
     "PORT": {
         "admin_status": "down",
         "autoneg": "off",
@@ -61,7 +61,7 @@ _DEFAULTS: dict[str, dict[str, str]] = {
     },
     "NTP_SERVER": {"admin_state": "enabled", "association_type": "server", "iburst": "on", "version": "4"},
 }
-_SETTINGS = ("MGMT_VRF_CONFIG", "NTP")  # an entry with nothing but defaults is as good as none
+SETTINGS = ("MGMT_VRF_CONFIG", "NTP")  # an entry with nothing but defaults is as good as none
 _SECRET_FIELD = re.compile(r"passkey|.*(?:password|_cak)|key", re.IGNORECASE)
 
 
@@ -83,7 +83,7 @@ def ours(tables: Tables) -> Tables:
     for name, table in tables.items():
         if not is_image(name):
             entries = {key: significant(name, entry) for key, entry in table.items()}
-            result[name] = {key: entry for key, entry in entries.items() if entry or name not in _SETTINGS}
+            result[name] = {key: entry for key, entry in entries.items() if entry or name not in SETTINGS}
     ports = result.get("PORT", {})
     result["PORT"] = {
         name: port for name, port in ports.items() if {"admin_status", "description"} & set(port)
@@ -96,7 +96,7 @@ def ours(tables: Tables) -> Tables:
 
 
 def significant(table: str, entry: dict[str, Any]) -> dict[str, Any]:
-    defaults = _DEFAULTS.get(table, {})
+    defaults = DEFAULTS.get(table, {})
     return {
         field: value
         for field, value in entry.items()

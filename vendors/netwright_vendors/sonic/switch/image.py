@@ -1,0 +1,177 @@
+"""A SONiC switch, as the agent sees it."""
+
+from __future__ import annotations
+
+import json
+import socket
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from netwright_vendors.frr.switch import syntax, vtysh
+from netwright_vendors.onbox import documents, probes
+from netwright_vendors.onbox.replacing import Part, converge
+from netwright_vendors.onbox.system import Failure, attempt, read_json, run, run_json, write
+from netwright_vendors.onbox.transaction import STATE, Configurable
+from netwright_vendors.sonic.switch import patching, tables
+from netwright_vendors.sonic.switch.tables import FILE, Tables
+
+_ETC = Path("/etc/sonic")
+_MODE = "split-unified"
+_CHECKPOINT = "netwright"
+_PATCH = STATE / "patch.json"
+_PATCH_SECONDS = 900  # SONiC validates the whole config again for each step of a patch
+
+
+def _read_database() -> dict[str, str]:
+    database = run_json(["sonic-cfggen", "-d", "--print-data"])
+    if not database.get("DEVICE_METADATA") or not database.get("PORT"):
+        raise Failure("bad-reply", "its config database is empty or still loading")
+    return {FILE: documents.dump(database)}
+
+
+def _apply_database(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    if tables.statements(old[FILE]) == tables.statements(new[FILE]):
+        return
+    running = tables.parse(old[FILE])
+    hardware = Path("/usr/share/sonic/device", _metadata(running, "platform"), "platform.json")
+    patch = patching.patch(
+        running, tables.parse(new[FILE]), (read_json(hardware) or {}).get("interfaces", {})
+    )
+    write(_PATCH, json.dumps(patch))
+    try:
+        _configure(["apply-patch", str(_PATCH)], old[FILE], new[FILE])
+    finally:
+        _PATCH.unlink()
+
+
+def _configure(arguments: list[str], *configs: str) -> None:
+    """SONiC's own account of a failure quotes the patch, and with it the secrets of `configs`."""
+    done = attempt(["config", *arguments], seconds=_PATCH_SECONDS)
+    if done.returncode:
+        said = " ".join((done.stderr or done.stdout).rpartition("Error: ")[2].split())
+        values = {
+            value for config in configs for each in tables.statements(config).values() for value in each
+        }
+        for value in sorted(filter(None, values), key=len, reverse=True):
+            said = said.replace(value, "<secret>").replace(patching.pointer(value), "<secret>")
+        raise Failure("rejected", f"SONiC refused `config {arguments[0]}`: {said[:400]}")
+
+
+def _read_routing() -> dict[str, str]:
+    return {"frr.conf": vtysh.running(socket.gethostname())}
+
+
+def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    vtysh.apply(_own_routing(old), _own_routing(new))
+
+
+def _own_routing(config: Mapping[str, str]) -> str:
+    tree = syntax.frr_conf(config["frr.conf"])
+    return syntax.text({line: tree[line] for line in tree if not tables.IMAGE_ROUTING.fullmatch(line)})
+
+
+def _described(config: Mapping[str, str]) -> dict[tuple[str, ...], str]:
+    database = {each + values: " ".join(each) for each, values in tables.statements(config[FILE]).items()}
+    return {**database, **syntax.described({"frr.conf": _own_routing(config)})}
+
+
+def _metadata(database: Tables, field: str) -> str:
+    return str(database.get("DEVICE_METADATA", {}).get("localhost", {}).get(field, ""))
+
+
+_PARTS = (Part(_read_database, _apply_database), Part(_read_routing, _apply_routing))
+
+
+class Switch(Configurable):
+    home = _ETC / "netwright"
+
+    def identity(self) -> dict[str, str]:
+        found = probes.identity()
+        if found["platform"] == "sonic":
+            done = attempt(["decode-syseeprom", "-s"])
+            found["serial"] = "" if done.returncode else done.stdout.strip()
+        return found
+
+    def running(self) -> dict[str, str]:
+        return {file: text for part in _PARTS for file, text in part.read().items()}
+
+    def prepare(self, running: Mapping[str, str], config: Mapping[str, str], program: str) -> None:
+        try:
+            wanted = tables.parse(config.get(FILE, ""))
+        except ValueError as error:
+            raise Failure("rejected", f"the new {FILE} cannot be used: {error}") from None
+        if not syntax.plain(config.get("frr.conf", "")) or not _metadata(wanted, "hostname"):
+            raise Failure("rejected", f"the new config's frr.conf is empty, or its {FILE} has no hostname")
+        for whose, database in (("its", tables.parse(running[FILE])), ("the new config's", wanted)):
+            if (mode := _metadata(database, "docker_routing_config_mode")) != _MODE:
+                raise Failure(
+                    "unsupported",
+                    f"{whose} docker_routing_config_mode is {mode or 'not set'}, in which SONiC discards "
+                    f"frr.conf when FRR starts; set it to {_MODE}, save, and restart the bgp service",
+                )
+        _configure(["checkpoint", _CHECKPOINT], running[FILE])
+
+    def replace(self, running: Mapping[str, str] | None, config: Mapping[str, str]) -> None:
+        def roll_back(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+            if tables.statements(old[FILE]) != tables.statements(new[FILE]):
+                try:
+                    _configure(["rollback", _CHECKPOINT], old[FILE], new[FILE])
+                except Failure:
+                    _apply_database(_read_database(), new)
+
+        parts = _PARTS if running else (Part(_read_database, roll_back), _PARTS[1])
+        converge(parts, running, config, _described)
+
+    def release(self) -> None:
+        # A checkpoint holds the secrets in clear. One that cannot be deleted is overwritten by the next.
+        attempt(["config", "delete-checkpoint", _CHECKPOINT])
+
+    def startup(self) -> dict[str, str]:
+        paths = {FILE: _ETC / FILE, "frr.conf": _ETC / "frr/frr.conf"}
+        return {file: path.read_text() if path.exists() else "" for file, path in paths.items()}
+
+    def save(self, program: str) -> None:
+        routing = _read_routing()["frr.conf"]
+        run(["config", "save", "-y"])
+        vtysh.save(routing, _ETC / "frr/frr.conf")
+
+    def sessions(self) -> list[dict[str, Any]]:
+        return vtysh.sessions()
+
+    def routes(self) -> dict[str, list[str]]:
+        return probes.kernel_routes()
+
+    def ports(self) -> dict[str, dict[str, Any]]:
+        states = _dump("APPL_DB", "PORT_TABLE:Ethernet*")
+        counters = _dump("COUNTERS_DB", "COUNTERS*")
+        lossless = _dump("CONFIG_DB", "PORT_QOS_MAP|*")
+
+        def total(index: str, name: str, *fields: str) -> int:
+            values = counters.get(f"COUNTERS:{counters.get(f'COUNTERS_{index}_NAME_MAP', {}).get(name)}", {})
+            return sum(int(values.get(f"SAI_{field}", 0)) for field in fields)
+
+        ports = {}
+        for key, state in states.items():
+            name = key.partition(":")[2]
+            errors = total("PORT", name, "PORT_STAT_IF_IN_ERRORS", "PORT_STAT_IF_OUT_ERRORS")
+            ports[name] = {"up": state.get("oper_status") == "up", "errors": errors}
+            enabled = lossless.get(f"PORT_QOS_MAP|{name}", {}).get("pfc_enable")
+            if enabled and name in counters.get("COUNTERS_PORT_NAME_MAP", {}):
+                priorities = enabled.split(",")
+                frames = (f"PORT_STAT_PFC_{each}_{way}_PKTS" for each in priorities for way in ("RX", "TX"))
+                ports[name]["pfc_frames"] = total("PORT", name, *frames)
+                ports[name]["lossless_drops"] = sum(
+                    total("QUEUE", f"{name}:{each}", "QUEUE_STAT_DROPPED_PACKETS")
+                    + total("PG", f"{name}:{each}", "INGRESS_PRIORITY_GROUP_STAT_DROPPED_PACKETS")
+                    for each in priorities
+                )
+        return ports
+
+    def lldp(self) -> dict[str, dict[str, str]]:
+        return probes.lldp(["lldpcli"])
+
+
+def _dump(database: str, pattern: str) -> dict[str, dict[str, str]]:
+    keys = run_json(["sonic-db-dump", "-n", database, "-k", pattern])
+    return {key: each["value"] for key, each in keys.items()}
