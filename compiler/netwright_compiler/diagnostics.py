@@ -85,6 +85,12 @@ class Problems:
         self.add(code, message, at, help)
         raise self._error()
 
+    def count(self) -> int:
+        return len(self._seen)
+
+    def has_any_but(self, *codes: str) -> bool:
+        return any(code not in codes for code, _ in self._found)
+
     def check(self) -> None:
         if self._found:
             raise self._error()

@@ -65,6 +65,7 @@ class Attachment(Frozen):
     peer_addresses: tuple[str, ...] = ()
     cable: Cable | None = None
     split: int = 1
+    state: State = "live"
 
 
 class Prefix(Frozen):

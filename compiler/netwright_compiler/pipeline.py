@@ -1,16 +1,39 @@
-"""The compiler's stages, in order."""
+"""The compiler's stages, in order. Each ends in a gate that reports all that it found."""
 
-from collections.abc import Sequence
+import gc
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from netwright_compiler.addressing.addresses import assign_addresses
+from netwright_compiler.addressing.host_ports import assign_host_ports
+from netwright_compiler.addressing.numbers import assign_asns, assign_fabric_ids
+from netwright_compiler.addressing.pools import Books
 from netwright_compiler.allocations import Allocations
 from netwright_compiler.bundle import Bundle
+from netwright_compiler.configs import Configs
+from netwright_compiler.diagnostics import Problems
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.invariants import check_invariants
+from netwright_compiler.language import intent as language
+from netwright_compiler.ledger import Ledger, renames_of
 from netwright_compiler.model import Model
+from netwright_compiler.modelling import build_model, locate
+from netwright_compiler.physical.cables import choose_cables
+from netwright_compiler.physical.capacity import oversubscription
+from netwright_compiler.physical.ports import assign_ports
+from netwright_compiler.routing.bgp import Speakers, mark_aggregators
+from netwright_compiler.routing.policies import Policies
 from netwright_compiler.sources import Sources
+from netwright_compiler.topology import rules
+from netwright_compiler.topology.expansion import expand
+from netwright_compiler.topology.wiring import wire
 
 COMPILER_VERSION = "1"
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = language.SCHEMA_VERSION
 
 
 @dataclass(frozen=True)
@@ -19,9 +42,22 @@ class Compiled:
     gscs: dict[str, Gsc]
     allocations: Allocations
     sources: Sources
-    seconds: dict[str, float]
+    seconds: dict[str, float]  # by stage; the only part that differs from run to run
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Millions of objects are made and kept; the collector would only walk them again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@collector_paused()
 def compile_network(
     bundle: Bundle,
     previous: Allocations | None = None,
@@ -30,4 +66,61 @@ def compile_network(
     restore: Allocations | None = None,
     held: Sequence[Allocations] = (),
 ) -> Compiled:
-    raise NotImplementedError
+    """Raises `IntentError` with the errors of the first gate that has any.
+
+    `platform` replaces every switch's. `held` allocations may still be running on a target, so their values
+    go to nothing else. `restore` gives values back to what returns, where they are still unused.
+    """
+    problems = Problems(bundle.files)
+    seconds: dict[str, float] = {}
+
+    @contextmanager
+    def gate(name: str) -> Iterator[None]:
+        problems.gate, start = name, time.perf_counter()
+        yield
+        problems.check()
+        seconds[name] = time.perf_counter() - start
+
+    with gate("schema"):
+        intent = language.read_intent(bundle, problems)
+        document = intent.document
+        policies = Policies(document, problems)
+    with gate("topology"):
+        topology, selectors = expand(intent, problems)
+        renames = renames_of(intent, topology, problems)
+        wire(topology, intent, selectors, problems)
+        rules.check_links(topology, problems)
+        requirements = dict(rules.requirements(topology, document, selectors, problems))
+        apart = tuple(
+            rules.selection(text, selectors.devices(text, document.where("apart", index)))
+            for index, text in enumerate(document.apart)
+        )
+    with gate("physical"):
+        books = Books(Ledger(topology, renames, previous, restore, held), problems, document.displace)
+        assign_ports(topology, document, books.ledger, problems, document.displace)
+        choose_cables(topology, document, problems)
+        ratios = oversubscription(topology, problems)
+    with gate("addressing"):
+        plan = assign_addresses(topology, document, selectors, books)
+        assign_asns(topology, document, books)
+        problems.check()
+        assign_host_ports(topology, books)
+        assign_fabric_ids(topology, books)
+        mark_aggregators(topology, selectors)
+        rules.check_prefixes(topology, document, problems)
+    with gate("model"):
+        model = replace(
+            build_model(topology, document, plan, platform),
+            requirements=tuple(requirements),
+            apart=apart,
+            oversubscription=ratios,
+            renames=tuple(renames.items()),
+        )
+        allocations = books.ledger.allocations()
+    with gate("gsc"):
+        configs = Configs(topology, intent, selectors, Speakers(document, plan, policies), platform)
+        gscs = configs.build()
+        sources = locate(topology, intent, policies, configs, {r.key: at for r, at in requirements.items()})
+    with gate("invariants"):
+        check_invariants(gscs, sources, problems)
+    return Compiled(model, gscs, allocations, sources, seconds)

@@ -1,0 +1,1 @@
+"""Addresses, AS numbers and ids that stay put from one compile to the next."""

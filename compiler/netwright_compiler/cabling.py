@@ -1,0 +1,189 @@
+"""What installers work from: the cable list, the bill of materials and a change's work order."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal
+
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Frozen
+from netwright_compiler.model import Cable, Model
+
+Interfaces = Mapping[str, Mapping[str, str]]
+"""For each switch, its platform's name for each port."""
+
+_COLUMNS = "a_switch,a_port,a_addresses,b_switch,b_port,b_addresses,speed,ordinal,kind,state,"
+_COLUMNS += "medium,length,connector,fec,panels,a_interface,b_interface"
+_FORMULA = re.compile(r"^(?=[=+\-@\t\r])")
+_UNKNOWN = Cable("", 0)
+
+
+class Run(Frozen):
+    """One cable. `b` may be a host or an external router."""
+
+    a: str
+    a_port: str
+    b: str
+    b_port: str
+    speed: int
+    cable: Cable | None = None
+
+
+class WorkItem(Frozen):
+    """A move has both runs. It also stands for a cable that stays where it is and needs other optics."""
+
+    action: Literal["remove", "move", "add"]
+    before: Run | None = None
+    after: Run | None = None
+
+
+class Material(Frozen):
+    kind: Literal["switch", "cable", "fiber", "transceiver"]
+    item: str
+    quantity: int
+    length: int = 0  # metres
+
+
+def cabling_csv(model: Model, interfaces: Interfaces | None = None) -> str:
+    """One row a cable. The file can be given back to an intent as `pins`."""
+    native, none = interfaces or {}, dict[str, str]()
+    tails: dict[Cable | None, str] = {}
+
+    def tail(cable: Cable | None) -> str:
+        if cable not in tails:
+            c = cable or _UNKNOWN
+            tails[cable] = f"{c.medium},{c.length},{c.connector},{c.fec},{c.panels}"
+        return tails[cable]
+
+    # The schema gate lets no comma, quote or leading sign into a name, so these cells need no escaping.
+    rows = [
+        f"{k.a},{k.a_port},{' '.join(k.a_addresses)},{k.b},{k.b_port},{' '.join(k.b_addresses)},{k.speed}G,"
+        f"{k.ordinal},link,{k.state},{tail(k.cable)},"
+        f"{native.get(k.a, none).get(k.a_port, '')},{native.get(k.b, none).get(k.b_port, '')}"
+        for k in model.links
+    ]
+    rows += [
+        f"{k.switch},{k.port},{' '.join(k.addresses)},{k.peer},{k.peer_port},{' '.join(k.peer_addresses)},"
+        f"{k.speed}G,,{k.kind},{k.state},{tail(k.cable)},{native.get(k.switch, none).get(k.port, '')},"
+        for k in model.attachments
+    ]
+    return "\n".join([_COLUMNS, *rows, ""])
+
+
+def bill_of_materials(model: Model) -> list[Material]:
+    """What is planned counts, and what is decommissioned does not. A broken-out cage takes one transceiver."""
+    counts: Counter[tuple[Literal["switch", "cable", "fiber", "transceiver"], str, int]] = Counter()
+    counts.update(("switch", each.hardware, 0) for each in model.switches if each.state != "decommissioned")
+    cages: set[tuple[str, str, str]] = set()
+    kinds: Counter[tuple[Cable, int]] = Counter()
+    for link in model.links:
+        if link.cable and link.state != "decommissioned":
+            kinds[link.cable, (link.a_split == 1) + (link.b_split == 1)] += 1
+            for switch, port, split in (
+                (link.a, link.a_port, link.a_split),
+                (link.b, link.b_port, link.b_split),
+            ):
+                if split > 1 and link.cable.connector:
+                    cages.add((switch, port.partition("/")[0], f"{split}x{link.cable.medium}"))
+    for each in model.attachments:
+        if each.cable and each.state != "decommissioned":
+            kinds[each.cable, (each.split == 1) + (each.kind == "host")] += 1
+            if each.split > 1 and each.cable.connector:
+                cages.add((each.switch, each.port.partition("/")[0], f"{each.split}x{each.cable.medium}"))
+    for (cable, whole_cages), count in kinds.items():
+        if cable.connector:
+            counts["fiber", cable.connector, cable.length] += count
+            counts["transceiver", cable.medium, 0] += count * whole_cages
+        else:
+            counts["cable", cable.medium, cable.length] += count
+    counts.update(("transceiver", item, 0) for _, _, item in cages)
+    return [
+        Material(kind, item, count, length) for (kind, item, length), count in sorted(counts.items()) if count
+    ]
+
+
+def materials_csv(model: Model) -> str:
+    rows = ((each.kind, each.item, each.length or "", each.quantity) for each in bill_of_materials(model))
+    return _csv(("kind", "item", "length", "quantity"), rows)
+
+
+def work_order(before: Model | None, after: Model) -> list[WorkItem]:
+    """Removals first, as they free the ports that the rest may need. A rename alone is no work."""
+    names = _followed(before, after) if before else {}
+    old = dict(_runs(before, names)) if before else {}
+    new = dict(_runs(after, {}))
+    items = [WorkItem("remove", run) for key, run in old.items() if key not in new]
+    items += [WorkItem("move", old[key], run) for key, run in new.items() if old.get(key, run) != run]
+    return items + [WorkItem("add", None, run) for key, run in new.items() if key not in old]
+
+
+def work_order_csv(items: Iterable[WorkItem]) -> str:
+    header = ("action", "a_switch", "a_port", "b_switch", "b_port", "speed", "medium", "length")
+    rows = (
+        (
+            *(item.action, run.a, run.a_port, run.b, run.b_port, f"{run.speed}G"),
+            *((run.cable or _UNKNOWN).medium, (run.cable or _UNKNOWN).length),
+            *((item.before.a_port, item.before.b_port) if item.before and item.after else ("", "")),
+        )
+        for item in items
+        if (run := item.after or item.before)
+    )
+    return _csv((*header, "old_a_port", "old_b_port"), rows)
+
+
+def _runs(model: Model, names: Mapping[str, str]) -> Iterator[tuple[tuple[str, str, str], Run]]:
+    """The cables that are to be in place, by identity. Planned ones are work only once they are provisioned."""
+    for link in model.links:
+        if link.state not in ("planned", "decommissioned"):
+            run = Run(
+                names.get(link.a, link.a),
+                link.a_port,
+                names.get(link.b, link.b),
+                link.b_port,
+                link.speed,
+                link.cable,
+            )
+            if run.a > run.b:
+                run = replace(run, a=run.b, a_port=run.b_port, b=run.a, b_port=run.a_port)
+            yield (run.a, run.b, str(link.ordinal)), run
+    for each in model.attachments:
+        if each.state not in ("planned", "decommissioned"):
+            switch, peer = names.get(each.switch, each.switch), _host_now(each.peer, names)
+            run = Run(switch, each.port, peer, each.peer_port, each.speed, each.cable)
+            yield (switch, peer, each.peer_port or each.port), run
+
+
+def _followed(before: Model, after: Model) -> dict[str, str]:
+    """Old hostnames with their new ones, and (ending in a hyphen) the old and new starts of hosts' names."""
+    had = {each.path for each in before.switches} | {each.path for each in before.blocks}
+    moves = {old: new for old, new in after.renames if new not in had}
+    moves |= {new: old for old, new in before.renames if (old, new) not in after.renames and old not in had}
+    names = {each.path: each.name for each in after.switches}
+    found = {f"{old.replace('/', '-')}-": f"{new.replace('/', '-')}-" for old, new in moves.items()}
+    for switch in before.switches:
+        path = start = switch.path
+        while start and start not in moves:
+            start = start.rpartition("/")[0]
+        moved = moves[start] + path[len(start) :] if start else path
+        if (name := names.get(moved) or names.get(path) or switch.name) != switch.name:
+            found[switch.name] = name
+    return found
+
+
+def _host_now(name: str, names: Mapping[str, str]) -> str:
+    start = name
+    while names and (start := start.rpartition("-")[0]):
+        if f"{start}-" in names:
+            return names[f"{start}-"] + name[len(start) + 1 :]
+    return name
+
+
+def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows([_FORMULA.sub("'", str(cell)) for cell in row] for row in rows)
+    return text.getvalue()

@@ -1,0 +1,47 @@
+# Rail-optimized units with a group of spines for each rail, and cores above them, for up to 16 units.
+schema: 1
+network: rail-core
+imports: [netwright:ai]
+
+params:
+  units: 1
+  nodes: 32  # in each unit
+  rails: 8  # GPUs in a node, and leaves in a unit
+  # This follows the size until you give it a number. Do that before the spines are cabled.
+  spines: $(16 if units > 8 else 8 if units > 4 else 4 if units > 2 else units)  # for each rail
+  cores: 4  # in each plane; spine N of every rail links to plane N
+  speed: 400G
+  mtu: 9100
+  ipv6: true
+  platform: eos
+  roce: $("none" if platform == "frr" else "rocev2")  # FRR has no PFC or ECN
+
+defaults: {platform: $platform, mtu: $mtu, roce: $roce}
+
+roles:
+  leaf: {tier: 0, hardware: sw-64x400g, peers: [spine], needs: {spine: 1}, oversubscription: "1:1"}
+  spine: {tier: 1, hardware: sw-64x400g, peers: [leaf, core], asn: per-block, oversubscription: "1:1"}
+  core: {tier: 2, hardware: sw-64x400g, peers: [spine], asn: per-role}
+
+blocks:
+  rail:
+    switches: {spine: $spines}
+  plane:
+    switches: {core: $cores}
+  cluster:
+    contains:
+      unit: {count: $units, with: {nodes: $nodes, rails: $rails, speed: $speed}}
+      rail: $rails
+      plane: $spines
+    connect:
+      - {bipartite: [unit/leaf, rail/spine], align: {leaf: rail}, links: $(ceil(nodes / spines)), speed: $speed}
+      - {bipartite: [rail/spine, plane/core], align: {spine: plane}, links: $(ceil(nodes / cores)), speed: $speed}
+    require:
+      - {reachable: [leaf, leaf], despite: one-link}
+build: cluster
+
+addresses:
+  ipv6: $ipv6
+  loopbacks: [10.0.0.0/14, "2001:db8::/48"]
+  links: [10.64.0.0/10, "2001:db8:1::/48"]
+  services: [10.128.0.0/9, "2001:db8:100::/40"]

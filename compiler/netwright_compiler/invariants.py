@@ -1,0 +1,120 @@
+"""The last gate: what must hold across switches. It reads the GSCs alone, as the switches will."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from netwright_compiler.diagnostics import Problems
+from netwright_compiler.gsc import Gsc, Port
+from netwright_compiler.sources import Sources
+
+_AGREED = ("speed", "mtu", "fec", "kind")
+
+
+def check_invariants(gscs: Mapping[str, Gsc], sources: Sources, problems: Problems) -> None:
+    ports = {name: {port.name: port for port in gsc.ports} for name, gsc in gscs.items()}
+    gate = _Gate(gscs, ports, sources, problems)
+    for gsc in gscs.values():
+        gate.check_links(gsc)
+        if gsc.bgp:
+            gate.check_sessions(gsc)
+    gate.check_addresses()
+
+
+class _Gate:
+    def __init__(
+        self,
+        gscs: Mapping[str, Gsc],
+        ports: Mapping[str, Mapping[str, Port]],
+        sources: Sources,
+        problems: Problems,
+    ) -> None:
+        self._gscs = gscs
+        self._ports = ports
+        self._sources = sources
+        self._problems = problems
+
+    def _far(self, port: Port) -> Port | None:
+        return self._ports[port.peer].get(port.peer_port) if port.peer in self._ports else None
+
+    def check_links(self, gsc: Gsc) -> None:
+        name, ports = gsc.name, self._ports
+        if len(ports[name]) != len(gsc.ports):
+            self._problems.add("duplicate-port", f"{name} uses a port twice", self._sources.switch(name))
+        for port in gsc.ports:
+            if port.kind in ("host", "external"):
+                continue
+            far = self._far(port)
+            if far is None or far.peer != name or far.peer_port != port.name:
+                message = (
+                    f"port {port.name} of {name} leads to {port.peer}, which has no port that leads back"
+                )
+                self._problems.add("link-mismatch", message, self._sources.link(name, port.peer))
+            elif name < port.peer:
+                if (port.speed, port.mtu, port.fec, port.kind) != (far.speed, far.mtu, far.fec, far.kind):
+                    self._disagree(name, port, far)
+                if port.lossless or far.lossless:
+                    self._check_roce(gsc, port, far)
+
+    def _disagree(self, name: str, port: Port, far: Port) -> None:
+        field = next(field for field in _AGREED if getattr(port, field) != getattr(far, field))
+        message = (
+            f"{name} has {field} {getattr(port, field)} toward {port.peer}, which has {getattr(far, field)}"
+        )
+        help = f"give both switches the same `{field}`, or set it on the link"
+        self._problems.add("link-mismatch", message, self._sources.link(name, port.peer), help)
+
+    def _check_roce(self, gsc: Gsc, port: Port, far: Port) -> None:
+        ours = gsc.roce if port.lossless else None
+        theirs = self._gscs[port.peer].roce if far.lossless else None
+        if ours and theirs and (ours == theirs or ours == replace(theirs, name=ours.name)):
+            return
+        if ours and theirs:
+            field = next(f for f in ours.__struct_fields__[1:] if getattr(ours, f) != getattr(theirs, f))
+            cause = (
+                f"{field} is {getattr(ours, field)} on {gsc.name} and {getattr(theirs, field)} on {port.peer}"
+            )
+        else:
+            cause = f"of {gsc.name} and {port.peer}, only {gsc.name if ours else port.peer} has one"
+        help = "give both the same `roce` profile, or give the link `lossless: false`"
+        at = self._sources.link(gsc.name, port.peer)
+        self._problems.add("roce-mismatch", f"the RoCE profiles at a link's ends differ: {cause}", at, help)
+
+    def check_sessions(self, gsc: Gsc) -> None:
+        assert gsc.bgp
+        bgp, ports = gsc.bgp, self._ports[gsc.name]
+        own = {bgp.asn, bgp.confederation.id} if bgp.confederation else {bgp.asn}
+        if bgp.confederation and len(own) == 1:
+            message = f"{gsc.name} has the AS number {bgp.asn} of its own confederation"
+            self._problems.add("as-conflict", message, self._sources.switch(gsc.name), "pin another number")
+        for port_name, asn in {(neighbor.port, neighbor.asn): None for neighbor in bgp.neighbors}:
+            port = ports[port_name]
+            if asn in own:
+                message = f"{gsc.name} and {port.peer} are both in AS {asn}, and the GSC has only eBGP"
+                at = self._sources.link(gsc.name, port.peer) or self._sources.switch(gsc.name)
+                self._problems.add("as-conflict", message, at, "give one of them `asn: per-switch`")
+            elif port.kind == "network":
+                peer = self._gscs[port.peer].bgp if port.peer in self._gscs else None
+                if peer is None or (
+                    asn != peer.asn and not (peer.confederation and asn == peer.confederation.id)
+                ):
+                    message = f"{gsc.name} expects AS {asn} of {port.peer}, which does not speak BGP with it"
+                    self._problems.add("link-mismatch", message, self._sources.link(gsc.name, port.peer))
+
+    def check_addresses(self) -> None:
+        owners: dict[str, str] = {}
+        for name, gsc in self._gscs.items():
+            held = [address for port in gsc.ports for address in port.addresses]
+            held += [
+                *gsc.loopbacks,
+                *gsc.management.addresses,
+                *(g for vlan in gsc.vlans for g in vlan.gateways),
+            ]
+            for address in held:
+                bare = address.partition("/")[0]
+                if bare in owners:
+                    message = f"{bare} is on {owners[bare]} and again on {name}"
+                    self._problems.add(
+                        "duplicate-address", message, self._sources.switch(name), "change one pin"
+                    )
+                owners[bare] = name

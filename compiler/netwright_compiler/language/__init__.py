@@ -1,0 +1,1 @@
+"""The intent language: its values, its sections, and how files become them."""

@@ -1,0 +1,124 @@
+"""The intent's policies as one switch needs them: includes spliced in, and only the lists in use."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from netwright_compiler import limits
+from netwright_compiler.diagnostics import Problems
+from netwright_compiler.gsc import AsPathList, CommunityList, Policy, PrefixList, PrefixRule, Term
+from netwright_compiler.language import sections
+
+Lists = Mapping[str, tuple[PrefixRule, ...]]
+_DRAIN_NAMES = ("-warm", "-drained", "no-routes")
+
+
+class PolicySet(NamedTuple):
+    policies: tuple[Policy, ...]
+    prefix_lists: tuple[PrefixList, ...]
+    community_lists: tuple[CommunityList, ...]
+    as_path_lists: tuple[AsPathList, ...]
+
+
+class Policies:
+    def __init__(self, document: sections.Document, problems: Problems) -> None:
+        self._document = document
+        self._problems = problems
+        self.terms: dict[str, dict[str, sections.Term]] = {}
+        for name in document.policies:
+            self._flatten(name, ())
+        imports = {f"from-{way}" for way in ("upper", "lower", "peer")}
+        imports |= {name for peering in document.peerings for name in peering.import_.values()}
+        for name in sorted(imports | {peer.import_ for peer in document.external.values()}):
+            self._check_import(name)
+
+    def _flatten(self, name: str, within: tuple[str, ...]) -> dict[str, sections.Term]:
+        if name in self.terms:
+            return self.terms[name]
+        if name.endswith(_DRAIN_NAMES):
+            at = self._document.where("policies", name)
+            self._problems.add("duplicate-name", f"drains use the name `{name}`", at, "choose another name")
+        found: dict[str, sections.Term] = {}
+        for term in self._document.policies[name]:
+            if term.include in (*within, name) or len(within) > limits.NESTING:
+                self._problems.stop(
+                    "bad-value", f"`{term.include}` includes itself", term.at, "remove this term"
+                )
+            added = self._flatten(term.include, (*within, name)) if term.include else {term.name: term}
+            for each in added.values():
+                label = each.name or f"term{len(found) + 1}"
+                if label in found:
+                    message = f"`{name}` has a second term named `{label}`; the first is at {found[label].at}"
+                    self._problems.add("duplicate-name", message, term.at, "rename one")
+                found[label] = each
+            if len(found) > limits.POLICY_TERMS:
+                self._problems.stop(
+                    "limit", f"`{name}` has over {limits.POLICY_TERMS} terms", term.at, "use lists"
+                )
+        self.terms[name] = found
+        return found
+
+    def _check_import(self, name: str) -> None:
+        for term in self.terms[name].values():
+            if term.prepend:
+                message = f"the GSC cannot express prepending on import, and `{name}` is an import policy"
+                help = "prepend in the sender's export policy, or set `local_preference`"
+                self._problems.add("not-modelled", message, term.where("prepend"), help)
+
+    def for_peer(self, name: str, peer: str) -> str:
+        """A policy that uses the list `accepted` has a copy for each external peer."""
+        return f"{name}.{peer}" if any(t.prefixes == "accepted" for t in self.terms[name].values()) else name
+
+    def resolve(self, bound: Iterable[tuple[str, str]], built_in: Lists, backup: bool) -> PolicySet:
+        """`bound` gives each policy with its external peer, if any. A term that cannot match is left out."""
+        document = self._document
+        lists = {**document.prefix_lists, **built_in}
+        policies: dict[str, Policy] = {}
+        for name, peer in bound:
+            terms = []
+            for label, term in self.terms[name].items():
+                prefixes = f"accepted.{peer}" if term.prefixes == "accepted" else term.prefixes
+                if (
+                    (backup or not term.backup)
+                    and (not prefixes or lists.get(prefixes))
+                    and (not term.communities or document.community_lists[term.communities])
+                ):
+                    terms.append(_term(label, term, prefixes))
+            own_name = self.for_peer(name, peer) if peer else name
+            policies[own_name] = Policy(own_name, tuple(terms) or (Term("all", "deny"),))
+        used = [term for policy in policies.values() for term in policy.terms]
+        return PolicySet(
+            tuple(policies[name] for name in sorted(policies)),
+            tuple(PrefixList(name, _unique(lists[name])) for name in _names(t.prefixes for t in used)),
+            tuple(
+                CommunityList(name, tuple(dict.fromkeys(document.community_lists[name])))
+                for name in _names(t.communities for t in used)
+            ),
+            tuple(
+                AsPathList(name, paths.anywhere, paths.first, paths.origin)
+                for name in _names(t.as_paths for t in used)
+                for paths in [document.as_path_lists[name]]
+            ),
+        )
+
+
+def _term(name: str, term: sections.Term, prefixes: str) -> Term:
+    return Term(
+        name,
+        term.action,
+        prefixes,
+        term.communities,
+        term.as_paths,
+        term.local_preference,
+        term.med,
+        tuple(dict.fromkeys(term.add)),
+        tuple(dict.fromkeys(term.remove)),
+        term.prepend,
+    )
+
+
+def _unique(rules: Iterable[PrefixRule]) -> tuple[PrefixRule, ...]:
+    return tuple(dict.fromkeys(rules))
+
+
+def _names(names: Iterable[str]) -> list[str]:
+    return sorted(set(names) - {""})

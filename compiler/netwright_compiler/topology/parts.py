@@ -1,0 +1,132 @@
+"""The network while it is being compiled. Each stage fills in its own fields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from netwright_compiler.gsc import State
+from netwright_compiler.language.sections import BlockType, External, Linking, Override, Role
+from netwright_compiler.language.values import Interface, Network
+from netwright_compiler.model import Cable
+from netwright_compiler.sources import Location
+
+ABSENT = ("planned", "decommissioned")  # states that keep their allocations and have no config
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    path: str
+    kind: str
+    type: BlockType
+    parent: "Block | None"
+    indices: dict[str, int]  # its own index and those of the blocks around it, by group
+    blocks: "dict[str, dict[int, Block]]" = field(default_factory=dict)
+    devices: "dict[str, dict[int, Device]]" = field(default_factory=dict)
+    building: str = ""
+    row: str = ""
+    confederation: "Block | None" = None  # itself, or the one around it
+    pinned_asn: tuple[int, Location] | None = None
+    pinned_ranges: list[tuple[Network, Location]] = field(default_factory=list)
+    asn: int = 0
+    ranges: list[str] = field(default_factory=list)  # of loopbacks and services
+
+    @property
+    def holder(self) -> str:
+        return f"{self.path}/"
+
+    def children(self) -> "Iterator[Block]":
+        for group in self.blocks.values():
+            yield from group.values()
+
+    def all_devices(self) -> "Iterator[Device]":
+        for group in self.devices.values():
+            yield from group.values()
+        for child in self.children():
+            yield from child.all_devices()
+
+    def lineage(self) -> "list[Block]":
+        """From the root down to this block."""
+        return [*self.parent.lineage(), self] if self.parent else [self]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Device:
+    path: str
+    name: str
+    block: Block
+    group: str
+    index: int
+    role_name: str
+    role: Role
+    defaults: Override  # the settings of its role
+    settings: Override  # those, with its overrides
+    at: Location
+    rank: int = 0  # by tier, then by path; no order of entries in the intent changes it
+    ends: "list[End]" = field(default_factory=list)
+    has_hosts: bool = False
+    protocols: set[str] = field(default_factory=set)
+    loopbacks: tuple[str, ...] = ()
+    services: tuple[str, ...] = ()
+    virtual_ips: tuple[str, ...] = ()
+    management: tuple[str, ...] = ()
+    gateways: tuple[str, ...] = ()  # of the management port
+    vlan_gateways: tuple[str, ...] = ()
+    router_id: str = ""
+    asn: int = 0
+    switch_id: int = 0
+    system_ports: tuple[int, int] | None = None
+    aggregates: list[str] = field(default_factory=list)
+
+    @property
+    def present(self) -> bool:
+        return self.settings.state not in ABSENT
+
+    @property
+    def building(self) -> str:
+        return self.settings.building or self.block.building
+
+    def index_in(self, group: str) -> int | None:
+        return self.index if group == self.group else self.block.indices.get(group)
+
+
+class Pins(msgspec.Struct):
+    at: Location
+    port: tuple[int, int] | None = None
+    addresses: tuple[Interface, ...] = ()
+
+
+class End(msgspec.Struct, eq=False):
+    """A switch's side of a cable. Only a link between switches has a `far` end."""
+
+    device: Device
+    key: str  # the far side's identity: its path and the ordinal, or a host's NIC
+    faces: str  # a role, `hosts` or `external`
+    spec: Linking  # shared by all that one entry makes
+    ordinal: int = 1
+    far: "End | None" = None
+    peer: str = ""  # of a host or an external router, like the next three
+    peer_port: str = ""
+    peer_addresses: tuple[str, ...] = ()
+    external: External | None = None
+    gpu: bool = False
+    pins: Pins | None = None
+    overridden: bool = False  # by an entry of `links`
+    state: State = "live"
+    speed: int = 0
+    port: str = ""
+    cage: int = 0
+    lane: int = 0
+    split: int = 1
+    cable: Cable | None = None
+    addresses: tuple[str, ...] = ()
+    slot: int = 0  # a host port's place in its switch's service prefix and system ports
+
+
+@dataclass(slots=True)
+class Topology:
+    root: Block
+    blocks: list[Block]  # parents first
+    devices: list[Device]
+    links: list[tuple[End, End]] = field(default_factory=list)  # the end of lower rank first
+    attachments: list[End] = field(default_factory=list)

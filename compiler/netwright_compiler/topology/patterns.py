@@ -1,0 +1,121 @@
+"""The four patterns. Each can count its pairs before it makes them."""
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from netwright_compiler.diagnostics import Problems, suggest
+from netwright_compiler.language.sections import Connect
+from netwright_compiler.sources import Location
+from netwright_compiler.topology.parts import Block, Device
+from netwright_compiler.topology.selectors import Selectors
+
+Pair = tuple[Device, Device]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """One entry's work in one block, among switches that are aligned with each other."""
+
+    rule: Connect
+    block: Block
+    first: Sequence[Device]
+    second: Sequence[Device]
+
+    def count(self) -> int:
+        size = len(self.first)
+        if self.rule.ring:
+            return size if size > 2 else size - 1
+        if self.rule.mesh:
+            together = Counter(map(self._child, self.first)).values() if self.rule.across else ()
+            return math.comb(size, 2) - sum(math.comb(count, 2) for count in together)
+        return size * (self.rule.width or len(self.second))
+
+    def pairs(self) -> Iterable[Pair]:
+        pairs: Iterable[Pair]
+        if self.rule.ring:
+            pairs = itertools.islice(
+                zip(self.first, [*self.first[1:], self.first[0]], strict=True), self.count()
+            )
+        elif self.rule.mesh and self.rule.across:
+            groups: dict[object, list[Device]] = defaultdict(list)
+            for device in self.first:
+                groups[self._child(device)].append(device)
+            both = itertools.combinations(groups.values(), 2)
+            return (pair for one, other in both for pair in itertools.product(one, other))
+        elif self.rule.mesh:
+            pairs = itertools.combinations(self.first, 2)
+        elif self.rule.width:
+            pairs = self._cyclic(self.rule.width)
+        else:
+            pairs = itertools.product(self.first, self.second)
+        if self.rule.across:
+            return ((a, b) for a, b in pairs if self._child(a) is not self._child(b))
+        return pairs
+
+    def _child(self, device: Device) -> object:
+        return device if device.block is self.block else device.block.lineage()[len(self.block.lineage())]
+
+    def _cyclic(self, width: int) -> Iterator[Pair]:
+        """Windows follow one another, which loads the far side evenly however many there are.
+
+        After each whole number of laps they shift by one, or the graph would fall into separate parts.
+        """
+        size = len(self.second)
+        for place, device in zip(self._places(), self.first, strict=True):
+            start = place * width + place * width // math.lcm(width, size)
+            yield from ((device, self.second[(start + step) % size]) for step in range(width))
+
+    def _places(self) -> Sequence[int]:
+        """By index where one index tells the switches apart, so that removing one recables no other."""
+        sample = self.first[0]
+        free = [
+            group
+            for group in (*sample.block.indices, sample.group)
+            if group not in self.rule.align and group not in self.block.indices
+        ]
+        if len(free) == 1:
+            places = [(device.index_in(free[0]) or 0) - 1 for device in self.first]
+            if len(set(places)) == len(places):
+                return places
+        return range(len(self.first))
+
+
+def patterns(rule: Connect, block: Block, selectors: Selectors, problems: Problems) -> Iterator[Pattern]:
+    name = next(name for name in ("bipartite", "cyclic", "ring", "mesh") if name in rule.given)
+    texts = rule.bipartite or rule.cyclic or (rule.ring or rule.mesh or "",) * 2
+    first, second = (
+        selectors.devices(text, rule.where(name, side), block) for side, text in enumerate(texts)
+    )
+    if not first or not second:
+        return
+    if (rule.bipartite or rule.cyclic) and not rule.align and (both := set(first) & set(second)):
+        message = f"{min(device.path for device in both)} is on both sides"
+        problems.add("bad-pattern", message, rule.at, "use `mesh` to link switches of one group")
+        return
+    near = aligned(first, rule.align.keys(), rule.where("align"), problems)
+    far = aligned(second, rule.align.values(), rule.where("align"), problems)
+    for indices in near.keys() & far.keys():
+        if rule.width and rule.width > len(far[indices]):
+            message = f"`width` is {rule.width}, and the second side has {len(far[indices])} switches"
+            problems.add("bad-pattern", message, rule.where("width"), "lower it, and use `links` for more")
+        else:
+            yield Pattern(rule, block, near[indices], far[indices])
+
+
+def aligned(
+    devices: Iterable[Device], groups: Collection[str], at: Location, problems: Problems
+) -> dict[tuple[int | None, ...], list[Device]]:
+    """The switches by their indices in `groups`."""
+    found: dict[tuple[int | None, ...], list[Device]] = defaultdict(list)
+    for device in devices:
+        indices = tuple([device.index_in(group) for group in groups])
+        if None in indices:
+            group = list(groups)[indices.index(None)]
+            help = suggest(group, [*device.block.indices, device.group])
+            problems.add("bad-pattern", f"{device.path} has no `{group}` index to align by", at, help)
+            return {}
+        found[indices].append(device)
+    return found

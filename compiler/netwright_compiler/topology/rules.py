@@ -1,0 +1,130 @@
+"""The rest of the topology gate: who may link to whom, which links must be there, and what is required."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from netwright_compiler.diagnostics import Problems
+from netwright_compiler.language.sections import Document, Linking, Require
+from netwright_compiler.model import Requirement, Selection
+from netwright_compiler.sources import Location
+from netwright_compiler.topology.parts import ABSENT, Block, Device, Topology
+from netwright_compiler.topology.selectors import Selectors
+
+
+def check_links(topology: Topology, problems: Problems) -> None:
+    pairings: dict[tuple[str, str, Linking], tuple[Device, Device]] = {}
+    for near, far in topology.links:
+        if (far.faces, near.faces, near.spec) not in pairings:
+            pairings[far.faces, near.faces, near.spec] = near.device, far.device
+    for (_, _, spec), (a, b) in pairings.items():
+        for one, other in ((a, b), (b, a)):
+            if one.role.peers is not None and other.role_name not in one.role.peers:
+                message = f"{one.path} is a `{one.role_name}`, which may not link to the `{other.role_name}` {other.path}"
+                help = f"remove the link, or add `{other.role_name}` to `peers` at {one.role.where('peers')}"
+                problems.add("role-pairing", message, spec.at, help)
+            if (spec.protocol == "cell" and not one.role.dsf) or (
+                spec.protocol != "cell" and one.role.dsf == "fabric"
+            ):
+                message = f"the {spec.protocol} link of {one.path} does not suit its role `{one.role_name}`"
+                help = "cell links join roles that have `dsf`, and `dsf: fabric` roles have no others"
+                problems.add("role-pairing", message, spec.at, help)
+    for device in topology.devices:
+        if device.settings.needs and device.present:
+            _check_needs(device, problems)
+
+
+def _check_needs(device: Device, problems: Problems) -> None:
+    counts = Counter([end.faces for end in device.ends if end.state not in ABSENT])
+    for role, fewest in device.settings.needs.items():
+        if counts[role] < fewest:
+            message = f"{device.path} has {counts[role]} links to `{role}` switches, and needs {fewest}"
+            help = (
+                f"restore the link, or lower `needs` for it: `overrides: {{{device.path}: {{needs: {{}}}}}}`"
+            )
+            problems.add("missing-link", message, device.settings.where("needs"), help)
+
+
+def islands(topology: Topology, protocol: str = "") -> dict[Device, Device]:
+    """For each switch, one member of all those that links in place (of one protocol) join it to."""
+    found: dict[Device, Device] = {}
+    for start in topology.devices:
+        frontier = [] if start in found else [start]
+        found.setdefault(start, start)
+        while frontier:
+            for end in frontier.pop().ends:
+                far = end.far
+                if (
+                    far
+                    and far.device not in found
+                    and end.state not in ABSENT
+                    and protocol in ("", end.spec.protocol)
+                ):
+                    found[far.device] = start
+                    frontier.append(far.device)
+    return found
+
+
+def _demands(topology: Topology, document: Document) -> Iterator[tuple[str, Require, Block]]:
+    """Every requirement in force, with its key and the block that its selectors start at."""
+    for block in topology.blocks:
+        own = block.type.require + (document.require if block is topology.root else ())
+        for number, entry in enumerate(own, 1):
+            if entry.when:
+                yield f"require:{block.path}:{number}", entry, block
+
+
+def requirements(
+    topology: Topology, document: Document, selectors: Selectors, problems: Problems
+) -> Iterator[tuple[Requirement, Location]]:
+    island: dict[Device, Device] = {}
+    for key, entry, block in _demands(topology, document):
+        for kind in ("reachable", "isolated", "paths", "capacity"):
+            if not (texts := getattr(entry, kind)):
+                continue
+            sides = [selectors.devices(text, entry.where(kind, n), block) for n, text in enumerate(texts)]
+            if kind != "isolated":
+                island = island or islands(topology)
+                _check_joined(sides[0], sides[1], island, entry, problems)
+            prefix = f"{block.path}/" if block.path else ""
+            sources, targets = (
+                selection(prefix + text, side) for text, side in zip(texts, sides, strict=True)
+            )
+            yield Requirement(kind, sources, targets, entry.despite or "", entry.minimum, key), entry.at
+
+
+def check_prefixes(topology: Topology, document: Document, problems: Problems) -> None:
+    """Runs once addresses are known."""
+    wanted = [entry for _, entry, _ in _demands(topology, document) if entry.prefix]
+    announced = {
+        prefix
+        for device in (topology.devices if wanted else ())
+        if device.present
+        for prefix in (*device.loopbacks, *device.services, *device.virtual_ips, *device.aggregates)
+    }
+    for entry in wanted:
+        if str(entry.prefix) not in announced:
+            help = "restore the switch that had it, pin it with `services`, or remove the requirement"
+            problems.add(
+                "missing-prefix", f"no switch announces the required prefix {entry.prefix}", entry.at, help
+            )
+
+
+def selection(text: str, devices: Iterable[Device]) -> Selection:
+    return Selection(text, tuple(device.name for device in devices if device.present))
+
+
+def _check_joined(
+    sources: list[Device],
+    targets: list[Device],
+    island: dict[Device, Device],
+    entry: Require,
+    problems: Problems,
+) -> None:
+    near, far = (
+        {island[d]: d for d in reversed(side) if d.settings.state in ("live", "warm")}
+        for side in (sources, targets)
+    )
+    apart = next(((a, b) for one, a in near.items() for other, b in far.items() if one is not other), None)
+    if apart:
+        message = f"no chain of links joins {apart[0].path} to {apart[1].path}, which it must reach"
+        problems.add("missing-link", message, entry.at, "restore or add the links, or narrow the requirement")

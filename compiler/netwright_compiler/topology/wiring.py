@@ -1,0 +1,234 @@
+"""Makes the links, the hosts' cables and the external ones, and lays the `links` entries over them."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from netwright_compiler import limits
+from netwright_compiler.diagnostics import Problems
+from netwright_compiler.gsc import State
+from netwright_compiler.language.decoding import Section
+from netwright_compiler.language.intent import Intent, overlaid
+from netwright_compiler.language.sections import Linking, LinkOverride
+from netwright_compiler.language.values import Interface
+from netwright_compiler.topology.hosts import racks_of
+from netwright_compiler.topology.parts import ABSENT, Device, End, Pins, Topology
+from netwright_compiler.topology.patterns import Pattern, patterns
+from netwright_compiler.topology.selectors import Selectors
+
+
+def wire(topology: Topology, intent: Intent, selectors: Selectors, problems: Problems) -> None:
+    wiring = _Wiring(topology, intent, selectors, problems)
+    wiring.connect()
+    wiring.attach_hosts()
+    wiring.attach_routers()
+    problems.check()
+    wiring.override(intent.links)
+    wiring.settle()
+
+
+class _Wiring:
+    def __init__(self, topology: Topology, intent: Intent, selectors: Selectors, problems: Problems) -> None:
+        self._topology = topology
+        self._document = intent.document
+        self._selectors = selectors
+        self._problems = problems
+        self._specs: dict[tuple[Linking, Section], Linking] = {}
+        routing = intent.document.routing
+        self._plain = Linking(protocol=routing.protocol, unnumbered=routing.unnumbered)
+        self._numbered = Linking(protocol="bgp", unnumbered=False)
+        self._removed: set[int] = set()
+
+    def _spec(self, base: Linking, entry: Section) -> Linking:
+        if (base, entry) not in self._specs:
+            self._specs[base, entry] = overlaid(base, entry)
+        return self._specs[base, entry]
+
+    def _count(self, total: int, limit: int, noun: str, entry: Section) -> None:
+        if total > limit:
+            message = f"this makes {total:,} {noun} or more, and the limit is {limit:,}"
+            self._problems.stop("limit", message, entry.at, "lower the counts, or split the network in two")
+
+    def connect(self) -> None:
+        planned: list[Pattern] = []
+        total = 0
+        for block in self._topology.blocks:
+            for rule in block.type.connect:
+                for pattern in patterns(rule, block, self._selectors, self._problems) if rule.when else ():
+                    total += pattern.count() * rule.links
+                    self._count(total, limits.LINKS, "links", rule)
+                    planned += [pattern] if rule.links else []
+        joined: dict[tuple[int, int], tuple[Device, Device, Pattern]] = {}
+        for pattern in planned:
+            for a, b in pattern.pairs():
+                if a.rank > b.rank:
+                    a, b = b, a
+                first = joined.setdefault((a.rank, b.rank), (a, b, pattern))[2]
+                if a is b:
+                    self._problems.add(
+                        "bad-pattern", f"{a.path} is on both sides", pattern.rule.at, "use `mesh`"
+                    )
+                elif first is not pattern:
+                    message = f"{a.path} and {b.path} are also linked at {first.rule.at}"
+                    self._problems.add(
+                        "duplicate-link", message, pattern.rule.at, "use one entry with `links: 2`"
+                    )
+        links = self._topology.links
+        specs = {pattern.rule: self._spec(self._plain, pattern.rule) for pattern in planned}
+        for ranks in sorted(joined):
+            a, b, pattern = joined[ranks]
+            spec = specs[pattern.rule]
+            for ordinal in range(1, pattern.rule.links + 1):
+                near = End(a, f"{b.path}#{ordinal}", b.role_name, spec, ordinal)
+                near.far = far = End(b, f"{a.path}#{ordinal}", a.role_name, spec, ordinal, near)
+                links.append((near, far))
+
+    def attach_hosts(self) -> None:
+        planned = []
+        total = 0
+        for block in self._topology.blocks:
+            for rule in block.type.attach:
+                for rack in racks_of(rule, block, self._selectors, self._problems) if rule.when else ():
+                    total += len(rack.hosts) * rule.nics
+                    self._count(total, limits.ATTACHMENTS, "host cables", rule)
+                    planned.append((rule, rack))
+        seen: dict[tuple[str, str], Section] = {}
+        for rule, rack in sorted(planned, key=lambda each: (each[0].nic, each[1].path)):
+            if (first := seen.setdefault((rack.path, rule.nic), rule)) is not rule:
+                message = f"the `{rule.nic}` NICs of {rack.path} are also attached at {first.at}"
+                self._problems.add("duplicate-link", message, rule.at, "give these another `nic` name")
+            spec = self._spec(self._numbered, rule)
+            nics = [(f"{rule.nic}{n + 1}", rack.switches[n % len(rack.switches)]) for n in range(rule.nics)]
+            for index in rack.hosts.indices():
+                path = f"{rack.path}{index}"
+                name = path.replace("/", "-")
+                self._topology.attachments += [
+                    End(device, f"{path}#{nic}", "hosts", spec, 1, None, name, nic, gpu=rule.gpu)
+                    for nic, device in nics
+                ]
+
+    def attach_routers(self) -> None:
+        for name, peer in sorted(self._document.external.items()):
+            devices = self._selectors.devices(peer.switch, peer.where("switch"))
+            router = peer.router or name
+            if len(devices) != 1:
+                message = (
+                    f"`{peer.switch}` selects {len(devices)} switches, and an external peer has one cable"
+                )
+                self._problems.add(
+                    "bad-pattern", message, peer.where("switch"), "write an entry for each cable"
+                )
+            elif router in self._selectors.by_name:
+                message = f"the external router {router} has the name of a switch"
+                self._problems.add("duplicate-name", message, peer.at, "give it another `router` name")
+            else:
+                end = End(devices[0], f"@{name}", "external", self._spec(self._numbered, peer), external=peer)
+                end.peer, end.peer_port, end.pins = (
+                    router,
+                    peer.peer_port,
+                    Pins(peer.at, peer.port, peer.addresses),
+                )
+                self._topology.attachments.append(end)
+
+    @cached_property
+    def _neighbors(self) -> dict[Device, dict[Device | str, list[End]]]:
+        """Each switch's ends, by the switch or the name of the host or router that they lead to."""
+        found: dict[Device, dict[Device | str, list[End]]] = defaultdict(lambda: defaultdict(list))
+        for near, far in self._topology.links:
+            found[near.device][far.device].append(near)
+            found[far.device][near.device].append(far)
+        for end in self._topology.attachments:
+            found[end.device][end.peer].append(end)
+        return found
+
+    def _between(self, entry: LinkOverride) -> Iterator[End]:
+        """The ends on the first side."""
+        near = self._selectors.devices(entry.between[0], entry.where("between", 0))
+        outside = entry.between[1].replace("/", "-")
+        if attached := [end for device in near for end in self._neighbors[device].get(outside, ())]:
+            yield from attached
+            return
+        far = set(self._selectors.devices(entry.between[1], entry.where("between", 1)))
+        for device in near:
+            neighbors = self._neighbors[device]
+            for peer in far if len(far) == 1 else far & neighbors.keys():
+                yield from neighbors.get(peer, ())
+
+    def override(self, entries: Iterable[LinkOverride]) -> None:
+        taken: set[int] = set()
+        for entry in entries:
+            ends = list(self._between(entry))
+            ports = entry.ports or (entry.a_port, entry.b_port)
+            pinning = any((*ports, entry.a_addresses, entry.b_addresses))
+            if entry.peer_port:
+                ends = [end for end in ends if end.peer_port == entry.peer_port]
+            if entry.ordinal:
+                ends = [end for end in ends if end.ordinal == entry.ordinal]
+            elif (
+                pinning and len({(end.device, end.far.device if end.far else end.peer) for end in ends}) == 1
+            ):
+                # Rows for parallel links that give no ordinal take them in turn.
+                ends = [end for end in ends if id(end) not in taken][:1]
+            if not ends or (pinning and len(ends) > 1):
+                cause = (
+                    f"{len(ends)} links, and a pin belongs to one" if ends else "no link that the design has"
+                )
+                message = f"`{entry.between[0]}` and `{entry.between[1]}` select {cause}"
+                help = "name two switches that a `connect` entry links, and each of their links once"
+                self._problems.add("bad-pin" if ends else "unknown-link", message, entry.at, help)
+                continue
+            for end in ends:
+                sides = [(end, ports[0], entry.a_addresses)]
+                sides += [(end.far, ports[1], entry.b_addresses)] if end.far else []
+                spec = self._spec(end.spec, entry)
+                for side, port, addresses in sides:
+                    side.spec, side.overridden = spec, True
+                    if pinning:
+                        taken.add(id(side))
+                        self._pin(side, port, addresses, entry)
+                    if entry.remove:
+                        self._removed.add(id(side))
+                if end.external and entry.b_addresses:
+                    end.external = dataclasses.replace(end.external, peer_addresses=entry.b_addresses)
+
+    def _pin(
+        self, end: End, port: tuple[int, int] | None, addresses: tuple[Interface, ...], entry: LinkOverride
+    ) -> None:
+        old = end.pins or Pins(entry.at)
+        if (port and old.port not in (None, port)) or (addresses and old.addresses not in ((), addresses)):
+            self._problems.add(
+                "bad-pin", f"this link is also pinned at {old.at}", entry.at, "keep one of the two"
+            )
+        end.pins = Pins(entry.at, port or old.port, addresses or old.addresses)
+
+    def settle(self) -> None:
+        """Hands each switch its ends, with the state that follows from the switches' own."""
+        topology = self._topology
+        if self._removed:
+            topology.links = [link for link in topology.links if id(link[0]) not in self._removed]
+            topology.attachments = [end for end in topology.attachments if id(end) not in self._removed]
+        absent = {device for device in topology.devices if not device.present}
+        for end in topology.attachments:
+            device = end.device
+            end.state = _state(end.spec.state, [device])
+            device.ends.append(end)
+            if end.external:
+                device.protocols.add("bgp")
+            else:
+                device.has_hosts = True
+        for near, far in topology.links:
+            a, b, spec = near.device, far.device, near.spec
+            near.state = far.state = _state(spec.state, [a, b]) if a in absent or b in absent else spec.state
+            a.ends.append(near)
+            b.ends.append(far)
+        for device in topology.devices:
+            device.protocols |= {end.spec.protocol or "" for end in device.ends if end.far}
+            if device.role.dsf:
+                device.protocols.add("cell")
+            device.protocols = device.protocols or {self._document.routing.protocol}
+
+
+def _state(own: State, devices: list[Device]) -> State:
+    states = [own, *(device.settings.state for device in devices)]
+    return next((state for state in sorted(states) if state in ABSENT), own)

@@ -1,0 +1,79 @@
+"""The commands that need only the compiler: `compile`, `designs` and `schema`."""
+
+import enum
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from netwright_controller.cli import output
+from netwright_controller.cli.app import AsJson, Settings, app
+
+
+class Subject(enum.StrEnum):
+    INTENT = "intent"
+    GSC = "gsc"
+
+
+@app.command("compile")
+def compile_intent(
+    intent: Annotated[Path, typer.Argument(help="The intent's YAML file.")],
+    out: Annotated[
+        Path, typer.Option("--out", help="The folder for configs, GSCs, cabling and allocations.")
+    ],
+    settings: Settings = None,
+    platform: Annotated[
+        str | None, typer.Option("--platform", help="Render every switch for this one.")
+    ] = None,
+    allocations: Annotated[
+        Path | None, typer.Option("--allocations", help="An earlier compile's allocations.json, to keep.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compile an intent to a folder of configs. Needs no workspace."""
+    from netwright_controller.compiling import compile_to_folder
+
+    with output.progress() as report:
+        summary = compile_to_folder(
+            intent, out, settings, platform=platform, allocations=allocations, progress=report
+        )
+    if as_json:
+        output.emit(summary)
+        return
+    gpus = f", {summary.gpus:,} GPUs" if summary.gpus else ""
+    typer.echo(f"{summary.network}: {summary.switches:,} switches, {summary.links:,} links{gpus}")
+    for role, count in summary.roles.items():
+        ratio = f"  {summary.oversubscription[role]:g}:1" if role in summary.oversubscription else ""
+        typer.echo(f"  {count:>7,} {role}{ratio}")
+    typer.echo(f"Wrote {out} in {sum(summary.seconds.values()):.1f} s (digest {summary.digest[:12]})")
+
+
+@app.command("designs")
+def list_designs(
+    name: Annotated[str | None, typer.Argument(help="Print this design's intent.")] = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the designs that `init` starts from, or print one."""
+    from netwright_compiler import designs
+
+    if name is not None:
+        text = designs.text(name, settings)
+        output.emit({"name": name, "intent": text}) if as_json else typer.echo(text, nl=False)
+        return
+    found = [{"name": n, "summary": designs.summary(n), "params": designs.params(n)} for n in designs.names()]
+    if as_json:
+        output.emit({"designs": found})
+        return
+    for design in found:
+        typer.echo(f"{design['name']:<19}{design['summary']}\n{'':<19}params: {', '.join(design['params'])}")
+
+
+@app.command("schema")
+def print_schema(subject: Annotated[Subject, typer.Argument()] = Subject.INTENT) -> None:
+    """Print the JSON Schema of an intent, for an editor, or of a GSC."""
+    from netwright_compiler.language import json_schema
+
+    schema = json_schema.intent_schema() if subject is Subject.INTENT else json_schema.gsc_schema()
+    typer.echo(json.dumps(schema, indent=2))

@@ -1,0 +1,147 @@
+"""`compile`: from an intent to a folder of configs, with no workspace."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+
+from netwright_compiler import cabling, gsc
+from netwright_compiler.allocations import Allocations
+from netwright_compiler.bundle import Settings, load_bundle
+from netwright_compiler.errors import BadInput
+from netwright_compiler.pipeline import Compiled, collector_paused, compile_network
+from netwright_vendors import registry
+from netwright_vendors.platform import Config
+from netwright_vendors.rendering import render_all
+
+_ALLOCATIONS = "allocations.json"
+_ENTRIES = ("configs", "gsc", "cabling.csv", "materials.csv", _ALLOCATIONS)
+
+
+class Summary(msgspec.Struct):
+    network: str
+    digest: str  # of every file written
+    switches: int
+    links: int
+    gpus: int
+    roles: dict[str, int]
+    oversubscription: dict[str, float]
+    seconds: dict[str, float]
+
+
+@collector_paused()
+def compile_to_folder(
+    intent: Path,
+    out: Path,
+    settings: Settings = None,
+    *,
+    platform: str | None = None,
+    allocations: Path | None = None,
+    progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
+) -> Summary:
+    """Replaces an earlier compile's output in `out`, and leaves the folder as it was if anything fails."""
+    _check_folder(out)
+    if platform is not None:
+        platform = registry.platform(platform).name
+    previous = Allocations.decode(allocations.read_bytes(), str(allocations)) if allocations else None
+    progress("compile", 0, 3)
+    compiled = compile_network(load_bundle(intent, settings), previous, platform=platform)
+    progress("render", 1, 3)
+    start = time.perf_counter()
+    configs = render_all(compiled.gscs, compiled.sources)
+    rendered = time.perf_counter()
+    progress("write", 2, 3)
+    digest = _publish(_files(compiled, configs), out)
+    seconds = compiled.seconds | {"render": rendered - start, "write": time.perf_counter() - rendered}
+    model = compiled.model
+    return Summary(
+        model.network,
+        digest,
+        len(model.switches),
+        len(model.links),
+        sum(switch.gpus for switch in model.switches),
+        dict(sorted(Counter(switch.role for switch in model.switches).items())),
+        dict(model.oversubscription),
+        {stage: round(spent, 4) for stage, spent in seconds.items()},
+    )
+
+
+def _check_folder(out: Path) -> None:
+    if out.exists() and not out.is_dir():
+        raise BadInput("bad-output", f"{out} is a file", help="give --out a folder")
+    theirs = [name for name in _ENTRIES if os.path.lexists(out / name)]
+    if theirs and not (out / _ALLOCATIONS).is_file():
+        raise BadInput(
+            "bad-output",
+            f"{out / theirs[0]} is not from an earlier compile, and would be replaced",
+            help="give --out another folder, or move that away",
+        )
+
+
+def _files(compiled: Compiled, configs: Mapping[str, Config]) -> Iterator[tuple[str, bytes]]:
+    interfaces = {}
+    for name, each in compiled.gscs.items():
+        for file, text in sorted(configs[name].items()):
+            yield f"configs/{name}/{file}", text.encode()
+        yield f"gsc/{name}.json", gsc.encode(each) + b"\n"
+        port_name, hardware = registry.platform(each.platform).port_name, each.hardware
+        interfaces[name] = {port.name: port_name(hardware, port) for port in each.ports}
+    yield "cabling.csv", cabling.cabling_csv(compiled.model, interfaces).encode()
+    yield "materials.csv", cabling.materials_csv(compiled.model).encode()
+    yield _ALLOCATIONS, compiled.allocations.encode() + b"\n"
+
+
+def _publish(files: Iterator[tuple[str, bytes]], out: Path) -> str:
+    """Writes beside the old output, and swaps the two only when all is there."""
+    created = [folder for folder in (out, *out.parents) if not folder.exists()]
+    out.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(prefix=".netwright-", dir=out))
+    try:
+        digest = _write(files, staging / "new")
+        _swap(staging, out)
+    except BaseException:
+        shutil.rmtree(staging, ignore_errors=True)
+        for folder in created:
+            if not any(folder.iterdir()):
+                folder.rmdir()
+        raise
+    shutil.rmtree(staging)
+    return digest
+
+
+def _write(files: Iterator[tuple[str, bytes]], root: Path) -> str:
+    digest = hashlib.sha256()
+    folders = {"", "configs", "gsc"}
+    for folder in sorted(folders):
+        (root / folder).mkdir()
+    for name, data in files:
+        if (folder := name.rpartition("/")[0]) not in folders:
+            folders.add(folder)
+            (root / folder).mkdir(parents=True)
+        # Path objects would cost more than the writing does, for tens of thousands of small files.
+        with open(f"{root}/{name}", "wb") as stream:  # noqa: PTH123
+            stream.write(data)
+        digest.update(f"{name} {len(data)}\n".encode())
+        digest.update(data)
+    return digest.hexdigest()
+
+
+def _swap(staging: Path, out: Path) -> None:
+    moves = [(out / name, staging / name) for name in _ENTRIES[:-1] if os.path.lexists(out / name)]
+    moves += [(staging / "new" / name, out / name) for name in _ENTRIES]
+    done: list[tuple[Path, Path]] = []
+    try:
+        # The allocations go last and in one step: they are the one file that cannot be made again.
+        for source, destination in moves:
+            source.replace(destination)
+            done.append((source, destination))
+    except BaseException:
+        for source, destination in reversed(done) if len(done) < len(moves) else ():
+            destination.replace(source)
+        raise
