@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.model import Model
+from netwright_controller.listing import folded
 
 
 class Domains:
@@ -76,8 +77,7 @@ class Domains:
             left = [name for name in left if name not in gone]
 
     def describe(self, switches: Iterable[str]) -> str:
-        names = list(dict.fromkeys(self.domain[name] or "the network" for name in switches))
-        return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+        return folded(self.domain[name] or "the network" for name in switches)
 
 
 def _serving_the_same(gscs: Mapping[str, Gsc]) -> set[frozenset[str]]:

@@ -65,9 +65,12 @@ def sort_work(
             continue
         old, new = live[name], wanted[name]
         altered[name] = _altered_ports(old, new)
-        if name in removed or rewrite.get(name, Impact.NONE) > Impact.HITLESS:
-            work.restarts.add(name)
-        elif _speaker(old) != _speaker(new) or _disturbs_whole(old, new, altered[name], impact):
+        if (
+            name in removed
+            or rewrite.get(name, Impact.NONE) > Impact.HITLESS
+            or _speaker(old) != _speaker(new)
+            or _disturbs_whole(old, new, altered[name], impact)
+        ):
             work.restarts.add(name)
 
     def claim(name: str) -> tuple[bool, bool, int, str]:

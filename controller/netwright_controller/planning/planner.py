@@ -20,7 +20,7 @@ from netwright_vendors.platform import Impact
 
 def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     """`failures` is what is known to be down already. Raises `NoSafeOrder`."""
-    renamed = _renames(request.running, request.wanted)
+    renamed = renames(request.running, request.wanted)
     start, rewrite = dict(request.running), dict(request.rewrite)
     if renamed:
         start = {}
@@ -56,7 +56,7 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     return Planned(plan, {move.gsc: gscs[move.gsc] for wave in waves for move in wave.moves}, start)
 
 
-def _renames(running: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> dict[str, str]:
+def renames(running: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> dict[str, str]:
     """A loopback is never handed on while a target may run it, so one under a new name is a rename."""
     gone = {
         (gsc.loopbacks, gsc.serial): name

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.model import Model
+from netwright_controller.listing import folded
 from netwright_controller.planning.plan import Wave
 from netwright_twin.engine import Failures, Network
 from netwright_twin.transition import Invariant
@@ -29,41 +30,35 @@ class Judge:
     """
 
     def __init__(self, before: Network, after: Network, model: Model) -> None:
-        self.before, self._after, self._model = before, after, model
         self._invariant = Invariant(before, after, model)
         self.states_checked = 0
 
     def wave(self, network: Network, wave: Wave, gscs: Mapping[str, Gsc]) -> tuple[Network, str]:
         """The network after the wave, and which states were checked. Raises `Unsafe`."""
         moves = {move.switch: gscs[move.gsc] for move in wave.moves}
-        step = f"the {wave.action} of {_some(wave.switches)}"
+        step = f"the {wave.action} of {folded(wave.switches)}"
         done = network.changed(moves)
-        self._check(self._invariant, done, f"After {step}")
-        checked = ["the state after it"]
+        self._check(done, f"After {step}")
+        checked = ["after"]
 
         if wave.links or wave.restarts:
             dark = (*wave.restarts, *wave.outage)
-            invariant = self._invariant
-            if wave.outage:
-                invariant = Invariant(_without(self.before, wave.outage), self._after, self._model)
             for side in (network, done):
-                self._check(invariant, _without(side, dark, wave.links), f"During {step}")
-            checked.append("with all that it disturbs down")
+                self._check(_without(side, dark, wave.links), f"During {step}")
+            checked.append("disturbed parts down")
         # Half of a two-ended change is a link that is down, which the states above cover.
         if not wave.together and len(moves) > 1:
             subsets = list(_partial(wave.switches))
             for subset in subsets:
                 partly = network.changed({name: moves[name] for name in subset})
-                self._check(self._invariant, partly, f"With only {_some(subset)} through {step}")
+                self._check(partly, f"With only {folded(subset)} through {step}")
             every = len(moves) <= EVERY_SUBSET_UP_TO
-            checked.append(
-                f"all {len(subsets)} partial states" if every else f"{len(subsets)} sampled partial states"
-            )
-        return done, "; ".join(checked)
+            checked.append(f"all {len(subsets)} partial" if every else f"{len(subsets)} sampled partial")
+        return done, ", ".join(checked)
 
-    def _check(self, invariant: Invariant, state: Network, when: str) -> None:
+    def _check(self, state: Network, when: str) -> None:
         self.states_checked += 1
-        if counterexample := invariant.check(state):
+        if counterexample := self._invariant.check(state):
             raise Unsafe(f"{when}: {counterexample}")
 
 
@@ -104,7 +99,3 @@ def _partial(switches: Sequence[str]) -> Iterator[Sequence[str]]:
     else:
         # One ahead of the rest, where traffic funnels into it; one behind; and an even mix.
         yield from (switches[:1], switches[1:], switches[::2])
-
-
-def _some(switches: Sequence[str]) -> str:
-    return ", ".join(switches[:3]) + (f" and {len(switches) - 3} more" if len(switches) > 3 else "")

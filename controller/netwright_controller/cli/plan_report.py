@@ -1,0 +1,134 @@
+"""A plan for people, in a few screens however many switches it moves."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from netwright_controller.cli.pages import Page
+from netwright_controller.history.diffs import Diff
+from netwright_controller.listing import folded, some
+from netwright_controller.rollout.application import DryRun, PlanView, Rehearsal
+from netwright_controller.rollout.views import WaveView
+
+DIFFS = 5
+_LINES = 30
+_WAVES = 40
+_CHANGES = 20
+
+
+@dataclass
+class PlanReport:
+    page: Page
+    whole: bool  # leave nothing out
+
+    def plan(self, view: PlanView, diff: Diff) -> None:
+        page = self.page
+        where = (
+            f"to {view.target} (plan {view.plan[:12]})" if view.target else "from its parent, on no target"
+        )
+        page.heading(f"Change {view.change} {where}")
+        passage = [("carries", each) for each in view.carries] + [("undoes", each) for each in view.drops]
+        shown = passage[self._from(passage, _CHANGES) :]
+        rows = [(verb, str(c.change), c.author, c.message.partition("\n")[0]) for verb, c in shown]
+        if rows:
+            page.table(("", "change", "author", "message"), rows)
+        self._omitted(len(passage) - len(shown), "earlier changes")
+        if diff.native:
+            page.heading("Configs")
+            for group in diff.native:
+                self._diff(group.switches, group.impact or group.action, group.text)
+            self._omitted(diff.totals["native"] - len(diff.native), "more distinct diffs")
+        if view.overwrites:
+            page.heading("Config that Netwright did not write, and would overwrite")
+            self._diffs({each.switch: each.diff for each in view.overwrites})
+        self._waves(view)
+        self._conditions(view)
+
+    def dry_run(self, found: DryRun) -> None:
+        self.page.heading("Dry run: each switch's own diff. Nothing was committed")
+        self._diffs(found.diffs)
+        for error in found.errors.values():
+            self.page.line(error, warning=True)
+
+    def rehearsal(self, rehearsal: Rehearsal) -> None:
+        outcome = rehearsal.outcome
+        self.page.heading(f"Rehearsal on sim: {outcome.state}")
+        for sentence in (*(f"Injected: {fault}" for fault in rehearsal.struck), outcome.reason):
+            if sentence:
+                self.page.line(sentence)
+
+    def _diffs(self, diffs: Mapping[str, str]) -> None:
+        alike: dict[str, list[str]] = {}
+        for switch, text in diffs.items():
+            alike.setdefault(text, []).append(switch)
+        groups = sorted(alike.items(), key=lambda group: -len(group[1]))
+        shown = groups if self.whole else groups[:DIFFS]
+        for text, switches in shown:
+            self._diff(switches, "" if text else "no difference", text)
+        self._omitted(len(groups) - len(shown), "more distinct diffs")
+
+    def _diff(self, switches: Sequence[str], note: str, text: str) -> None:
+        lines = text.splitlines()
+        if not self.whole and len(lines) > _LINES:
+            lines[_LINES:] = [f"... {len(lines) - _LINES:,} more lines"]
+        notes = ", ".join(filter(None, (f"{len(switches):,} switches" if switches[1:] else "", note)))
+        self.page.diff(self._names(switches) + (f" ({notes})" if notes else ""), "\n".join(lines))
+
+    def _waves(self, view: PlanView) -> None:
+        waves, page = view.waves, self.page
+        if not waves:
+            page.heading("No switch has to change")
+            return
+        switches = {name for wave in waves for name in wave.switches}
+        page.heading(
+            f"Waves: {len(waves):,}, over {len(switches):,} switch{'es' if len(switches) > 1 else ''}"
+        )
+        rows = [self._wave(wave) for wave in waves]
+        if not self.whole and len(rows) > _WAVES:
+            hidden = waves[_WAVES - 6 : -5]
+            actions = ", ".join(f"{n:,} {action}" for action, n in Counter(w.action for w in hidden).items())
+            rows[_WAVES - 6 : -5] = [("...", "", "", f"{len(hidden):,} more waves: {actions}", "", "")]
+        page.table(("wave", "step", "count", "switches", "domain", "twin checked"), rows)
+        page.line(
+            f"The twin checked {view.states_checked:,} states. The way back passes through the same ones."
+        )
+
+    def _wave(self, wave: WaveView) -> tuple[str, ...]:
+        step = wave.action + (" (canary)" if wave.canary else "")
+        count, names = f"{len(wave.switches):,}", self._names(wave.switches)
+        return str(wave.number), step, count, names, wave.domain, wave.checked
+
+    def _conditions(self, view: PlanView) -> None:
+        target = f"--target {view.target}"
+        cut_off = [host for outage in view.outages for host in outage.hosts]
+        words = {"Repairs": view.repaired, "Adopts": view.adopted, "Quarantines": view.quarantined}
+        notes = [
+            *(f"{verb} {self._names(names)}." for verb, names in words.items() if names),
+            *([f"Emergency: {view.emergency}"] if view.emergency else []),
+            *([f"These hosts lose the network for a while: {self._names(cut_off)}."] if cut_off else []),
+            *(f"Needs --accept {need.risk}: {need.detail}." for need in view.needs),
+            *(
+                f"Needs a pass: netwright check {view.change} --engine {name}"
+                for name in view.engines_missing
+            ),
+            *([f"Needs approval: netwright approve {view.change} {target}"] if view.unapproved else []),
+        ]
+        if notes:
+            self.page.heading("Before it runs")
+        for note in notes:
+            self.page.line(note, warning=True)
+        if view.approvers:
+            self.page.line(f"Approved by {some(view.approvers)}.")
+        if view.target and view.waves:
+            accept = "".join(f" --accept {risk}" for risk in dict.fromkeys(need.risk for need in view.needs))
+            self.page.line(f"Next: netwright rollout {view.change} {target} --plan {view.plan[:12]}{accept}")
+
+    def _names(self, names: Sequence[str]) -> str:
+        return folded(names, len(names)) if self.whole else folded(names)
+
+    def _from(self, items: Sequence[object], most: int) -> int:
+        return 0 if self.whole else max(0, len(items) - most)
+
+    def _omitted(self, count: int, what: str) -> None:
+        if count:
+            self.page.line(f"... and {count:,} {what}; --all shows them.")

@@ -1,0 +1,96 @@
+"""Changes that take links or switches down, and what the planner does around them."""
+
+import pytest
+
+from netwright_twin.engine import Failures, Network
+from netwright_vendors.platform import Impact
+
+PASSWORD = "routing: {password: %s}\n"
+TWO_ENDED = {
+    "mtu": {"then": {"mtu": 4000}},
+    "speed": {"new": "links:\n  - {between: [leaf1, spine1], speed: 40G}\n"},
+    "new password": {"new": PASSWORD % "v1"},
+    "rotated password": {"old": PASSWORD % "v1", "new": PASSWORD % "v2"},
+    "as number": {"new": "overrides:\n  spine1: {asn: 64999}\n"},
+    "unnumbered": {"new": "routing: {unnumbered: true}\n"},
+}
+
+
+def carrying(state):
+    """The ports that routes to services leave by."""
+    network, services = Network(state), {prefix for gsc in state.values() for prefix in gsc.services}
+    used = set()
+    for name in (name for name, gsc in state.items() if gsc.services):
+        for port in {p for prefix, ports in network.table(name).items() if prefix in services for p in ports}:
+            near = next(p for p in state[name].ports if p.name == port)
+            used |= {(name, port), (near.peer, near.peer_port)}
+    return used
+
+
+@pytest.mark.parametrize("edit", TWO_ENDED.values(), ids=TWO_ENDED)
+def test_a_two_ended_change_is_one_step_on_a_link_that_carries_nothing(passage, edit):
+    change = passage("leaf-spine", **edit)
+    steps = [(wave, before) for wave, before, _ in change.states() if wave.links]
+    assert steps
+    for wave, before in steps:
+        assert wave.together
+        assert not carrying(before) & set(wave.links)
+        for name, port in wave.links:
+            assert {name, next(p.peer for p in before[name].ports if p.name == port)} <= set(wave.switches)
+    assert change.planned.plan.outages == ()
+    assert change.arrives()
+
+
+def test_a_new_spine_comes_up_drained_and_is_admitted_last(passage):
+    change = passage("leaf-spine", then={"spines": 3})
+    assert change.actions("spine3") == ["bring-up", "undrain"]
+    *earlier, (last, _, final) = change.states()
+    assert last.switches == ("spine3",)
+    assert all("spine3" not in {name for name, _ in carrying(state)} for _, _, state in earlier)
+    assert "spine3" in {name for name, _ in carrying(final)}
+
+
+def test_a_spine_is_drained_before_it_is_removed(passage):
+    change = passage("leaf-spine", {"spines": 3}, then={"spines": 2})
+    assert change.actions("spine3") == ["warm", "drain", "remove"]
+    assert list(change.states())[-1][2]["spine3"].bgp is None
+    assert change.arrives()
+
+
+def test_a_drain_passes_through_warm(passage):
+    change = passage("fabric", new="overrides:\n  pod1/fabric1: {state: drained}\n")
+    assert change.actions("pod1-fabric1")[:2] == ["warm", "drain"]
+    assert change.arrives()
+
+
+def test_a_change_of_platform_is_drained_around(passage):
+    change = passage("leaf-spine", new="overrides:\n  spine1: {platform: eos}\n")
+    assert change.actions("spine1") == ["warm", "drain", "change", "undrain"]
+
+
+def test_restarting_a_single_homed_rack_lists_its_hosts(passage):
+    change = passage("leaf-spine", {"hosts": 2}, new="overrides:\n  leaf2: {asn: 64999}\n")
+    (outage,) = change.planned.plan.outages
+    hosts = {each.peer for each in change.before.model.attachments if each.switch == "leaf2"}
+    assert (outage.switch, set(outage.hosts), len(hosts)) == ("leaf2", hosts, 2)
+    assert change.arrives()
+
+
+def test_a_quarantined_switch_gets_no_move_and_its_neighbors_drain_it(passage):
+    change = passage("leaf-spine", new="management: {ntp: [192.0.2.1]}\n", quarantined=frozenset({"spine1"}))
+    assert change.actions("spine1") == []
+    assert "spine1" not in {name for name, _ in carrying(list(change.states())[-1][2])}
+
+
+def test_a_disruptive_hand_edit_is_drained_from_the_neighbors_side(passage):
+    change = passage("leaf-spine", rewrite={"spine1": Impact.LINK_FLAP})
+    assert change.actions("spine1") == ["change"]
+    wave, before, _ = list(change.states())[change.place("spine1", "change")]
+    assert wave.restarts == ("spine1",)
+    assert "spine1" not in {name for name, _ in carrying(before)}
+    assert change.arrives()
+
+
+def test_a_hitless_change_goes_ahead_beside_a_link_that_is_down(passage):
+    down = Failures(links=frozenset({("spine2", "1")}))
+    assert passage("leaf-spine", new="management: {ntp: [192.0.2.1]}\n", failures=down).arrives()

@@ -1,0 +1,81 @@
+"""The search for a safe order, and the second look that each wave gets before it runs."""
+
+import pytest
+
+from netwright_controller.planning.plan import NoSafeOrder
+from netwright_controller.planning.safety import Guard
+from netwright_twin.engine import Failures
+
+REWORK = "overrides:\n  spine1: {platform: eos}\n"
+
+
+def tagging(leaves_add, spines_accept):
+    return f"""
+community_lists: {{wanted: {spines_accept}}}
+policies:
+  tag: [{{name: tag, add: {leaves_add}}}]
+  accept: [{{name: tagged, communities: wanted}}]
+peerings:
+  - {{between: [leaf, spine], export: {{leaf: tag}}, import: {{spine: accept}}}}
+"""
+
+
+A, B, BOTH = '["65000:71"]', '["65000:72"]', '["65000:71", "65000:72"]'
+
+
+def uplink(change, leaf, spine):
+    return Failures(
+        links=frozenset((leaf, p.name) for p in change.before.gscs[leaf].ports if p.peer == spine)
+    )
+
+
+def roles(change):
+    return [change.after.gscs[wave.switches[0]].role for wave in change.waves]
+
+
+def test_spines_go_first_when_they_must_accept_what_leaves_will_send(passage):
+    change = passage("leaf-spine", old=tagging(A, A), new=tagging(B, BOTH))
+    assert roles(change)[0] == "spine"
+    assert change.arrives()
+
+
+def test_leaves_go_first_when_spines_will_demand_what_leaves_do_not_yet_send(passage):
+    change = passage("leaf-spine", old=tagging(A, A), new=tagging(BOTH, B))
+    assert roles(change)[-1] == "spine"
+    assert change.arrives()
+
+
+def test_a_change_with_no_safe_order_is_refused_with_the_counterexample_and_advice(passage):
+    with pytest.raises(NoSafeOrder) as refusal:
+        passage("leaf-spine", {"spines": 1}, old=tagging(A, A), new=tagging(B, B))
+    assert "no order of this change is safe" in refusal.value.message
+    assert "10.128." in refusal.value.message
+    assert "split it" in refusal.value.help
+
+
+def test_a_racks_last_working_uplink_is_not_drained(passage):
+    healthy = passage("leaf-spine", new=REWORK)
+    with pytest.raises(NoSafeOrder, match="leaf1"):
+        passage("leaf-spine", new=REWORK, failures=uplink(healthy, "leaf1", "spine2"))
+
+
+def test_a_failure_seen_after_planning_stops_the_wave_that_it_makes_unsafe(passage):
+    change = passage("leaf-spine", new=REWORK)
+    guard = Guard(change.after.gscs, change.after.model)
+    wave, before, _ = list(change.states())[change.place("spine1", "drain")]
+    assert guard.check(wave, before, change.planned.gscs, Failures()) is None
+    assert "leaf1" in guard.check(wave, before, change.planned.gscs, uplink(change, "leaf1", "spine2"))
+
+
+@pytest.mark.parametrize(("floor", "most"), [(50, 4), (75, 2), (85, 1)])
+def test_no_more_spines_are_drained_at_once_than_the_capacity_floor_allows(passage, floor, most):
+    require = f"require:\n  - {{capacity: [leaf, leaf], minimum: {floor}}}\n"
+    change = passage("leaf-spine", {"spines": 8, "leaves": 3}, old=require, new=require, then={"mtu": 4000})
+    assert max(sum(gsc.state != "live" for gsc in state.values()) for _, _, state in change.states()) == most
+    assert change.arrives()
+
+
+def test_a_floor_that_no_drain_can_keep_refuses_the_change(passage):
+    require = "require:\n  - {capacity: [leaf, leaf], minimum: 60}\n"
+    with pytest.raises(NoSafeOrder):
+        passage("leaf-spine", old=require, new=require + REWORK)

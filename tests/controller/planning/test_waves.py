@@ -1,0 +1,77 @@
+"""Canaries, growth and failure domains, for changes that disturb nothing."""
+
+from netwright_controller.planning.safety import EVERY_SUBSET_UP_TO
+
+NTP = "management: {ntp: [192.0.2.1]}\n"
+LARGE = {"pods": 3, "racks": 8, "planes": 4, "spines": 4}
+
+
+def test_a_change_that_alters_nothing_has_no_waves(passage):
+    assert passage("fabric").waves == ()
+
+
+def test_each_switch_is_written_once_and_ends_on_its_new_config(passage):
+    change = passage("fabric", LARGE, new=NTP)
+    assert sorted(name for wave in change.waves for name in wave.switches) == sorted(change.after.gscs)
+    assert change.arrives()
+
+
+def test_each_role_and_platform_has_a_canary_of_one_before_any_larger_wave(passage):
+    mixed = "overrides:\n  pod2/rack3: {platform: eos}\n"
+    change = passage("fabric", LARGE, old=mixed, new=mixed + NTP)
+    kinds = {(gsc.role, gsc.platform) for gsc in change.after.gscs.values()}
+    canaries = change.waves[: len(kinds)]
+    assert all(wave.canary and len(wave.switches) == 1 for wave in canaries)
+    assert {(gsc.role, gsc.platform) for gsc in (change.after.gscs[w.switches[0]] for w in canaries)} == kinds
+    assert not any(wave.canary for wave in change.waves[len(kinds) :])
+
+
+def test_waves_grow(passage):
+    change = passage("leaf-spine", {"leaves": 60}, new=NTP)
+    assert [len(wave.switches) for wave in change.waves if wave.switches[0].startswith("leaf")] == [
+        1,
+        4,
+        20,
+        35,
+    ]
+
+
+def test_no_wave_takes_more_than_half_of_any_switchs_uplinks(passage):
+    change = passage("fabric", LARGE, new=NTP)
+    tiers = dict(change.after.model.tiers)
+    gscs = change.after.gscs
+    for gsc in gscs.values():
+        above = {p.peer for p in gsc.ports if p.peer in gscs and tiers[gscs[p.peer].role] > tiers[gsc.role]}
+        assert all(2 * len(above & set(wave.switches)) <= len(above) for wave in change.waves)
+
+
+def test_switches_declared_apart_never_share_a_wave(passage):
+    together = passage("leaf-spine", {"leaves": 12}, new=NTP)
+    apart = passage("leaf-spine", {"leaves": 12}, new=NTP + "apart: ['leaf[2-4]']\n")
+    most = [
+        max(len({"leaf2", "leaf3", "leaf4"} & set(w.switches)) for w in c.waves) for c in (together, apart)
+    ]
+    assert most == [3, 1]
+
+
+def test_the_plan_says_which_states_were_checked(passage):
+    change = passage("leaf-spine", {"leaves": 30}, new=NTP)
+    checked = {len(wave.switches): wave.checked for wave in change.waves}
+    assert checked[1] == "after"
+    assert checked[EVERY_SUBSET_UP_TO] == "after, all 14 partial"
+    assert checked[20] == "after, 3 sampled partial"
+    assert change.planned.plan.states_checked >= len(change.waves) + 14 + 3
+
+
+def test_a_first_build_brings_every_switch_up_once(passage):
+    change = passage("fabric", blank=True)
+    assert all(change.actions(name) == ["bring-up"] for name in change.after.gscs)
+    assert change.arrives()
+
+
+def test_a_rename_cuts_nothing_off(passage):
+    change = passage("leaf-spine", new="renames: {leaf4: leaf9}\n", then={"leaves": "[1, 2, 3, 9]"})
+    assert change.planned.plan.renamed == (("leaf4", "leaf9"),)
+    assert {wave.action for wave in change.waves} == {"change"}
+    assert change.planned.plan.outages == ()
+    assert change.arrives()
