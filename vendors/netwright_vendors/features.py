@@ -6,6 +6,7 @@ community policy, the management address) every platform must render.
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -47,7 +48,7 @@ FEATURES: dict[str, Feature] = {
     "bgp": Feature("eBGP with peer groups and policy", lambda gsc: gsc.bgp),
     "unnumbered": Feature(
         "sessions over IPv6 link-local addresses",
-        lambda gsc: gsc.bgp and not all([neighbor.address for neighbor in gsc.bgp.neighbors]),
+        lambda gsc: gsc.bgp and not all(map(attrgetter("address"), gsc.bgp.neighbors)),
     ),
     "confederation": Feature("BGP confederations", lambda gsc: gsc.bgp and gsc.bgp.confederation),
     "aggregates": Feature("BGP aggregates", lambda gsc: gsc.bgp and gsc.bgp.aggregates),
@@ -73,7 +74,9 @@ FEATURES: dict[str, Feature] = {
     ),
     "openr": Feature("Open/R as the interior protocol", lambda gsc: gsc.openr),
     "dsf": Feature("a scheduled fabric (DSF)", lambda gsc: gsc.dsf),
-    "breakout": Feature("cages split into several ports", lambda gsc: any([port.lane for port in gsc.ports])),
+    "breakout": Feature(
+        "cages split into several ports", lambda gsc: any(map(attrgetter("lane"), gsc.ports))
+    ),
     "vlan": Feature("a rack VLAN with its gateway", lambda gsc: gsc.vlans),
     "dhcp-relay": Feature(
         "DHCP relay on a rack VLAN",

@@ -40,6 +40,7 @@ class Capabilities(Frozen):
     commit_timer: bool
     rollback: str  # how, in a few words
     checked_against: str  # a running router, a parser, a schema or a stand-in
+    fenced: bool = False  # the switch refuses a lease older than one that it has seen
     transports: tuple[str, ...] = ("ssh",)  # `ssh` or `https`; an endpoint's port is that of the first
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import importlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from netwright_compiler.errors import BadInput
 from netwright_vendors.platform import Platform
@@ -21,10 +21,8 @@ def names() -> list[str]:
 @functools.cache
 def platform(name: str) -> Platform:
     """A built-in name always means the built-in platform, whatever else is installed."""
-    found: Platform
     if name in BUILT_IN:
-        found = importlib.import_module(f"netwright_vendors.{name}").PLATFORM
-        return found
+        return cast(Platform, importlib.import_module(f"netwright_vendors.{name}").PLATFORM)
     entry = _entry_points().get(name)
     if entry is None:
         raise BadInput("unknown-platform", f"there is no platform {name!r}", help=_choices(name))
@@ -43,7 +41,7 @@ def platform(name: str) -> Platform:
             f"the platform {name!r} ({entry.value}) lacks {', '.join(missing)}",
             help="the entry point must name an object with every member of the Platform protocol",
         )
-    return found
+    return cast(Platform, found)
 
 
 def _choices(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from netwright_compiler.diagnostics import Diagnostic, IntentError
 from netwright_compiler.errors import NetwrightError
-from netwright_compiler.gsc import Gsc
+from netwright_compiler.gsc import AsPathList, CommunityList, Gsc, PeerGroup, Policy, PrefixList
 from netwright_compiler.sources import Sources
 from netwright_vendors import features, registry
 from netwright_vendors.platform import BatchChecker, Config, Platform, Unrenderable
@@ -72,7 +72,9 @@ def _refusals(gsc: Gsc, platform: Platform) -> Iterator[_Refusal]:
         cause = f"a hostname on {platform.name} holds at most {limits.max_hostname} characters"
         yield _Refusal("platform-name", cause, "shorten the block and role names, or pin a name", gsc.role)
     groups = gsc.bgp.groups if gsc.bgp else ()
-    for item in (*groups, *gsc.policies, *gsc.prefix_lists, *gsc.community_lists, *gsc.as_path_lists):
+    named: list[PeerGroup | Policy | PrefixList | CommunityList | AsPathList]
+    named = [*groups, *gsc.policies, *gsc.prefix_lists, *gsc.community_lists, *gsc.as_path_lists]
+    for item in named:
         if len(item.name) > limits.max_name:
             fault = f"is longer than the {limits.max_name} characters that {platform.name} allows"
         elif item.name.lower() in limits.reserved:

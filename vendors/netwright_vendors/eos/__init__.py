@@ -10,7 +10,8 @@ from netwright_vendors.eos.dialect import DIALECT
 from netwright_vendors.eos.syntax import GRAMMAR
 from netwright_vendors.features import FEATURES
 from netwright_vendors.platform import Capabilities, Config
-from netwright_vendors.text import indented, tree
+from netwright_vendors.survey import Survey
+from netwright_vendors.text import indented, survey, tree
 from netwright_vendors.text.platform import TextPlatform
 from netwright_vendors.text.tree import Tree
 
@@ -46,6 +47,9 @@ class Eos(TextPlatform):
 
     def write(self, config: Tree) -> str:
         return "\n".join([*tree.indented_lines(config, "   "), "end\n"])
+
+    def survey(self, config: Config) -> Survey:
+        return survey.indented(self._tree(config))
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.eos.driver import EosDevice

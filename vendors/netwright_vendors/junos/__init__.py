@@ -10,6 +10,8 @@ from netwright_vendors.junos import notation, policy, render
 from netwright_vendors.junos.dialect import DIALECT
 from netwright_vendors.junos.syntax import GRAMMAR
 from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.survey import Survey
+from netwright_vendors.text import survey
 from netwright_vendors.text.platform import TextPlatform
 from netwright_vendors.text.tree import Tree
 
@@ -48,6 +50,9 @@ class Junos(TextPlatform):
 
     def write(self, config: Tree) -> str:
         return notation.write(config)
+
+    def survey(self, config: Config) -> Survey:
+        return survey.junos(self._tree(config))
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.junos.driver import JunosDevice

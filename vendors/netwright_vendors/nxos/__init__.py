@@ -10,7 +10,8 @@ from netwright_vendors.nxos import render
 from netwright_vendors.nxos.dialect import DIALECT
 from netwright_vendors.nxos.syntax import GRAMMAR
 from netwright_vendors.platform import Capabilities, Config
-from netwright_vendors.text import indented, tree
+from netwright_vendors.survey import Survey
+from netwright_vendors.text import indented, survey, tree
 from netwright_vendors.text.platform import TextPlatform
 from netwright_vendors.text.tree import Tree
 
@@ -56,6 +57,9 @@ class Nxos(TextPlatform):
         return {
             self.file: self.write(tree.split(merged, [["snmp-server", "user", name] for name in gone])[0])
         }
+
+    def survey(self, config: Config) -> Survey:
+        return survey.indented(self._tree(config))
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.nxos.driver import NxosDevice

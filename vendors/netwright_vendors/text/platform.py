@@ -53,6 +53,8 @@ class TextPlatform(abc.ABC):
             name, _, body = snippet.partition("\n")
             body = body.removesuffix("end\n") if index == len(snippets) else body
             errors += [f"snippet {name}: {error}" for error in self._check_snippet(body)]
+        if "<secret:" in rendered and re.search(r" (?:description|contact|location) .*<secret:", rendered):
+            errors.append("a description names a secret, whose value the switch would show to anyone")
         if snippets and not errors:
             errors = list(self._overridden(rendered, text))
             text = self.write(self.parse(text))
@@ -87,7 +89,8 @@ class TextPlatform(abc.ABC):
 
     def masked(self, text: str) -> str:
         """`text`, such as a switch's own diff or error, with every secret that its lines show masked."""
-        return "\n".join(canonical.mask(line, self.dialect)[0] for line in text.split("\n"))
+        lines = re.findall(r"(?m)^([ \t+`-]*)(.*)$", text)
+        return "\n".join(margin + canonical.mask(line, self.dialect)[0] for margin, line in lines)
 
     def _snippets(self, gsc: Gsc) -> str:
         for snippet in gsc.snippets:

@@ -1,0 +1,141 @@
+"""Getters on replies recorded from real switches, held against what NAPALM makes of them.
+
+The recordings have no routes, pings or NX-OS and Junos ports: those replies are written here.
+"""
+
+import json
+
+import pytest
+
+from netwright_vendors.device import PortState
+from netwright_vendors.nxos import getters
+from tests.vendors.standins.box import recordings
+from tests.vendors.standins.fixtures import only
+
+
+def expected(box, getter):
+    return json.loads((recordings(box.platform) / getter / "normal/expected_result.json").read_text())
+
+
+@only("eos", "junos", "nxos")
+def test_sessions(box, connect):
+    peers = expected(box, "get_bgp_neighbors")["global"]["peers"]
+    found = connect().sessions()
+    assert {each.peer: each.established for each in found} == {
+        peer: each["is_up"] for peer, each in peers.items()
+    }
+    assert all((each.uptime > 0) == each.established for each in found)
+
+
+@only("eos", "junos", "nxos")
+def test_lldp(box, connect):
+    heard = expected(box, "get_lldp_neighbors")
+    found = {port: {"hostname": each.hostname, "port": each.port} for port, each in connect().lldp().items()}
+    assert found == {port.removesuffix(".0"): each for port, [each] in heard.items()}
+
+
+@only("eos")
+def test_eos_ports(box, connect):
+    names = [name for name in expected(box, "get_facts")["interface_list"] if name.startswith("Ethernet")]
+    assert connect().ports() == dict.fromkeys(names, PortState(up=True))
+
+
+@only("eos")
+def test_eos_routes_and_unnumbered_sessions(box, connect):
+    learned = {"routeType": "eBGP", "vias": [{"interface": "Ethernet1/1"}, {"interface": "Ethernet2/1"}]}
+    own = {"routeType": "connected", "vias": [{"interface": "Vlan10"}]}
+    peer = {"peerAddress": "fe80::1%Et2/1", "state": "Established", "establishedTime": 5}
+    replies = {
+        "show_ip_route": {"vrfs": {"default": {"routes": {"10.1.0.0/24": learned, "10.2.0.0/24": own}}}},
+        "show_ipv6_route": {"routes": {"2001:db8::/64": learned}},
+        "show_ip_bgp_neighbors_vrf_all": {"vrfs": {}},
+        "show_ipv6_bgp_peers_vrf_all": {"vrfs": {"default": {"peerList": [peer]}}},
+    }
+    box.written = {f"{name}.json": json.dumps(reply) for name, reply in replies.items()}
+    device = connect()
+    assert device.routes() == dict.fromkeys(
+        ("10.1.0.0/24", "2001:db8::/64"), frozenset({"Ethernet1/1", "Ethernet2/1"})
+    )
+    assert [each.peer for each in device.sessions()] == ["Ethernet2/1"]
+
+
+@only("junos")
+def test_junos_routes_and_ports(box, connect):
+    def route(prefix, protocol, *units):
+        hops = "".join(f"<nh><via>{unit}</via></nh>" for unit in units)
+        entry = f"<rt-entry><protocol-name>{protocol}</protocol-name>{hops}</rt-entry>"
+        return f"<rt><rt-destination>{prefix}</rt-destination>{entry}</rt>"
+
+    routes = route("10.1.0.0/24", "BGP", "et-0/0/0.0", "et-0/0/1:2.0") + route(
+        "10.2.0.0/24", "Direct", "irb.10"
+    )
+    errors = "<input-error-list><input-errors>3</input-errors></input-error-list>"
+    port = f"<physical-interface><name>\net-0/0/0\n</name><oper-status>down</oper-status>{errors}</physical-interface>"
+    box.written = {
+        "inet.0": f"<route-information><route-table>{routes}</route-table></route-information>",
+        "inet6.0": "<route-information/>",
+        "get-interface-information": f"<interface-information>{port}</interface-information>",
+    }
+    device = connect()
+    assert device.routes() == {"10.1.0.0/24": {"et-0/0/0", "et-0/0/1:2"}}
+    assert device.ports() == {"et-0/0/0": PortState(up=False, errors=3)}
+
+
+@only("nxos")
+def test_nxos_routes_and_ports(box, connect):
+    def table(name, rows):
+        return {f"TABLE_{name}": {f"ROW_{name}": rows}}
+
+    direct = {"clientname": "direct", "ubest": "true", "ifname": "Eth1/1"}
+    learned = [
+        {"clientname": "bgp-65001", "ubest": "true", "ipnexthop": "10.64.0.1"},
+        {"clientname": "bgp-65001", "ubest": "true", "ifname": "Eth1/2/1"},
+        {"clientname": "bgp-65001", "ubest": "false", "ifname": "Eth1/3"},
+    ]
+    prefixes = [
+        {"ipprefix": to, **table("path", paths)}
+        for to, paths in (("10.64.0.0/31", direct), ("10.1.0.0/24", learned))
+    ]
+    replies = {
+        "show_ip_route": table("vrf", table("addrf", table("prefix", prefixes))),
+        "show_ipv6_route": None,
+        "show_interface": table("interface", {"interface": "Ethernet1/1", "state": "up", "eth_inerr": "2"}),
+    }
+    box.written = {f"{name}.json": json.dumps(reply) for name, reply in replies.items()}
+    device = connect()
+    assert device.routes() == {"10.1.0.0/24": {"Ethernet1/1", "Ethernet1/2/1"}}
+    assert device.ports() == {"Ethernet1/1": PortState(up=True, errors=2)}
+
+
+@only("nxos")
+def test_nxos_without_bgp_has_no_sessions(box, connect):
+    box.running = box.running.replace("feature bgp\n", "")
+    assert connect().sessions() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("01:02:03", 3723), ("1w1d", 691_200), ("P1MT1M5S", 2_592_065)]
+)
+def test_nxos_durations(text, seconds):
+    assert getters._duration(text) == seconds
+
+
+@only("eos", "nxos")
+@pytest.mark.parametrize("received", [0, 2])
+def test_ping(box, connect, received):
+    unit = "packets received" if box.platform == "nxos" else "received"
+    box.written["ping"] = (
+        "PING 10.0.0.2 (10.0.0.2): 100 data bytes\n\n--- 10.0.0.2 ping statistics ---\n"
+        f"2 packets transmitted, {received} {unit}, {100 - 50 * received}% packet loss, time 1ms\n"
+    )
+    assert connect().ping("10.0.0.2", "10.0.0.1") == bool(received)
+
+
+@only("junos")
+@pytest.mark.parametrize("received", [0, 2])
+def test_junos_ping(box, connect, received):
+    counts = f"<probes-sent>2</probes-sent><responses-received>{received}</responses-received>"
+    box.written["ping"] = (
+        f"<ping-results><probe-results-summary>{counts}</probe-results-summary></ping-results>"
+    )
+    assert connect().ping("10.0.0.2", "10.0.0.1") == bool(received)

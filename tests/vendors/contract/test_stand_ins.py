@@ -1,0 +1,21 @@
+"""The contract, on NAPALM's own EOS, Junos and NX-OS drivers against stand-ins."""
+
+import pytest
+
+from tests.vendors.contract.suite import Contract, Rig
+from tests.vendors.standins.fixtures import STAND_INS, only
+
+
+@only(*STAND_INS)
+class TestStandIn(Contract):
+    @pytest.fixture
+    def rig(self, box):
+        return Rig(
+            box.platform,
+            box.endpoint(),
+            box.config,
+            shortest_timer=60,
+            wait=box.wait,
+            someone_elses_lock=box.someone_elses_lock,
+            leftovers=box.leftovers,
+        )

@@ -1,0 +1,1 @@
+"""Stand-ins for switches that cannot run here. They speak the real protocols and run no vendor's code."""

@@ -1,0 +1,174 @@
+"""An eAPI stand-in: config sessions, the commit timer, and a running config in the switch's own spelling."""
+
+import contextlib
+import difflib
+import json
+import re
+
+from tests.vendors.standins.box import BAD_WORD, SERIAL, Box, scrambled
+from tests.vendors.standins.servers import Https
+
+# eAPI takes lines without indentation. Each mode, with the commands that stay in it.
+MODES = {
+    "interface ": r"description|mtu|speed|(no )?(error-correction|switchport|shutdown)|ip(v6)? (address|enable|helper|dhcp)"
+    r"|spanning-tree portfast|service-profile|vrf (?!instance)",
+    "route-map ": "description|match|set|continue",
+    "router bgp ": r"neighbor|bgp|router-id|no bgp|maximum-paths|aggregate-address|address-family",
+    "address-family ": "neighbor|network",
+    r"ip(v6)? prefix-list \S+$": "seq",
+    r"ip(v6)? access-list ": r"\d",
+    "qos profile ": "qos trust|priority-flow-control|tx-queue",
+    "tx-queue ": "no priority|random-detect",
+    "management api ": r"no shutdown|vrf (?!instance)",
+    "vrf (?!instance)": r"no shutdown|ip(v6)? access-group",
+    "management ssh": r"ip(v6)? access-group",
+}
+DEFAULTS = [
+    "no aaa root",
+    "transceiver qsfp default-mode 4x10G",
+    "spanning-tree mode mstp",
+    "interface Ethernet32/1",
+]
+
+
+class Refusal(Exception):
+    pass
+
+
+def printed(lines):
+    text = ["! Command: show running-config", "! device: stand-in", *DEFAULTS]
+    modes = []
+    for line in lines:
+        while modes and not re.match(modes[-1], line):
+            modes.pop()
+        line = re.sub(r"\b(password|key) 0 (\S+)", lambda m: f"{m[1]} 7 {scrambled(m[2])}", line)
+        if line not in DEFAULTS:
+            text += ["!"] * (not modes) + ["   " * len(modes) + line]
+        if not (modes and modes[-1] == MODES["interface "]):
+            modes += [stays for header, stays in MODES.items() if re.match(header, line)]
+    return "\n".join([*text, "!", "end", ""])
+
+
+class Eos(Box):
+    platform = "eos"
+    path = "/command-api"
+
+    def __init__(self, folder, config, version="4.33.1F"):
+        super().__init__(folder)
+        self.version = version
+        lines = (line.strip() for line in config["eos.cfg"].splitlines())
+        self.running = self.startup = printed(line for line in lines if line not in ("!", "end"))
+        self.sessions = {}
+        self.timer = None  # session, deadline, the config before
+        self.servers = [Https(self, self.certificate_file)]
+
+    @contextlib.contextmanager
+    def someone_elses_lock(self):
+        self.sessions["theirs"] = {"state": "pending", "lines": []}
+        yield
+        assert self.sessions.pop("theirs")["state"] == "pending"
+
+    def leftovers(self):
+        return [name for name, session in self.sessions.items() if session["state"] == "pending"]
+
+    def tick(self):
+        if self.timer and self.uptime() >= self.timer[1]:
+            self._undo()
+
+    def answer(self, request):
+        commands, results = request["params"]["cmds"], []
+        self.editing = None
+        for n, command in enumerate(commands, 1):
+            try:
+                result = self._edit(command) if self.editing else self._execute(command)
+            except Refusal as refusal:
+                message = f"CLI command {n} of {len(commands)} '{command}' failed: invalid command"
+                error = {"code": 1002, "message": message, "data": [*results, {"errors": [str(refusal)]}]}
+                return {"jsonrpc": "2.0", "id": request["id"], "error": error}
+            results.append(
+                {"output": result or ""} if request["params"]["format"] == "text" else result or {}
+            )
+        return {"jsonrpc": "2.0", "id": request["id"], "result": results}
+
+    def _edit(self, command):
+        if isinstance(command, dict):
+            self.editing["lines"].append(f"{command['cmd']}\n{command['input']}\nEOF")
+        elif BAD_WORD in command:
+            raise Refusal(f"Invalid input (at token 1: '{command.split()[-1]}')")
+        elif command == "end":
+            self.editing = None
+        elif command == "rollback clean-config":
+            self.editing["lines"] = []
+        else:
+            self.editing["lines"].append(command)
+
+    def _execute(self, command):
+        self.note(command)
+        match command.split():
+            case ["enable"] | ["copy", "startup-config", "flash:rollback-0"]:
+                return None
+            case ["configure", "session", name, *action]:
+                return self._session(name, action)
+            case ["write", "memory"]:
+                self.startup = self.running
+            case ["show", "version"]:
+                return {
+                    "version": self.version,
+                    "serialNumber": SERIAL,
+                    "uptime": self.uptime(),
+                    "bootupTimestamp": 2e9,
+                }
+            case ["show", "hostname"]:
+                return {"hostname": re.search(r"(?m)^hostname (\S+)", self.running)[1]}
+            case ["show", "running-config"]:
+                return self.running
+            case ["show", "startup-config"]:
+                return self.startup
+            case ["show", "configuration", "sessions", *_]:
+                return self._listing()
+            case ["show", "session-config", "named", name, "diffs"]:
+                new = printed(self.sessions[name]["lines"])
+                return "".join(difflib.unified_diff(self.running.splitlines(True), new.splitlines(True)))
+            case ["ping", *_]:
+                return self.written["ping"]
+            case ["show", *words]:
+                getter = {"lldp": "get_lldp_neighbors", "interfaces": "get_facts"}.get(
+                    words[0], "get_bgp_neighbors"
+                )
+                return json.loads(self.recorded(getter, command.replace(" ", "_") + ".json"))
+            case _:
+                raise Refusal("Invalid input")
+
+    def _session(self, name, action):
+        session = self.sessions.setdefault(name, {"state": "pending", "lines": []})
+        timed = self.timer and self.timer[0] == name
+        if session["state"] != "pending" and not (timed and action):
+            raise Refusal(f"Cannot enter session {name} (completed)")
+        match action:
+            case []:
+                self.editing = session
+            case ["abort"] if timed:
+                self._undo()
+            case ["abort"]:
+                del self.sessions[name]
+            case ["commit"] if timed:
+                self.timer, session["state"] = None, "completed"
+            case ["commit", "timer", clock] if not self.timer:
+                hours, minutes, seconds = map(int, clock.split(":"))
+                self.timer = (name, self.uptime() + hours * 3600 + minutes * 60 + seconds, self.running)
+                self.running, session["state"] = printed(session["lines"]), "pendingCommitTimer"
+            case _:
+                raise Refusal("another session is pending commit timer")
+
+    def _undo(self):
+        name, _, self.running = self.timer
+        self.timer, self.sessions[name]["state"] = None, "completed"
+
+    def _listing(self):
+        listing = {"sessions": {name: {"state": each["state"]} for name, each in self.sessions.items()}}
+        if self.timer and self.version < "4.32":
+            listing["sessions"][self.timer[0]]["commitBy"] = self.timer[1]
+        elif self.timer:
+            listing["sessions"][self.timer[0]]["state"] = "committed"
+            listing |= {"commitTimerSessionName": self.timer[0], "commitTimerExpireTime": self.timer[1]}
+        return listing

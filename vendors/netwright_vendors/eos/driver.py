@@ -1,0 +1,224 @@
+"""NAPALM's EOS driver over eAPI, as a `Device`.
+
+Its confirm and rollback also save, and its rollback with nothing pending loads an old startup config, so
+those two are sent as commands.
+"""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from napalm.base.exceptions import CommitError, ReplaceConfigException, UnsupportedVersion
+from napalm.eos import EOSDriver
+from pyeapi.eapilib import CommandError, EapiConnection
+
+from netwright_vendors.device import DeviceError, Identity, PendingCommit, PortState, SessionState
+from netwright_vendors.https import Client
+from netwright_vendors.platform import Config
+from netwright_vendors.text.device import PATIENCE, NapalmDevice, guarded
+
+_OURS = re.compile(r"netwright_(.+)_[0-9a-f]{6}")
+_LONGEST_TIMER = 86_399  # NAPALM prints the timer as a time of day
+_EPOCH = 10**9  # no uptime is as long
+_NOT_LEARNED = ("connected", "static", "dropRoute", "bgpAggregate", "attachedHost", "kernel")
+
+
+class _Eapi(EapiConnection):  # type: ignore[misc]
+    def __init__(self, endpoint_client: Client, **_: object) -> None:
+        super().__init__()
+        self._client = endpoint_client
+
+    def send(self, data: str) -> Any:
+        reply = self._client.post("/command-api", data)
+        if "error" in reply:
+            error = reply["error"]
+            causes = [cause for each in error.get("data", ()) for cause in each.get("errors", ())]
+            raise CommandError(error["code"], error["message"], command_error="; ".join(causes))
+        return reply
+
+
+class EosDevice(NapalmDevice):
+    _driver: EOSDriver
+    _client: Client | None = None
+
+    @guarded
+    def _open(self) -> None:
+        endpoint = self._endpoint
+        self._client = Client(endpoint)
+        # NAPALM's own lock would wait, and cannot tell a session that we left from someone else's.
+        options = {"transport": _Eapi, "endpoint_client": self._client, "lock_disable": True}
+        self._driver = EOSDriver(endpoint.host, endpoint.username, "", optional_args=options)
+        self._driver.open()
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+    @guarded
+    def identity(self) -> Identity:
+        version, name = self._show("show version", "show hostname")
+        return Identity(name["hostname"], "eos", version["serialNumber"])
+
+    @guarded
+    def startup(self) -> Config:
+        """A switch that has never saved has none."""
+        [reply] = self._run("show startup-config")
+        return super().startup() if self._platform.parse(reply["output"]) else {self._platform.file: ""}
+
+    @guarded
+    def pending(self) -> PendingCommit | None:
+        timed = self._timed_session()
+        if timed is None:
+            return None
+        ours = _OURS.fullmatch(timed.name)
+        return PendingCommit(ours[1] if ours else f"session {timed.name}", timed.seconds_left)
+
+    @guarded
+    def sessions(self) -> Sequence[SessionState]:
+        found = {}
+        for reply in self._show("show ip bgp neighbors vrf all", "show ipv6 bgp peers vrf all"):
+            for peer in reply["vrfs"].get("default", {}).get("peerList", ()):
+                address, _, port = peer["peerAddress"].partition("%")
+                name = re.sub(r"^Et(?=\d)", "Ethernet", port) or address
+                established = peer["state"] == "Established"
+                found[name] = SessionState(
+                    name, established, float(peer.get("establishedTime", 0)) * established
+                )
+        return list(found.values())
+
+    @guarded
+    def routes(self) -> Mapping[str, frozenset[str]]:
+        four, six = self._show("show ip route", "show ipv6 route")
+        table = {
+            **four["vrfs"]["default"]["routes"],
+            **(six["vrfs"]["default"] if "vrfs" in six else six)["routes"],
+        }
+        return {
+            prefix: ports
+            for prefix, route in table.items()
+            if route["routeType"] not in _NOT_LEARNED
+            and (
+                ports := frozenset(via["interface"] for via in route["vias"] if "interface" in via)
+                - {"Null0"}
+            )
+        }
+
+    @guarded
+    def ports(self) -> Mapping[str, PortState]:
+        [reply] = self._show("show interfaces")
+        return {
+            name: PortState(
+                port["lineProtocolStatus"] == "up",
+                sum(
+                    port.get("interfaceCounters", {}).get(key, 0)
+                    for key in ("totalInErrors", "totalOutErrors")
+                ),
+            )
+            for name, port in reply["interfaces"].items()
+            if name.startswith("Ethernet")
+        }
+
+    def _is_whole(self, text: str) -> bool:
+        return text.rstrip().endswith("\nend")
+
+    def _difference(self, text: str) -> str:
+        with self._session("compare", text):
+            difference: str = self._driver.compare_config()
+            self._driver.discard_config()
+        return difference
+
+    def _replace(self, text: str, name: str, revert_in: int) -> None:
+        if not 0 < revert_in <= _LONGEST_TIMER:
+            raise self._error("unsupported", f"its revert timer runs for 1 to {_LONGEST_TIMER} s")
+        [reply] = self._show("show configuration sessions")
+        uncommitted = [session for session, each in reply["sessions"].items() if each["state"] == "pending"]
+        if others := [session for session in uncommitted if not _OURS.fullmatch(session)]:
+            raise self._error("locked", f"someone else has the config session {others[0]} open")
+        for session in uncommitted:  # left by a controller that died
+            self._run(f"configure session {session} abort")
+        with self._session(name, text):
+            self._driver.commit_config(revert_in=revert_in)
+
+    def _confirm(self, name: str) -> None:
+        self._settle(name, "commit")
+
+    def _revert(self, name: str) -> None:
+        self._settle(name, "abort")
+
+    def _save(self) -> None:
+        with self._patient():
+            self._run("write memory")
+
+    def _settle(self, name: str, verb: str) -> None:
+        timed = self._timed_session()
+        ours = timed and _OURS.fullmatch(timed.name)
+        if not (ours and ours[1] == name):
+            raise self._error("no-pending-commit", f"no commit called {name} is pending")
+        with self._patient():
+            self._run(f"configure session {ours[0]} {verb}")
+
+    def _timed_session(self) -> PendingCommit | None:
+        detail, version = self._show("show configuration sessions detail", "show version")
+        timers = {
+            session: each.get("commitBy", 0)
+            for session, each in detail["sessions"].items()
+            if "pendingCommitTimer" in each["state"]
+        }
+        if session := detail.get("commitTimerSessionName"):  # from EOS 4.32
+            timers[session] = detail["commitTimerExpireTime"]
+        for session, deadline in timers.items():
+            now = version["uptime"] + (version["bootupTimestamp"] if deadline > _EPOCH else 0)
+            return PendingCommit(session, max(0.0, deadline - now))
+        return None
+
+    @contextlib.contextmanager
+    def _session(self, name: str, text: str) -> Iterator[None]:
+        # EOS keeps finished sessions by name, and will not enter one again.
+        session = self._driver.config_session = f"netwright_{name}_{os.urandom(3).hex()}"
+        try:
+            with self._patient():
+                self._driver.load_replace_candidate(config=text)
+                yield
+        except Exception:
+            with contextlib.suppress(Exception):
+                [reply] = self._show("show configuration sessions")
+                if reply["sessions"][session]["state"] == "pending":  # and not committed, its reply lost
+                    self._run(f"configure session {session} abort")
+            raise
+        finally:
+            # While it knows the session, NAPALM aborts it on being closed or collected, timer and all.
+            self._driver.config_session = None
+
+    @contextlib.contextmanager
+    def _patient(self) -> Iterator[None]:
+        assert self._client
+        self._client.timeout = self._endpoint.timeout * PATIENCE
+        try:
+            yield
+        finally:
+            self._client.timeout = self._endpoint.timeout
+
+    def _show(self, *commands: str) -> Any:
+        return self._driver.device.run_commands(list(commands))
+
+    def _run(self, command: str) -> Any:
+        return self._driver.device.run_commands([command], encoding="text")
+
+    def _explain(self, error: Exception) -> DeviceError:
+        if isinstance(error, UnsupportedVersion):
+            return self._error("unsupported", "it runs a release of EOS before 4.23")
+        if isinstance(error, CommitError):
+            return self._error("locked", "another commit is waiting to be confirmed")
+        if isinstance(error, CommandError | ReplaceConfigException):
+            text = str(error)
+            if text.startswith("Error [1005]"):
+                return self._error(
+                    "credentials", f"{self._endpoint.username} may not run a command that is needed"
+                )
+            locked = re.search(
+                r"(?i)\[.*(?:lock is held|locked by|acquire .*lock|pending commit timer)", text
+            )
+            return self._error("locked" if locked else "rejected", f"it refused a command: {text}")
+        return super()._explain(error)

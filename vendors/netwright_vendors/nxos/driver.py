@@ -1,0 +1,230 @@
+"""NAPALM's NX-OS driver over NX-API, as a `Device`.
+
+NAPALM's own replace is not used. It needs a checkpoint file, has no timer, saves at once, hides a lost
+connection, and passes the config through the controller's /tmp. `configure replace` has none of these faults,
+but does not say whose timer is running. So a checkpoint marks our commit, and is also the way back.
+"""
+
+import contextlib
+import dataclasses
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from napalm.nxapi_plumbing import Device as NxapiDevice
+from napalm.nxapi_plumbing import RPCClient
+from napalm.nxapi_plumbing.errors import NXAPICommandError
+from napalm.nxos import NXOSDriver
+
+from netwright_vendors.device import DeviceError, Identity, PendingCommit, PortState, SessionState
+from netwright_vendors.https import Client
+from netwright_vendors.nxos import encoding, getters
+from netwright_vendors.ssh import Connection
+from netwright_vendors.text.device import PATIENCE, NapalmDevice, guarded
+
+_CHECKPOINT = "netwright"
+_MARK = re.compile(rf"(?ms)^\s*\d+\) {_CHECKPOINT}:.*?Description: *([^\n]*)")
+_TIMERS = range(30, 3601)
+_LATENESS = 600  # seconds: the timer starts only when the replace ends, and undoing it takes as long again
+_NO_DIFFERENCE = "Rollback Patch is Empty"
+_LOCKED = re.compile(r"(?i)\block(?:ed)?\b|in progress|already exists")
+
+
+class _Mark(NamedTuple):
+    name: str
+    deadline: int  # the switch's uptime
+
+
+class _Reply(NamedTuple):
+    text: str
+
+
+class _Nxapi(RPCClient):
+    def __init__(self, client: Client) -> None:
+        super().__init__("", "", "")
+        self._client = client
+
+    def _send_request(self, commands: list[str], method: str) -> Any:
+        return _Reply(
+            msgspec.json.encode(self._client.post("/ins", self._build_payload(commands, method))).decode()
+        )
+
+
+class NxosDevice(NapalmDevice):
+    _driver: NXOSDriver
+    _client: Client | None = None
+
+    @guarded
+    def _open(self) -> None:
+        self._client = Client(self._endpoint)
+        self._driver = NXOSDriver(self._endpoint.host, self._endpoint.username, "")
+        self._api = self._driver.device = NxapiDevice("", "", "")
+        self._api.api = _Nxapi(self._client)
+        self._api.show("show hostname")
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+    @guarded
+    def identity(self) -> Identity:
+        parts = getters.rows(self._api.show("show inventory"), "inv")
+        serial = next((part["serialnum"] for part in parts if part["name"].strip('"') == "Chassis"), "")
+        return Identity(self._api.show("show version")["host_name"], "nxos", serial)
+
+    @guarded
+    def pending(self) -> PendingCommit | None:
+        if (mark := self._mark()) is None:
+            return None
+        left = mark.deadline - self._uptime()
+        if left <= 0 and (left < -_LATENESS or self._is_at_checkpoint()):
+            return None
+        return PendingCommit(mark.name, max(0, left))
+
+    @guarded
+    def sessions(self) -> Sequence[SessionState]:
+        try:
+            return getters.sessions(self._api.show("show bgp all summary vrf all"))
+        except NXAPICommandError:
+            if "feature bgp" in self._platform.parse(self.running()[self._platform.file]):
+                raise
+            return []  # the command exists only once the feature is on
+
+    @guarded
+    def routes(self) -> Mapping[str, frozenset[str]]:
+        return getters.routes(self._api.show("show ip route")) | getters.routes(
+            self._api.show("show ipv6 route")
+        )
+
+    @guarded
+    def ports(self) -> Mapping[str, PortState]:
+        return getters.ports(self._api.show("show interface"))
+
+    def _is_whole(self, text: str) -> bool:
+        """NX-OS prints no last line. These two, from near its start and its end, are in every config."""
+        return bool(re.search(r"(?m)^version ", text) and re.search(r"(?m)^line vty", text))
+
+    def _difference(self, text: str) -> str:
+        with self._uploaded(text, f"compare-{os.urandom(3).hex()}") as file:
+            output = self._run(f"configure replace {file} show-patch")
+        if "Generating Rollback Patch" not in output:
+            raise self._refusal(output)
+        lines = output.rpartition("Generating Rollback Patch")[2].replace(_NO_DIFFERENCE, "").splitlines()
+        return "\n".join(line.rstrip() for line in lines if line.strip(" !."))
+
+    def _replace(self, text: str, name: str, revert_in: int) -> None:
+        seconds = max(revert_in, _TIMERS.start)
+        if seconds not in _TIMERS:
+            raise self._error("unsupported", f"its revert timer runs for at most {_TIMERS[-1]} s")
+        with self._uploaded(text, "candidate") as file:
+            if self._mark():  # of a commit that its timer undid
+                self._require_settled()
+                self._run(f"no checkpoint {_CHECKPOINT}")
+            self._run(f"checkpoint {_CHECKPOINT} description {name} until {self._uptime() + seconds}")
+            try:
+                output = self._run(f"configure replace {file} commit-timeout {seconds}")
+            except NXAPICommandError as error:
+                output = error.message
+            if "Configure replace completed successfully" not in output:
+                if self._is_at_checkpoint():
+                    self._run(f"no checkpoint {_CHECKPOINT}")
+                raise self._refusal(output)
+
+    def _confirm(self, name: str) -> None:
+        try:
+            self._run("configure replace commit")
+        except NXAPICommandError as error:
+            # A replace that changed nothing has no timer to stop.
+            if not (self._is_at_checkpoint() and self._require_pending(name).seconds_left):
+                raise self._error(
+                    "no-pending-commit", f"it would not confirm {name}: {error.message}"
+                ) from None
+        self._run(f"no checkpoint {_CHECKPOINT}")
+
+    def _revert(self, name: str) -> None:
+        # The timer is stopped last, so that it still fires if the rollback fails.
+        output = self._run(f"rollback running-config checkpoint {_CHECKPOINT}")
+        if not self._is_at_checkpoint():
+            raise self._refusal(output)
+        with contextlib.suppress(NXAPICommandError):
+            self._run("configure replace commit")
+        self._run(f"no checkpoint {_CHECKPOINT}")
+
+    def _save(self) -> None:
+        self._run("copy running-config startup-config")
+
+    def _mark(self) -> _Mark | None:
+        summary = self._api.show("show checkpoint summary", raw_text=True) or ""
+        if not (found := _MARK.search(summary)):
+            return None
+        if not (ours := re.fullmatch(r"(\S+) until (\d+)", found[1].strip())):
+            raise self._error("locked", f"someone else has made a checkpoint called {_CHECKPOINT}")
+        return _Mark(ours[1], int(ours[2]))
+
+    def _uptime(self) -> int:
+        return getters.uptime(self._api.show("show version"))
+
+    def _is_at_checkpoint(self) -> bool:
+        output = self._run(f"show diff rollback-patch checkpoint {_CHECKPOINT} running-config")
+        return _NO_DIFFERENCE in output.rpartition("Generating Rollback Patch")[2]
+
+    @contextlib.contextmanager
+    def _uploaded(self, text: str, purpose: str) -> Iterator[str]:
+        file = f"bootflash:netwright-{purpose}.cfg"
+        printed = {self._platform.file: encoding.as_printed(text)}
+        self._secrets.update(self._platform.secret_values(printed))
+        try:
+            self._copy(printed[self._platform.file].encode(), file)
+            yield file
+        finally:
+            with contextlib.suppress(DeviceError, NXAPICommandError):
+                self._api.show(f"delete {file} no-prompt", raw_text=True)
+
+    def _copy(self, content: bytes, file: str) -> None:
+        port = self._endpoint.options.get("ssh_port", "22")
+        if not (port.isdecimal() and 0 < int(port) < 2**16):
+            raise self._error("refused", "its option ssh_port is not a port number")
+        connection = Connection(dataclasses.replace(self._endpoint, port=int(port)))
+        try:
+            channel = connection.start(f"scp -t {file}")
+            for message in (
+                b"",
+                f"C0600 {len(content)} {file.partition(':')[2]}\n".encode(),
+                content + b"\0",
+            ):
+                channel.sendall(message)
+                if channel.recv(1) != b"\0":
+                    raise self._error(
+                        "refused", "it did not take the file over SCP", "turn on `feature scp-server`"
+                    )
+        finally:
+            connection.close()
+
+    def _run(self, command: str) -> str:
+        assert self._client
+        self._client.timeout = self._endpoint.timeout * PATIENCE
+        try:
+            return self._api.show(command, raw_text=True) or ""
+        finally:
+            self._client.timeout = self._endpoint.timeout
+
+    def _refusal(self, output: str) -> DeviceError:
+        lines = [line.strip() for line in output.splitlines() if line.strip()]
+        if any("Permission denied" in line for line in lines):
+            return self._error(
+                "credentials", f"{self._endpoint.username} may not run a command that is needed"
+            )
+        causes = [line for line in lines if re.search(r"(?i)error|fail|invalid|`", line)] or lines[-2:]
+        detail = "it refused: " + "\n".join(causes)
+        if _LOCKED.search(detail):
+            return self._error("locked", detail)
+        return self._error("rejected", detail, "`show config-replace log exec` on the switch has more")
+
+    def _explain(self, error: Exception) -> DeviceError:
+        if isinstance(error, NXAPICommandError):
+            return self._refusal(error.message)
+        if isinstance(error, TimeoutError):
+            return self._error("timeout", f"no answer over SCP in {self._endpoint.timeout:g} s")
+        return super()._explain(error)

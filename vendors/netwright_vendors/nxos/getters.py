@@ -1,0 +1,95 @@
+"""NX-API's tables, read into the values of a `Device`."""
+
+import ipaddress
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from netwright_vendors.device import PortState, SessionState
+
+_SECONDS = {"y": 31_536_000, "w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
+_LEARNED = ("bgp", "ospf", "isis")
+
+
+def rows(parent: Any, *names: str) -> Iterator[Any]:
+    """The rows of nested tables. NX-API gives a table or a row as a list only when there are several."""
+    if not names:
+        yield parent
+        return
+    for table in _listed((parent or {}).get(f"TABLE_{names[0]}")):
+        for row in _listed(table.get(f"ROW_{names[0]}")):
+            yield from rows(row, *names[1:])
+
+
+def uptime(version: Any) -> int:
+    units = {"days": "d", "hrs": "h", "mins": "m", "secs": "s"}
+    return sum(int(version[f"kern_uptm_{key}"]) * _SECONDS[unit] for key, unit in units.items())
+
+
+def sessions(summary: Any) -> list[SessionState]:
+    found = {}
+    for vrf in rows(summary, "vrf"):
+        for peer in rows(vrf, "af", "saf", "neighbor") if vrf["vrf-name-out"] == "default" else ():
+            name = _port(peer["neighborid"].rpartition("%")[2])
+            established = peer["state"] == "Established"
+            found[name] = SessionState(name, established, _duration(peer["time"]) if established else 0.0)
+    return list(found.values())
+
+
+def routes(table: Any) -> dict[str, frozenset[str]]:
+    best = {
+        str(ipaddress.ip_network(row["ipprefix"])): [
+            path for path in rows(row, "path") if str(path["ubest"]).lower() == "true"
+        ]
+        for row in rows(table, "vrf", "addrf", "prefix")
+    }
+    attached = {
+        to: path["ifname"] for to, paths in best.items() for path in paths if path["clientname"] == "direct"
+    }
+    lengths = sorted({int(prefix.partition("/")[2]) for prefix in attached}, reverse=True)
+
+    def leaves_by(path: Any) -> str:
+        """A BGP route may name only its next hop."""
+        if "ifname" in path:
+            return _port(path["ifname"])
+        hop = path.get("ipnexthop") or path["ipv6nexthop"]
+        around = (str(ipaddress.ip_network((hop, length), strict=False)) for length in lengths)
+        return next((_port(attached[prefix]) for prefix in around if prefix in attached), hop)
+
+    return {
+        prefix: ports
+        for prefix, paths in best.items()
+        if (
+            ports := frozenset(leaves_by(p) for p in paths if p["clientname"].startswith(_LEARNED))
+            - {"Null0"}
+        )
+    }
+
+
+def ports(interfaces: Any) -> dict[str, PortState]:
+    return {
+        row["interface"]: PortState(
+            row["state"] == "up", int(row.get("eth_inerr", 0)) + int(row.get("eth_outerr", 0))
+        )
+        for row in rows(interfaces, "interface")
+        if row["interface"].startswith("Ethernet")
+    }
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _port(name: str) -> str:
+    return re.sub(r"^Eth(?=\d)", "Ethernet", name)
+
+
+def _duration(text: str) -> float:
+    """Of `01:02:03`, `6w3d` or `P1M2DT3H4M5S`, by release and by length."""
+    if ":" in text:
+        return float(sum(int(part) * 60**power for power, part in enumerate(reversed(text.split(":")))))
+    days, _, time = text.lower().partition("t")
+    days = re.sub(r"(\d+)m", lambda months: f"{int(months[1]) * 30}d", days) if text[0] == "P" else days
+    return float(
+        sum(int(count) * _SECONDS[unit] for count, unit in re.findall(r"(\d+)([ywdhms])", days + time))
+    )
