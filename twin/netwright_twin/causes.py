@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from netwright_compiler.gsc import Port
+from netwright_compiler.gsc import Port, family_of
 from netwright_compiler.model import Requirement
 from netwright_compiler.sources import Location, Sources
 from netwright_twin.engine import Branch, Network, paths
@@ -112,7 +112,7 @@ class Causes:
         for prefix in self._expected.layout.around(destination):
             if network.holds(switch, prefix):
                 if prefix == destination and switch not in owners:
-                    claim = f"{switch} announces or discards {text(prefix)}, which it does not serve"
+                    claim = f"{switch} claims {text(prefix)}, which it does not serve"
                     return Cause(claim, self._sources.switch(switch))
                 break
             useful.append(prefix)
@@ -130,7 +130,7 @@ class Causes:
                 if distance.get(port.peer) == distance[name] - 1
             ]
             for name, port in nearer:
-                if cause := self._stopped(name, port, useful):
+                if cause := self._stopped(name, port, destination, useful):
                     return cause
             lacking = list(dict.fromkeys(port.peer for _, port in nearer))
             if not lacking:
@@ -140,7 +140,7 @@ class Causes:
         verb = "announce" if serves else "serve"
         return Cause(f"{owner} does not {verb} {text(destination)}", self._sources.switch(owner))
 
-    def _stopped(self, switch: str, port: Port, useful: Sequence[int]) -> Cause | None:
+    def _stopped(self, switch: str, port: Port, destination: int, useful: Sequence[int]) -> Cause | None:
         """What keeps a route from crossing one link, if the far end has one to give."""
         network, sender = self._predicted, port.peer
         if sender not in network.nodes:
@@ -148,24 +148,30 @@ class Causes:
         held = [prefix for prefix in useful if network.holds(sender, prefix)]
         if not held or switch not in network.nodes:
             return None
-        # Where a longer route is meant to stay behind, the aggregate is the one that should have crossed.
-        prefix = next((p for p in reversed(held) if network.space.keys[p][2]), held[0])
-        family = 4 if network.space.keys[prefix][0] == 32 else 6
+        if destination in network.forwarding.fibs[sender].discarded:
+            return self.missing(sender, destination)
         at = self._sources.link(switch, sender)
         link = f"the link {switch}:{port.name} to {sender}"
         if fault := network.link_fault(switch, port.name):
             return Cause(f"{link} is down: {fault}", at)
-        bgp = network.routings["bgp"]
+        bgp, family = network.routings["bgp"], family_of(network.space.text(destination))
         feeds = bgp.routers[switch].feeds.items() if switch in bgp.routers else ()
         for feed in (feed for feed, ports in feeds if port.name in ports and family in feed.families):
-            for route, prefixes in bgp.routes(sender).items():
-                if prefix in prefixes:
-                    return self._refused(switch, feed, route, prefix)
+            routes = [(route, p) for p in held for route, bits in bgp.routes(sender).items() if p in bits]
+            if routes:
+                # Of a route and its aggregate, one is meant to stay behind. Blame the one that was sent.
+                sent = (each for each in routes if self._sent(feed, *each))
+                return self._refused(switch, feed, *next(sent, routes[-1]))
         if fault := next(network.protocol_faults(switch, port.name), ""):
             return Cause(f"no routes cross {link}: {fault}", at)
         if network.gscs[sender].state == "drained":
             return Cause(f"{sender} is drained", self._sources.switch(sender))
-        return Cause(f"no protocol carries {network.space.text(prefix)} over {link}", at)
+        return Cause(f"no protocol carries {network.space.text(held[0])} over {link}", at)
+
+    def _sent(self, feed: Feed, route: Route, prefix: int) -> Route | None:
+        routing, outlet = self._predicted.routings["bgp"], (feed.export, feed.confederated)
+        sent = routing.routers[feed.sender].speaker.send({route: Bits([prefix])}, outlet, routing.watched)
+        return next(iter(sent), None)
 
     def _refused(self, switch: str, feed: Feed, route: Route, prefix: int) -> Cause:
         routing, text = self._predicted.routings["bgp"], self._predicted.space.text(prefix)
@@ -173,10 +179,8 @@ class Causes:
         if sender.withholds(route, feed.confederated):
             kept = f"{feed.sender} may not export {text}, because of its communities or its confederation"
             return Cause(kept, self._sources.switch(feed.sender))
-        sent = sender.send({route: Bits([prefix])}, (feed.export, feed.confederated), routing.watched)
-        if not sent:
+        if (wire := self._sent(feed, route, prefix)) is None:
             return self._decided(feed.sender, feed.export, route, prefix, f"denies {text} to {switch}")
-        wire = next(iter(sent))
         term = receiver.filter(feed.accept).deciding(wire, prefix)
         if term is None or term.action == "deny":
             return self._decided(switch, feed.accept, wire, prefix, f"denies {text} from {feed.sender}")

@@ -42,6 +42,10 @@ class Expectations:
         self.edge = [name for name, services in self._services.items() if services] or list(gscs)
         self.services = self.targets(self.edge)
 
+    @property
+    def virtual(self) -> Bits:
+        return self._destinations(prefix for prefixes in self._virtual.values() for prefix in prefixes)
+
     def _destinations(self, prefixes: Iterable[str]) -> Bits:
         return within(self.layout.traffic(self.space.bits(prefixes)), self.families)
 

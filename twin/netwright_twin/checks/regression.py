@@ -1,6 +1,7 @@
 """Before against after: nothing stops being reachable unless the change says so."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -42,15 +43,12 @@ class BeforeAndAfter(Check):
             scene.notes.append(
                 f"removed switches take {counted(len(gone), 'prefix')} with them, such as {first}"
             )
-        faults = (
-            fault
-            for found in (
-                self._lost(scene, before, old, kept, left),
-                self._withdrawn(scene, before, retired | removed),
-            )
-            for fault in found
-        )
-        scope = f"{counted(len(kept), 'destination')}, from the edge and as announced to external peers"
+        faults = self._lost(scene, before, old, kept, left)
+        scope = f"{counted(len(kept), 'destination')} from the edge"
+        # An outside engine gives tables, which do not show what is announced.
+        if scene.observer is None:
+            faults = chain(faults, self._withdrawn(scene, before, retired | removed))
+            scope += ", and what external peers are told"
         return self.verdict(faults, scope)
 
     def _lost(
@@ -59,9 +57,12 @@ class BeforeAndAfter(Check):
         view = scene.design
         was, now = before.forwarding.answers("always"), view.network.forwarding.answers("always")
         served = scene.expected.owned(view.network.nodes)
-        for name in old.edge:
-            if name in left or was[name] <= now[name]:
-                continue
+        # Many designs reach a switch's loopback by one plane only, so it is enough that some source does.
+        fibs, sources = view.network.forwarding.fibs, [name for name in old.edge if name not in left]
+        if any(not was[name] <= now[name] for name in sources):
+            reached = union([now[name] - fibs[name].delivered for name in scene.expected.edge])
+            kept -= reached - old.services - old.virtual
+        for name in sources:
             if lost := ((was[name] - now[name]) & kept) - scene.expected.separated.get(name, NOTHING):
                 expected = scene.expected if lost.min() in served else old
                 fault = Causes(view.network, expected, scene.subject.sources, view.predicted).lost(

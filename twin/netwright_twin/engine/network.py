@@ -299,11 +299,12 @@ class Network:
         """As FRR keeps them: the best path, then the lowest next-hop addresses."""
         family = family_of(self.space.text(prefix))
 
-        def address(port: str) -> tuple[int, str]:
-            numbered = (
+        def address(port: str) -> tuple[bool, int, str]:
+            """A link-local next hop sorts after any other."""
+            numbered = [
                 n.address for n in node.neighbors[port] if n.address and family_of(n.address) == family
-            )
-            return number(next(numbered, "0.0.0.0")), port
+            ]
+            return not numbered, number(numbered[0]) if numbered else 0, port
 
         best = next(self.routings["bgp"].ribs[node.name].best(Bits([prefix])))
         first = min(router.feeds[best.feed], key=address)
