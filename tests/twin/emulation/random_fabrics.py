@@ -115,7 +115,8 @@ class Fabric:
             at, way = rng.randrange(len(neighbors)), rng.choice(["in", "out"])
             policies.append(replace(self._policy(neighbors[at].group, way), name="special"))
             field = "import_policy" if way == "in" else "export_policy"
-            neighbors[at] = replace(neighbors[at], **{field: "special"})
+            if neighbors[at].port not in self._undecidable(name):
+                neighbors[at] = replace(neighbors[at], **{field: "special"})
         confederation = None
         if name in self.members:
             # FRR takes no peer group that mixes members of the confederation with others.
@@ -151,10 +152,13 @@ class Fabric:
         )
 
     def _max_paths(self, name):
-        """FRR breaks the last tie by neighbor address, and no GSC holds a link-local one."""
         limit = self.random.choice([64, 64, 64, 64, 1])
+        return 64 if self._undecidable(name) else limit
+
+    def _undecidable(self, name):
+        """Parallel unnumbered links. FRR breaks their tie by link-local address, which no GSC holds."""
         peers = [port.peer for port in self.ports[name] if port.unnumbered]
-        return limit if len(peers) == len(set(peers)) else 64
+        return [port.name for port in self.ports[name] if port.unnumbered and peers.count(port.peer) > 1]
 
     def _tags(self, chance):
         return tuple(tag for tag in TAGS if self.random.random() < chance)

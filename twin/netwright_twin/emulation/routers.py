@@ -31,7 +31,8 @@ class Routers:
         self._loaded: dict[str, Gsc] = {}
         self._speakers: list[Speaker] = []
         self._cut: set[tuple[str, str]] = set()
-        self._policies_changed = False
+        self._policies_changed = self._has_history = False
+        self.stale = 0  # how often resetting the sessions changed the routes
         self.refusals: dict[str, str] = {}  # why each switch that did not take its config refused it
 
     def become(self, network: Network) -> None:
@@ -50,10 +51,20 @@ class Routers:
         self._policies_changed |= bool(changed)
 
     def observe(self, network: Network) -> Observation:
+        """The routing that `network` settles on, whatever the routers ran before."""
         self.become(network)
         seen = settle(self._lab, network, policies_changed=self._policies_changed)
-        self._policies_changed = False
+        if self._has_history and seen != predicted(network, seen.tables):
+            # FRR 8.4 can lose a withdrawal that crosses a change of export policy. Only a reset clears it.
+            self._reset_sessions()
+            seen, first = settle(self._lab, network, policies_changed=False), seen
+            self.stale += seen != first
+        self._policies_changed, self._has_history = False, True
         return seen
+
+    def _reset_sessions(self) -> None:
+        on_frr = self._real - self._lab.record.platforms.keys()
+        in_parallel(lambda name: self._lab.exec(name, ["vtysh", "-c", "clear bgp *"], check=False), on_frr)
 
     def _load(self, gsc: Gsc) -> None:
         try:
