@@ -4,7 +4,7 @@ import contextlib
 import ipaddress
 import re
 from collections.abc import Iterable
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from netwright_compiler.gsc import Frozen
 from netwright_vendors.platform import Config
@@ -17,6 +17,7 @@ class Survey(Frozen):
     loopbacks: tuple[str, ...]
     management: tuple[str, ...]
     gateways: tuple[str, ...]  # of VLANs
+    discards: tuple[str, ...]  # static routes to nowhere
     ports: dict[str, tuple[str, ...]]  # by native name
 
 
@@ -27,11 +28,17 @@ class Surveyor(Protocol):
     def survey(self, config: Config) -> Survey: ...
 
 
-def gather(
-    asn: str, addresses: Iterable[tuple[str, str]], loopback: str, management: str, vlan: str
-) -> Survey:
-    """Sorts (interface, address) pairs by the three patterns, which match interface names."""
-    kinds: dict[str, list[str]] = {loopback: [], management: [], vlan: []}
+class Naming(NamedTuple):
+    """Patterns for a platform's interfaces other than its ports."""
+
+    loopback: str
+    management: str
+    vlan: str
+
+
+def gather(asn: str, addresses: Iterable[tuple[str, str]], discards: Iterable[str], naming: Naming) -> Survey:
+    """`addresses` are pairs of interface and address."""
+    kinds: dict[str, list[str]] = {pattern: [] for pattern in naming}
     ports: dict[str, list[str]] = {}
     for interface, text in addresses:
         with contextlib.suppress(ValueError):  # `dhcp`, or a keyword such as `virtual`
@@ -42,8 +49,9 @@ def gather(
     high, _, low = asn.rpartition(".")
     return Survey(
         (int(high or 0) << 16) + int(low or 0),
-        tuple(kinds[loopback]),
-        tuple(kinds[management]),
-        tuple(kinds[vlan]),
+        tuple(kinds[naming.loopback]),
+        tuple(kinds[naming.management]),
+        tuple(kinds[naming.vlan]),
+        tuple(str(ipaddress.ip_network(prefix, strict=False)) for prefix in discards),
         {port: tuple(found) for port, found in ports.items()},
     )

@@ -9,8 +9,9 @@ import msgspec
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
 from netwright_controller.inventory.loading import inventory_path, load_inventory
-from netwright_controller.inventory.replacement import check_serial, recorded_serials
+from netwright_controller.inventory.replacement import recorded_serials
 from netwright_controller.inventory.selection import head_of, select
+from netwright_controller.inventory.serials import check_serial
 from netwright_controller.workspace import Workspace
 from netwright_vendors import registry, secrets
 

@@ -1,7 +1,6 @@
 """Replacing a switch's hardware: the new serial and host key go on the record."""
 
 import dataclasses
-import re
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
@@ -13,25 +12,18 @@ from netwright_controller.inventory.events import Replaced, stream_of
 from netwright_controller.inventory.hostkeys import Certificate, Shown, not_shown, shown_by
 from netwright_controller.inventory.loading import inventory_path, load_inventory
 from netwright_controller.inventory.selection import head_of, select
+from netwright_controller.inventory.serials import check_serial
 from netwright_controller.inventory.trust import records_of
 from netwright_controller.store import Actor, Store
 from netwright_controller.workspace import Workspace
 from netwright_vendors import registry
 from netwright_vendors.device import Endpoint, Identity
 
-_SERIAL = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}")
-
 
 def recorded_serials(store: Store, target: str) -> dict[str, str]:
     """The serial of each switch that was replaced. It wins over the one in the intent."""
     events = (record.event for record in store.read(stream_of(target)))
     return {each.switch: each.serial for each in events if isinstance(each, Replaced)}
-
-
-def check_serial(serial: str) -> str:
-    if not _SERIAL.fullmatch(serial):
-        raise BadInput("serial", f"{serial!r} is not a serial", help="use up to 64 letters, digits and _.:-")
-    return serial
 
 
 def replace_switch(

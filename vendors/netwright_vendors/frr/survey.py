@@ -1,8 +1,10 @@
 """The AS number and the addresses of a running FRR switch."""
 
+import re
+
 from netwright_vendors.frr.switch import syntax
 from netwright_vendors.platform import Config
-from netwright_vendors.survey import Survey, gather
+from netwright_vendors.survey import Naming, Survey, gather
 
 
 def survey(config: Config) -> Survey:
@@ -11,10 +13,16 @@ def survey(config: Config) -> Survey:
         for header, stanza in syntax.interfaces(config.get("interfaces", "")).items()
         for address in syntax.values(stanza, "address")
     ]
-    return gather(asn(config), addresses, "lo", "eth0", r"vlan\d+")
+    return gather(asn(config), addresses, discards(config), Naming("lo", "eth0", r"vlan\d+"))
 
 
 def asn(config: Config) -> str:
     """That of the default VRF."""
     found = syntax.values(syntax.frr_conf(config.get("frr.conf", "")), "router bgp")
     return next((each for each in found if " " not in each), "")
+
+
+def discards(config: Config) -> list[str]:
+    return re.findall(
+        r"(?m)^ip(?:v6)? route (\S+/\d+) (?:blackhole|Null0|reject)", config.get("frr.conf", "")
+    )

@@ -2,10 +2,11 @@
 
 import json
 
-from netwright_vendors.frr.survey import asn
+from netwright_vendors.frr.survey import asn, discards
 from netwright_vendors.platform import Config
-from netwright_vendors.survey import Survey, gather
+from netwright_vendors.survey import Naming, Survey, gather
 
+_NAMING = Naming(r"Loopback\d+", "eth0", r"Vlan\d+")
 _TABLES = ("LOOPBACK_INTERFACE", "MGMT_INTERFACE", "VLAN_INTERFACE", "INTERFACE")
 
 
@@ -15,4 +16,4 @@ def survey(config: Config) -> Survey:
     # Outside the split modes, SONiC makes frr.conf from this entry.
     declared = tables.get("DEVICE_METADATA", {}).get("localhost", {}).get("bgp_asn", "")
     addresses = [(interface, address) for interface, _, address in keys]
-    return gather(asn(config) or declared, addresses, r"Loopback\d+", "eth0", r"Vlan\d+")
+    return gather(asn(config) or declared, addresses, discards(config), _NAMING)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from netwright_controller.cli.app import AsJson, app
-from netwright_controller.cli.output import console, emit
+from netwright_controller.cli.app import AsJson, TargetName, app
+from netwright_controller.cli.output import console, emit, progress
 
 InventoryName = Annotated[str, typer.Option("--target", help="The inventory's name.")]
 Patterns = Annotated[
@@ -70,12 +70,45 @@ def bootstrap(
         return
     say = console().print
     say(
-        f"Wrote {len(result.switches)} configs of change {result.change}; {out / bootstrapping.INDEX} lists them."
+        f"Wrote {len(result.switches)} configs of change {result.change} to {out}; see {bootstrapping.INDEX}."
     )
     if nameless := sum(not entry.serial for entry in result.switches):
         say(f"{nameless} have no serial in the intent, so their folders go by hostname.")
     if result.holds_secrets:
         say("They hold secrets, so only you can read them. Remove them when the switches are up.")
+
+
+@app.command()
+def adopt(
+    target: TargetName,
+    switches: Patterns = None,
+    intent: Annotated[Path | None, typer.Option(help="By default, the file that was last submitted.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read running switches, pin their numbers and cables in the intent, and record a baseline."""
+    from netwright_controller.inventory import adoption
+    from netwright_controller.rollout.site import open_site
+    from netwright_controller.store import local_actor
+    from netwright_controller.workspace import Workspace
+
+    workspace = Workspace.find()
+    with progress() as report, open_site(workspace, target, local_actor(), report) as site:
+        done = adoption.adopt(workspace, site, switches or (), intent)
+    if as_json:
+        emit(done)
+        return
+    say = console().print
+    say(f"Adopted {len(done.adopted)} switches on {target} as they are, and pinned {done.cables} cables.")
+    if done.managed:
+        say(f"Left out {len(done.managed)} that Netwright manages already.")
+    if done.unadopted:
+        say(f"{len(done.unadopted)} more are not adopted yet, and the twin only assumes what they run.")
+    for note in done.notes:
+        say(f"  note: {note}")
+    if done.written:
+        say(f"Wrote {', '.join(done.written)}. Review that, then: netwright submit INTENT -m TEXT")
+    if done.displace:
+        say("Once that is accepted, remove `displace` from the intent: it lets a pin renumber switches.")
 
 
 @app.command("replace-switch")
@@ -105,9 +138,8 @@ def replace_switch(
         emit(done)
         return
     say = console().print
-    say(
-        f"{done.switch} on {target} is now the switch with {', '.join(done.fingerprints) or 'a certificate of your authority'}."
-    )
+    keys = ", ".join(done.fingerprints) or "a certificate of your authority"
+    say(f"{done.switch} on {target} is now the switch with {keys}.")
     say(
         f"Its serial is {done.serial}."
         if done.serial

@@ -1,0 +1,161 @@
+"""Brings switches that already run under management. It reads them, and writes to none."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from netwright_compiler import reader
+from netwright_compiler.allocations import Allocations
+from netwright_compiler.bundle import Bundle, bundle_of, load_bundle
+from netwright_compiler.diagnostics import IntentError
+from netwright_compiler.errors import BadInput, NetwrightError
+from netwright_compiler.gsc import Frozen, Gsc
+from netwright_compiler.pipeline import Compiled, compile_network
+from netwright_controller.inventory import pin_files, pins
+from netwright_controller.inventory.files import replace_file
+from netwright_controller.inventory.selection import head_of, select
+from netwright_controller.rollout.adoption import record_baseline
+from netwright_controller.rollout.deployments import deployment
+from netwright_controller.rollout.site import Site
+from netwright_controller.rollout.standings import read_standings
+from netwright_controller.rollout.switches import Switches
+from netwright_controller.workspace import Workspace
+from netwright_vendors import registry
+from netwright_vendors.device import Device, DeviceError
+from netwright_vendors.survey import Surveyor
+
+_SHOWN = 5
+
+
+class Adoption(Frozen, omit_defaults=False):
+    target: str
+    adopted: tuple[str, ...]
+    managed: tuple[str, ...]  # left out, because Netwright wrote their config
+    unadopted: tuple[str, ...]  # the network's other switches that have no record on this target
+    cables: int  # that were pinned
+    written: tuple[str, ...]
+    displace: bool  # whether the intent now has `displace`, which is needed for one submission
+    notes: tuple[str, ...]  # what the pins could not capture
+
+
+def adopt(
+    workspace: Workspace, site: Site, patterns: Sequence[str] = (), intent: Path | None = None
+) -> Adoption:
+    """Pins go into the intent's files, for the operator to review and submit. On an error, nothing does."""
+    head = head_of(workspace)
+    intent = intent or workspace.root / head.bundle.main
+    bundle = load_bundle(intent, head.bundle.params)
+    planned = compile_network(bundle, head.allocations)
+    chosen = [
+        name for name in select(planned.model, patterns) if patterns or site.target.has(planned.gscs[name])
+    ]
+    standings = read_standings(site.store, deployment(site.store, site.name).switches)
+    managed = [name for name in chosen if name in standings and standings[name].runs.config]
+    chosen = [name for name in chosen if name not in managed]
+    if not chosen:
+        cause = (
+            "Netwright manages them already" if managed else f"{site.name} has none of the intent's switches"
+        )
+        raise BadInput("nothing-to-adopt", f"there is nothing to adopt: {cause}")
+
+    seen, notes = _read(site, planned, chosen)
+    found = pins.derive(
+        planned.model, {name: site.target.adapt(gsc) for name, gsc in planned.gscs.items()}, seen
+    )
+    on_disk = (pin_files.SWITCHES, pin_files.CABLES)
+    old = {name: _text(intent.parent / name) for name in on_disk if (intent.parent / name).exists()}
+    files, pinned = _with_pins(bundle, pin_files.tables(old, found, seen), head.allocations)
+    _refuse_to_move(planned, pinned, [name for name, each in standings.items() if each.runs.config])
+    notes += found.notes
+    for name, each in seen.items():
+        gsc = site.target.adapt(pinned.gscs[name])
+        platform = registry.platform(gsc.platform)
+        rendered = platform.render(gsc)
+        if each.survey and isinstance(platform, Surveyor):
+            notes += pins.differences(name, each.survey, platform.survey(rendered))
+
+    adopted = record_baseline(site, {name: pinned.gscs[name] for name in chosen})
+    written = [name for name, text in files.items() if text != {**bundle.files, **old}.get(name)]
+    for name in written:  # the intent comes last, so that it never names a table which is not there
+        path = intent.parent / name
+        windows = path.exists() and b"\r" in path.read_bytes()
+        replace_file(path, files[name].replace("\n", "\r\n") if windows else files[name])
+    others = tuple(name for name in pinned.gscs if name not in standings and name not in seen)
+    displace = reader.read_yaml(bundle.main, files[bundle.main]).get("displace") is not None
+    return Adoption(
+        site.name, adopted, tuple(managed), others, len(found.cables), tuple(written), displace, tuple(notes)
+    )
+
+
+def _read(site: Site, planned: Compiled, chosen: Sequence[str]) -> tuple[dict[str, pins.Seen], list[str]]:
+    notes: list[str] = []
+
+    def look(name: str, device: Device) -> pins.Seen:
+        config, platform, survey = switches.read(name, device).config, switches.platform(name), None
+        switches.measure(config, planned.gscs[name])
+        switches.conceal(platform.secret_values(config))
+        if isinstance(platform, Surveyor):
+            survey = platform.survey(config)
+            # A lab gives its switches management addresses of its own, which are no part of the network.
+            if switches.adapted(name).management != planned.gscs[name].management:
+                survey = replace(survey, management=())
+        else:
+            notes.append(f"{name}: only cables are pinned on {platform.name}; pin its numbers by hand")
+        try:
+            heard = device.lldp()
+        except DeviceError as error:
+            if error.failure != "unsupported":
+                raise
+            heard = {}
+            notes.append(f"{name}: it has no LLDP, so its cables are known only from their other ends")
+        return pins.Seen(device.identity().serial, survey, heard)
+
+    with Switches(site, {name: planned.gscs[name] for name in chosen}) as switches:
+        seen, errors = switches.each(
+            "reading", chosen, lambda n: switches.ask(n, lambda device: look(n, device))
+        )
+    if errors:
+        first = next(iter(errors.values()))
+        more = [f"and {len(errors) - _SHOWN} more"] if len(errors) > _SHOWN else []
+        listed = "\n  ".join([*[error.message for error in errors.values()][:_SHOWN], *more])
+        raise NetwrightError(
+            first.code, listed, help=first.help or "nothing was adopted; mend that, or leave them out"
+        )
+    return seen, sorted(notes)
+
+
+def _with_pins(
+    bundle: Bundle, tables: Mapping[str, str], previous: Allocations
+) -> tuple[dict[str, str], Compiled]:
+    """`displace` turns a guard off, so it is added only if the pins do not compile without it."""
+
+    def attempt(*, displace: bool) -> tuple[dict[str, str], Compiled]:
+        files = {**tables, bundle.main: pin_files.naming_tables(bundle.files[bundle.main], displace=displace)}
+        pinned = bundle_of(bundle.own_files() | files, bundle.params, main=bundle.main)
+        return files, compile_network(pinned, previous)
+
+    try:
+        return attempt(displace=False)
+    except IntentError:
+        return attempt(displace=True)
+
+
+def _refuse_to_move(planned: Compiled, pinned: Compiled, managed: Sequence[str]) -> None:
+    """A link to an adopted switch may change on a managed one. Its own numbers may not be taken from it."""
+    for name in managed:
+        was, now = planned.gscs.get(name), pinned.gscs.get(name)
+        if was and now and _own_numbers(was) != _own_numbers(now):
+            raise NetwrightError(
+                "pin-conflict",
+                f"an adopted switch uses an address or an AS number that {name} has been given",
+                help=f"nothing was adopted; pin other values for {name} and roll that out first",
+            )
+
+
+def _own_numbers(gsc: Gsc) -> tuple[object, ...]:
+    return gsc.loopbacks, gsc.services, gsc.management.addresses, gsc.bgp.asn if gsc.bgp else 0
+
+
+def _text(path: Path) -> str:
+    return reader.decode(path.name, path.read_bytes())

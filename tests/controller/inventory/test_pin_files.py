@@ -1,0 +1,52 @@
+import pytest
+import yaml
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.inventory import pin_files
+from netwright_controller.inventory.pin_files import CABLES, SWITCHES
+from netwright_controller.inventory.pins import Pins
+
+
+@pytest.mark.parametrize(
+    ("intent", "others"),
+    [
+        ("network: dc1  # über\n", []),
+        ("network: dc1  # über", []),
+        ("---\n  network: dc1  # über\n...\n", []),
+        ("network: dc1  # über\npins:\n", []),
+        ("pins: null\nnetwork: dc1  # über\n", []),
+        ("pins: ours.csv\nnetwork: dc1  # über\n", ["ours.csv"]),
+        ("network: dc1  # über\npins: [ours.csv,\n  'a b.csv']\n", ["ours.csv", "a b.csv"]),
+        ("pins:\n  - ours.csv  # über\nnetwork: dc1\n", ["ours.csv"]),
+        (f"pins:\n- {CABLES}  # über\nnetwork: dc1\n", []),
+        ('{\n  "network": "dc1"\n}  # über\n', []),
+    ],
+)
+def test_the_tables_join_the_intents_pins_however_it_is_written(intent, others):
+    edited = pin_files.naming_tables(intent, displace=True)
+    document = yaml.safe_load(edited)
+    assert sorted(document.pop("pins")) == sorted([SWITCHES, CABLES, *others])
+    assert document == {"network": "dc1", "displace": True}
+    assert "# über" in edited
+    assert pin_files.naming_tables(edited, displace=True) == edited
+    assert "displace" not in pin_files.naming_tables(intent, displace=False)
+
+
+def cable(a, port):
+    return {"a_switch": a, "a_port": port, "b_switch": "spine1", "ordinal": "1"}
+
+
+def test_a_later_adoption_replaces_its_own_rows_and_keeps_the_others():
+    first = Pins(
+        [{"switch": "leaf1", "asn": "1"}, {"switch": "leaf2", "asn": "2"}],
+        [cable("leaf1", "7"), cable("leaf2", "8")],
+    )
+    second = Pins([{"switch": "leaf1", "asn": "3"}], [cable("leaf1", "9")])
+    files = pin_files.tables(pin_files.tables({}, first, ["leaf1", "leaf2"]), second, ["leaf1"])
+    assert files[SWITCHES].splitlines()[1:] == ["leaf1,3,,,,", "leaf2,2,,,,"]
+    assert files[CABLES].splitlines()[1:] == ["leaf1,9,,spine1,,,1", "leaf2,8,,spine1,,,1"]
+
+
+def test_a_table_that_someone_reshaped_is_not_overwritten():
+    with pytest.raises(BadInput, match="no longer has just the columns"):
+        pin_files.tables({SWITCHES: "switch,asn,note\nleaf1,1,ask first\n"}, Pins(), [])
