@@ -5,12 +5,13 @@ import gc
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen, Gsc, Neighbor, family_of
 from netwright_twin.engine import observed, paths, tracing
 from netwright_twin.engine.forwarding import Forwarding
-from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, number, parse, union, within
+from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, parse, union, within
 from netwright_twin.engine.routing import Bundles, Router, Routing, attach
 from netwright_twin.engine.selection import Offer
 from netwright_twin.engine.speakers import Speakers, delivered_at, routed_by, watched_by
@@ -297,15 +298,7 @@ class Network:
 
     def _limited(self, node: Node, router: Router, prefix: int, ports: Collection[str]) -> frozenset[str]:
         """As FRR keeps them: the best path, then the lowest next-hop addresses."""
-        family = family_of(self.space.text(prefix))
-
-        def address(port: str) -> tuple[bool, int, str]:
-            """A link-local next hop sorts after any other."""
-            numbered = [
-                n.address for n in node.neighbors[port] if n.address and family_of(n.address) == family
-            ]
-            return not numbered, number(numbered[0]) if numbered else 0, port
-
+        address = partial(node.next_hop, family=family_of(self.space.text(prefix)))
         best = next(self.routings["bgp"].ribs[node.name].best(Bits([prefix])))
         first = min(router.feeds[best.feed], key=address)
         return frozenset([first, *sorted(set(ports) - {first}, key=address)][: router.speaker.max_paths])

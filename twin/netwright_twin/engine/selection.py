@@ -36,8 +36,8 @@ class Offer(msgspec.Struct, frozen=True, gc=False):
         return self if prefixes is self.prefixes else Offer(self.feed, self.route, prefixes)
 
 
-def _precedence(offer: Offer) -> tuple[bool, int]:
-    return offer.feed.confederated, offer.feed.router_id
+def _precedence(offer: Offer) -> tuple[bool, int, int]:
+    return offer.feed.confederated, offer.feed.router_id, offer.feed.order
 
 
 def _med_groups(offer: Offer) -> list[tuple[bool, int]]:

@@ -1,5 +1,6 @@
 """Which links and sessions come up, given what each end is configured to expect."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -49,6 +50,7 @@ class Feed(NamedTuple):
     metric: int = 0
     lossy: bool = False  # the ends disagree on the MTU, so large packets are lost
     families: tuple[int, ...] = _BOTH
+    order: int = 0  # among several feeds of one sender
 
 
 Feeds = dict[Feed, tuple[str, ...]]
@@ -76,6 +78,11 @@ class Node:
     @cached_property
     def peers(self) -> set[str]:
         return {port.peer for port in self.gsc.ports if port.kind in ("network", "cell")}
+
+    def next_hop(self, port: str, family: int) -> tuple[bool, int, str]:
+        """Sorts as the neighbor's address on a port does. A link-local one comes after any other."""
+        numbered = [n.address for n in self.neighbors[port] if n.address and family_of(n.address) == family]
+        return not numbered, number(numbered[0]) if numbered else 0, port
 
     def wired_like(self, other: "Node") -> bool:
         """True when the two differ in nothing that a link or a session depends on."""
@@ -204,6 +211,8 @@ class Wiring:
                 found["dsf"][feed] = (*found["dsf"].get(feed, ()), port.name)
             if not healthy:
                 troubled.append(port.name)
+        if len({feed.sender for feed in bgp}) < len(bgp):
+            found["bgp"] = _in_order(node, bgp)
         return found, troubled
 
     def _interior(self, peer: Node, metric: int, lossy: bool) -> Feed:
@@ -264,6 +273,19 @@ class Wiring:
                 )
             feeds.append(feed)
         return feeds, healthy
+
+
+def _in_order(node: Node, feeds: Feeds) -> Feeds:
+    """Between equal routes of one router, the lowest neighbor address decides, in each family on its own."""
+    senders = Counter(feed.sender for feed in feeds)
+    ordered = {feed: ports for feed, ports in feeds.items() if senders[feed.sender] == 1}
+    for family in _BOTH:
+        rivals = [feed for feed in feeds if senders[feed.sender] > 1 and family in feed.families]
+        lowest = {feed: min(node.next_hop(port, family) for port in feeds[feed]) for feed in rivals}
+        for feed in rivals:
+            order = sum(other.sender == feed.sender and lowest[other] < lowest[feed] for other in rivals)
+            ordered[feed._replace(families=(family,), order=order)] = feeds[feed]
+    return ordered
 
 
 def _refusal(node: Node, neighbor: Neighbor, peer: Node, reply: Neighbor) -> str:
