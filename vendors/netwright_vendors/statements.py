@@ -32,6 +32,10 @@ class StatementPlatform(abc.ABC):
     @abc.abstractmethod
     def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]: ...
 
+    @abc.abstractmethod
+    def allowed_sources(self, config: Config) -> Sequence[str]:
+        """The prefixes from which the management ACL lets SSH in; empty when there is no such ACL."""
+
     def check(self, config: Config) -> Sequence[str]:
         return self.check_all({"": config})[""]
 

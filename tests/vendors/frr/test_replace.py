@@ -200,3 +200,21 @@ def test_unmanaged_sections_survive_and_a_restore_brings_back_their_secrets(benc
     assert PLATFORM.canonical(running, unmanaged) == PLATFORM.canonical(bench.base, unmanaged)
     device.commit(backup, name="b", revert_in=300, lease=1)
     assert "enable password theirs-1" in device.running()["frr.conf"]
+
+
+def test_members_of_a_confederation_exchange_routes(bench, device):
+    configs = {}
+    for n in (1, 2):
+        gsc = bench.lab.adapt(samples.switch(n))
+        outsider = g.Neighbor("1", 64999, "NUMBERED", "10.64.9.1")
+        confederation = g.Confederation(65500, (4200000003 - n,))
+        gsc = samples.with_bgp(gsc, confederation=confederation, neighbors=(*gsc.bgp.neighbors, outsider))
+        configs[gsc.name] = bench.config(gsc)
+    neighbor = bench.connect("sw2")
+    neighbor.commit(configs["sw2"], name="members", revert_in=300, lease=1)
+    try:
+        device.commit(configs["sw1"], name="members", revert_in=300, lease=1)
+        path = "vtysh -c 'show bgp ipv4 10.128.2.0/24'"
+        wait_until(lambda: "(4200000002" in bench.shell(path), "a route from the other member")
+    finally:
+        neighbor.revert("members", lease=1)

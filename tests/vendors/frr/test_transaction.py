@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from netwright_lab import faults
 from netwright_lab.processes import wait_until
+from netwright_lab.standin import CONTROLLER
 from netwright_vendors.device import DeviceError
 from netwright_vendors.frr import PLATFORM
 from tests.vendors.frr import samples
@@ -62,8 +63,17 @@ def test_a_commit_is_undone_on_time_even_if_its_timer_was_killed(bench, device, 
     assert bench.runs(device, bench.base)
 
 
+def test_an_acl_that_would_shut_out_this_connection_is_refused(bench, device):
+    gsc = replace(
+        bench.gsc, management=replace(bench.gsc.management, allow=("192.0.2.0/24", "2001:db8::/32"))
+    )
+    with pytest.raises(DeviceError, match=f"would shut out {CONTROLLER},"):
+        device.commit(bench.config(gsc), name="acl", revert_in=300, lease=1)
+    assert bench.runs(device, bench.base)
+
+
 def test_a_config_that_cuts_management_access_undoes_itself(bench):
-    gsc = replace(bench.gsc, management=replace(bench.gsc.management, allow=("192.0.2.0/24",)))
+    gsc = replace(bench.gsc, management=replace(bench.gsc.management, addresses=("192.0.2.1/24",)))
     device = bench.connect(timeout=8)
     assert failure(device.commit, bench.config(gsc), name="cut", revert_in=10, lease=1) == "timeout"
     assert failure(device.pending) == "refused"

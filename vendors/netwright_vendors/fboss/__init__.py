@@ -8,6 +8,7 @@ from netwright_vendors.fboss import agent, bgp, canonical, check, openr, ports
 from netwright_vendors.fboss.impact import Classifier
 from netwright_vendors.fboss.switch import model
 from netwright_vendors.frr import host, snippets
+from netwright_vendors.frr.canonical import allowed_sources
 from netwright_vendors.onbox.documents import Document
 from netwright_vendors.platform import Capabilities, Config
 from netwright_vendors.statements import Masked, Statement, StatementPlatform
@@ -67,6 +68,9 @@ class Fboss(StatementPlatform):
 
     def keeps_management(self, running: Config, new: Config, address: str) -> bool:
         return canonical.keeps_management(running, new, address)
+
+    def allowed_sources(self, config: Config) -> Sequence[str]:
+        return allowed_sources(config)
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.onbox.client import Agent

@@ -35,5 +35,5 @@ class Classifier:
                 return Impact.HITLESS
             if field == "ipAddresses":
                 virtual = (*statement[:3], "isVirtual: true") in self._old
-                return Impact.HITLESS if virtual else Impact.SESSION_RESET
+                return Impact.HITLESS if virtual or added else Impact.SESSION_RESET
         return Impact.LINK_FLAP

@@ -8,7 +8,7 @@ LOOPBACK_VLAN = 1999
 DEFAULT_VLAN = 4094
 
 # PortProfileID by speed, lanes and FEC. Optical, where FBOSS tells optical from copper.
-_PROFILES = {
+PROFILES = {
     (10, 1, "none"): 12,
     (25, 1, "none"): 30,
     (25, 1, "fc"): 15,
@@ -64,7 +64,7 @@ def cell_profile(hardware: Hardware) -> tuple[int, int]:
 
 def profile(hardware: Hardware, port: Port) -> int:
     lanes = lanes_used(hardware, port.speed, port.split)
-    if found := _PROFILES.get((port.speed, lanes, port.fec)):
+    if found := PROFILES.get((port.speed, lanes, port.fec)):
         return found
     raise Unrenderable(f"fboss has no port profile for {port.speed}G on {lanes} lanes with FEC {port.fec}")
 

@@ -62,6 +62,9 @@ class Frr(StatementPlatform):
     def survey(self, config: Config) -> Survey:
         return survey.survey(config)
 
+    def allowed_sources(self, config: Config) -> Sequence[str]:
+        return canonical.allowed_sources(config)
+
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.frr.driver import FrrDevice
 

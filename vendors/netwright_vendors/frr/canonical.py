@@ -1,5 +1,6 @@
 """An FRR switch's config as statements: secrets masked, unmanaged sections set apart."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -7,6 +8,7 @@ from netwright_vendors.frr.switch import syntax
 from netwright_vendors.platform import Config
 from netwright_vendors.statements import Masked, Statement
 
+_ACCEPTED = re.compile(r"^\s*ip6? saddr ([\da-f.:/]+) accept$", re.MULTILINE)
 _OUTLINED = {"frr.conf": syntax.frr_conf, "interfaces": syntax.interfaces}
 
 
@@ -43,6 +45,11 @@ def keeps_management(running: Config, new: Config, address: str) -> bool:
             routed = bool(_gateways(kept, address)) or not _gateways(stanza, address)
             return _serves(kept, address) and "link-down yes" not in kept and routed
     return True
+
+
+def allowed_sources(config: Config) -> list[str]:
+    chain = config.get("nftables.conf", "").partition("chain management {")[2].partition("}")[0]
+    return _ACCEPTED.findall(chain)
 
 
 def _serves(stanza: syntax.Tree, address: str) -> bool:

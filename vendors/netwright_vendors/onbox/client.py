@@ -14,7 +14,11 @@ _PYTHON = (
     "python3 -I -S -c"
     ' "import sys; PROGRAM = sys.stdin.buffer.read({size}).decode(); exec(PROGRAM)" serve {patience}'
 )
-_AS_ROOT = "sh -c 'S=; [ $(id -u) != 0 ] && sudo -n true 2>/dev/null && S=\"sudo -n\"; exec $S {command}'"
+_SOURCE = "connected from "
+_AS_ROOT = (
+    f"echo {_SOURCE}$SSH_CLIENT; "
+    "sh -c 'S=; [ $(id -u) != 0 ] && sudo -n true 2>/dev/null && S=\"sudo -n\"; exec $S {command}'"
+)
 
 
 class Agent:
@@ -22,6 +26,7 @@ class Agent:
 
     def __init__(self, endpoint: Endpoint, backend: str) -> None:
         self.endpoint = endpoint
+        self.source = ""  # our address, as the switch sees it
         self.connection = ssh.Connection(endpoint)
         program = archive.build(backend)
         command = _PYTHON.format(size=len(program), patience=endpoint.timeout / 3)
@@ -33,6 +38,8 @@ class Agent:
         self._replies = self._channel.makefile("rb")
         line = self._exchange(program)
         while line.strip() != READY.encode():  # a login script may print something first
+            if line.startswith(_SOURCE.encode()):
+                self.source = line.decode(errors="replace").removeprefix(_SOURCE).partition(" ")[0]
             line = self._exchange(b"")
 
     def call(self, operation: str, /, **arguments: object) -> Any:

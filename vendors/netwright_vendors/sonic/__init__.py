@@ -69,6 +69,9 @@ class Sonic(StatementPlatform):
     def survey(self, config: Config) -> Survey:
         return survey.survey(config)
 
+    def allowed_sources(self, config: Config) -> Sequence[str]:
+        return canonical.allowed_sources(config)
+
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.onbox.client import Agent
         from netwright_vendors.onbox.device import AgentDevice

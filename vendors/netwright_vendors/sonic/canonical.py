@@ -44,6 +44,21 @@ def keeps_management(running: Config, new: Config, address: str) -> bool:
     return _serves(after, address) or not _serves(before, address)
 
 
+def allowed_sources(config: Config) -> list[str]:
+    try:
+        database = tables.parse(config.get(FILE, ""))
+    except ValueError:
+        return []
+    guards = {
+        name for name, table in database.get("ACL_TABLE", {}).items() if "SSH" in table.get("services", ())
+    }
+    return [
+        rule.get("SRC_IP") or rule.get("SRC_IPV6") or ""
+        for key, rule in database.get("ACL_RULE", {}).items()
+        if key.partition("|")[0] in guards and rule.get("PACKET_ACTION") == "ACCEPT"
+    ]
+
+
 def _serves(database: Tables, address: str) -> bool:
     for name, table in database.items():
         for key in table if name.endswith("INTERFACE") else ():

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from netwright_vendors.frr.switch import syntax
+from netwright_vendors.frr.switch import syntax, vtysh
 from netwright_vendors.frr.switch.syntax import Tree, values
 from netwright_vendors.onbox.system import Failure, read_json, run, run_json, write
 from netwright_vendors.onbox.transaction import STATE
@@ -54,6 +54,7 @@ def apply(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     if before == after and set(breakouts) == set(syntax.plain(old.get("ports.conf", ""))):
         return
     links = _links()
+    existing = set(links)
     notes = read_json(_NOTES) or {}
     if _split_cages(links, notes.get("ports.conf", []), breakouts):
         links = _links()
@@ -69,6 +70,9 @@ def apply(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     finally:
         write(_NOTES, json.dumps({**notes, "ports.conf": breakouts}))
     present = {name: stanza for name, stanza in changed.items() if name not in absent}
+    for name in present.keys() - links.keys():
+        run(["ip", "link", "add", "name", name, "type", "bridge", "mcast_snooping", "0"])
+    vtysh.await_interfaces(present.keys() - existing)
     run(["ip", "-force", "-batch", "-"], "".join(f"{line}\n" for line in _commands(before, after, present)))
     for name, stanza in present.items():
         if not _fits_a_batch(alias := _alias(stanza)):
@@ -91,8 +95,6 @@ def _commands(before: dict[str, Tree], after: dict[str, Tree], changed: dict[str
     # Bridges last: a bridge takes its MTU from the ports that join it.
     for name, stanza in sorted(changed.items(), key=lambda item: item[0].startswith("vlan")):
         was = before.get(name, {})
-        if _BRIDGE.fullmatch(name) and name not in before:
-            yield f"link add name {name} type bridge mcast_snooping 0"
         yield from (f"link set dev {each} master {name}" for each in only(stanza, was, "bridge-ports"))
         if name in ("lo", "eth0"):
             yield f"link set dev {name} up"

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from netwright_vendors.frr.switch import delta, syntax
 from netwright_vendors.onbox.system import Failure, attempt, run_json, write
 
 _NEEDED = ("zebra", "bgpd", "staticd")
+_ZEBRA_SECONDS = 30
 _FAILED_LINE = re.compile(r"^line (\d+): ", re.MULTILINE)
 
 
@@ -36,6 +39,20 @@ def apply(old: str, new: str) -> None:
         done = attempt(["vtysh", "-f", "/dev/stdin"], script)
         if done.returncode:
             raise Failure("rejected", _refusal(script, done.stdout + done.stderr))
+
+
+def await_interfaces(names: Iterable[str]) -> None:
+    """zebra hears of links and of addresses in two threads, and drops an address that overtakes its link."""
+    deadline = time.monotonic() + _ZEBRA_SECONDS
+    for name in names:
+        while (
+            not run_json(["vtysh", "-d", "zebra", "-c", f"show interface {name} json"])
+            .get(name, {})
+            .get("index")
+        ):
+            if time.monotonic() > deadline:
+                raise Failure("timeout", f"zebra has not learned of {name} in {_ZEBRA_SECONDS} s")
+            time.sleep(0.05)
 
 
 def save(config: str, path: Path) -> None:

@@ -15,28 +15,28 @@ Ports = dict[str, dict[str, Any]]
 
 def patch(running: Tables, wanted: Tables, cages: Mapping[str, Any]) -> list[dict[str, Any]]:
     """`cages` is the `interfaces` section of the hardware's platform.json."""
-    return list(_operations("", running, _target(running, wanted, cages)))
+    return list(_operations("", running, target(running, wanted, cages)))
 
 
-def _target(running: Tables, wanted: Tables, cages: Mapping[str, Any]) -> Tables:
-    target = {name: copy.deepcopy(table) for name, table in running.items() if tables.is_image(name)}
+def target(running: Tables, wanted: Tables, cages: Mapping[str, Any]) -> Tables:
+    result = {name: copy.deepcopy(table) for name, table in running.items() if tables.is_image(name)}
     for name, key, field in tables.OURS_IN_IMAGE_TABLES:
         value = wanted.get(name, {}).get(key, {}).get(field)
-        if value is not None and key in target.get(name, {}):
-            target[name][key][field] = value
+        if value is not None and key in result.get(name, {}):
+            result[name][key][field] = value
     for name in {*wanted, *tables.SETTINGS}:
         if not tables.is_image(name):
             old = running.get(name, {})
             entries = {**{key: {} for key in old if name in tables.SETTINGS}, **wanted.get(name, {})}
-            target[name] = {key: _entry(name, old.get(key), entry) for key, entry in entries.items()}
+            result[name] = {key: _entry(name, old.get(key), entry) for key, entry in entries.items()}
     before = running.get("PORT", {})
-    target["PORT"] = _wired(before, target.get("PORT", {}), wanted.get("PORT", {}), cages)
-    for name, port in target["PORT"].items():
-        if name in target.get("BREAKOUT_CFG", {}) and port["lanes"] != before.get(name, {}).get("lanes"):
+    result["PORT"] = _wired(before, result.get("PORT", {}), wanted.get("PORT", {}), cages)
+    for name, port in result["PORT"].items():
+        if name in result.get("BREAKOUT_CFG", {}) and port["lanes"] != before.get(name, {}).get("lanes"):
             whole = {"brkout_mode": f"1x{int(port['speed']) // 1000}G"}
-            target["BREAKOUT_CFG"][name] = wanted.get("BREAKOUT_CFG", {}).get(name, whole)
+            result["BREAKOUT_CFG"][name] = wanted.get("BREAKOUT_CFG", {}).get(name, whole)
     # SONiC refuses a patch that leaves a table empty.
-    return {name: table for name, table in target.items() if table}
+    return {name: table for name, table in result.items() if table}
 
 
 def _entry(table: str, old: dict[str, Any] | None, new: dict[str, Any]) -> dict[str, Any]:
