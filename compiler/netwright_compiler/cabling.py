@@ -74,7 +74,7 @@ def cabling_csv(model: Model, interfaces: Interfaces | None = None) -> str:
 
 
 def bill_of_materials(model: Model) -> list[Material]:
-    """What is planned counts, and what is decommissioned does not. A broken-out cage takes one transceiver."""
+    """Counts all that is not decommissioned. A broken-out cage takes one transceiver."""
     counts: Counter[tuple[Literal["switch", "cable", "fiber", "transceiver"], str, int]] = Counter()
     counts.update(("switch", each.hardware, 0) for each in model.switches if each.state != "decommissioned")
     cages: set[tuple[str, str, str]] = set()
@@ -135,7 +135,7 @@ def work_order_csv(items: Iterable[WorkItem]) -> str:
 
 
 def _runs(model: Model, names: Mapping[str, str]) -> Iterator[tuple[tuple[str, str, str], Run]]:
-    """The cables that are to be in place, by identity. Planned ones are work only once they are provisioned."""
+    """The cables that are to be in place, by identity. A planned one is not yet work."""
     for link in model.links:
         if link.state not in ("planned", "decommissioned"):
             run = Run(

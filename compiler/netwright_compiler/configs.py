@@ -86,7 +86,7 @@ class Configs:
             as_path_lists=policies.as_path_lists,
             policies=policies.policies,
             openr=interior.openr(device, ends) if "openr" in device.protocols else None,
-            roce=profile and _roce(settings.roce, profile),
+            roce=_roce(settings.roce, profile) if profile else None,
             dsf=interior.scheduled(device, ends, self._fabrics[device]) if device.role.dsf else None,
             management=self._management_of(device),
             snippets=tuple(gsc.Snippet(s.name, text, s.file) for s, text in self.snippets.get(device, ())),
@@ -97,6 +97,7 @@ class Configs:
     def _management_of(self, device: Device) -> gsc.Management:
         wanted = device.settings.management
         if wanted not in self._management:
+            snmp = wanted.snmp
             self._management[wanted] = gsc.Management(
                 vrf=wanted.vrf,
                 allow=tuple(map(str, wanted.allow)),
@@ -110,8 +111,7 @@ class Configs:
                 dns=wanted.dns,
                 domain=wanted.domain,
                 syslog=wanted.syslog,
-                snmp=wanted.snmp
-                and gsc.Snmp(wanted.snmp.community, wanted.snmp.location, wanted.snmp.contact),
+                snmp=gsc.Snmp(snmp.community, snmp.location, snmp.contact) if snmp else None,
                 lldp=wanted.lldp,
             )
         shared = self._management[wanted]

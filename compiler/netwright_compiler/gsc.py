@@ -6,7 +6,7 @@ feature changes no digest of a switch that does not use it.
 """
 
 import hashlib
-from typing import Literal
+from typing import Literal, dataclass_transform
 
 import msgspec
 
@@ -14,6 +14,8 @@ Family = Literal[4, 6]
 State = Literal["planned", "provisioning", "live", "warm", "drained", "decommissioned"]
 
 
+# msgspec passes `frozen` on to subclasses, and the decorator tells type checkers so.
+@dataclass_transform(frozen_default=True, field_specifiers=(msgspec.field,))
 class Frozen(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """Base of the immutable values that pass between stages."""
 

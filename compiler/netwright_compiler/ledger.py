@@ -30,7 +30,7 @@ class Ledger:
         restore: Allocations | None,
         held: Sequence[Allocations],
     ) -> None:
-        paths = {each.path for each in (*topology.blocks, *topology.devices)}
+        paths = set(topology.paths())
         self._written: dict[str, Tables] = defaultdict(lambda: defaultdict(dict))
         self.previous = _followed(previous, renames, paths)
         self.restored = _followed(restore, renames, paths)
@@ -74,7 +74,7 @@ def entries(holders: Holders, holder: str, table: str) -> Mapping[str, str]:
 def renames_of(intent: Intent, topology: Topology, problems: Problems) -> dict[str, str]:
     """Each old path with its new one. A step without an index stands for every member of its group."""
     found: dict[str, str] = {}
-    paths = [each.path for each in (*topology.blocks, *topology.devices)]
+    paths = topology.paths()
     for old, new in intent.document.renames.items():
         at = intent.places["renames", old]
         old_form, new_form = (re.sub(r"(?<![0-9])(?=/|$)", "{}", path) for path in (old, new))

@@ -28,7 +28,7 @@ def build_model(
     return model.Model(
         network=document.network,
         blocks=tuple(
-            model.Block(block.path, block.kind, block.parent and block.parent.path, block.building)
+            model.Block(block.path, block.kind, block.parent.path if block.parent else None, block.building)
             for block in topology.blocks
         ),
         switches=tuple(_switch(device, platform) for device in devices),

@@ -1,4 +1,7 @@
-"""Where in the intent each thing was declared. Kept apart from the model, so that moving a line moves no digest."""
+"""Where in the intent each thing was declared.
+
+This is kept apart from the model, so that moving a line moves no digest.
+"""
 
 import msgspec
 

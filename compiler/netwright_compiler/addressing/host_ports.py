@@ -60,7 +60,7 @@ def _address(device: Device, subnets: Mapping[int, Subnet], books: Books) -> Non
 
 def _pins(end: End, subnets: Mapping[int, Subnet], books: Books) -> dict[int, int]:
     assert end.pins
-    found = {}
+    found: dict[int, int] = {}
     for pin in end.pins.addresses:
         _, start, size = subnets.get(pin.version, (None, 0, 0))
         if end.device.settings.vlan or pin.network.num_addresses != 2 or not 0 <= int(pin.ip) - start < size:

@@ -59,7 +59,7 @@ class Key:
 
 
 @cache
-def keys_of(section: type[Section]) -> dict[str, Key]:
+def keys_of(section: type) -> dict[str, Key]:
     return {
         each.name.rstrip("_"): Key(
             each.name,

@@ -1,5 +1,8 @@
 """The sections of an intent. Decoding, the JSON Schema and the reference all follow these classes."""
 
+# `key` makes a dataclass field, which the linter cannot know.
+# ruff: noqa: RUF009
+
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 

@@ -74,7 +74,7 @@ def _flag(text: str) -> bool:
 
 def _speed(text: str) -> int:
     number, unit = _groups(_DECIMAL + r"\s*(?:([mgt])(?:bps|b/s|bit/s|bit|be|b|e|ige)?)?", text)
-    speed = Fraction(number) * {"m": Fraction(1, 1000), "g": 1, "t": 1000}[(unit or "g").lower()]
+    speed = Fraction(number) * Fraction({"m": "0.001", "g": "1", "t": "1000"}[(unit or "g").lower()])
     if speed.denominator != 1 or not 1 <= speed <= 12_800:
         raise ValueError(text)
     return int(speed)
@@ -82,7 +82,7 @@ def _speed(text: str) -> int:
 
 def _length(text: str) -> int:
     number, unit = _groups(_DECIMAL + r"\s*(m|km|ft)?", text)
-    metres = {"m": 1, "km": 1000, "ft": Fraction(3048, 10_000)}[(unit or "m").lower()]
+    metres = Fraction({"m": "1", "km": "1000", "ft": "0.3048"}[(unit or "m").lower()])
     return max(1, ceil(Fraction(number) * metres))
 
 

@@ -1,6 +1,7 @@
 # The policies that sessions have unless a peering names others. Define one of the same name to replace it.
 # Routes climb the tiers, may cross between equals, and then only descend. The one exception is a backup
 # path: inside an aggregated block, the tier below hands the block's own routes up again.
+# No term between switches both adds and removes communities: Batfish would lose the removal on EOS and NX-OS.
 schema: 1
 
 community_lists:
@@ -12,12 +13,12 @@ community_lists:
 
 policies:
   to-upper:
-    - {name: backup, backup: true, communities: in-block, remove: ["65000:3"], add: ["65000:2"]}
+    - {name: backup, backup: true, communities: in-block, add: ["65000:2"]}
     - {name: no-valley, action: deny, communities: descending}
     - {include: summarize}
     - {name: rest}
   from-lower:
-    - {name: backup, backup: true, communities: backup, prefixes: pools, local_preference: 50}
+    - {name: backup, backup: true, communities: backup, prefixes: pools, local_preference: 50, remove: ["65000:3"]}
     - {name: pools, prefixes: pools}
     - {name: external, communities: external}
 

@@ -199,7 +199,7 @@ class _Panel:
         if not choice.split:
             message = f"{device.path} needs a {end.speed}G port, which {hardware} lacks"
             if choice.fixed:
-                message = f"the port map of {device.path} splits cages in a way that gives no {end.speed}G port on {hardware}"
+                message = f"the port map's breakout gives {device.path} no {end.speed}G port on {hardware}"
             self._problems.add(
                 "port-speed", message, end.spec.where("speed"), f"its cages run at {_modes(model)}"
             )
@@ -212,7 +212,7 @@ class _Panel:
             message = f"{device.path} needs {needs.total()} ports, and {hardware} has {model.cages}"
             end = next(each for each in device.ends if each.faces == busiest)
         else:
-            message = f"{device.path} has no port left for {_peer(end)} among the {len(choice.cages)} that may face `{end.faces}`"
+            message = f"{device.path} has no port left for {_peer(end)} in {len(choice.cages)} cages"
         shares = ", ".join(f"{count} to `{faces}`" for faces, count in needs.most_common())
         fix = "widen the port map" if self._map else "use a breakout"
         waiting = f"; {len(held)} more are free once their removal is rolled out" if held else ""

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from netwright_compiler import limits
 from netwright_compiler.diagnostics import Problems
 from netwright_compiler.language.expressions import Scope
-from netwright_compiler.language.intent import Arguments, Intent, overlaid
+from netwright_compiler.language.intent import Intent, overlaid
 from netwright_compiler.language.sections import BlockType, Override
+from netwright_compiler.reader import Node
 from netwright_compiler.sources import Location
 from netwright_compiler.topology.parts import Block, Device, Topology
 from netwright_compiler.topology.selectors import Selectors, Step, steps
@@ -130,7 +131,7 @@ class _Expansion:
                 block.blocks[name][index] = made
                 self._fill(made, inner_scope, [tuning for tuning in inner if tuning.path])
 
-    def _tuned(self, tunings: list[_Tuning]) -> Arguments:
+    def _tuned(self, tunings: list[_Tuning]) -> dict[str, tuple[Node, Scope]]:
         return {
             key: (node, self._intent.scope)
             for tuning in tunings
@@ -161,8 +162,8 @@ def _breadth(selector: str) -> tuple[int, int]:
 def _apply_overrides(intent: Intent, selectors: Selectors, problems: Problems) -> None:
     # Names first: any other entry may select a switch by its pinned name.
     for text, override, at in intent.overrides:
-        if override.name:
-            selectors.by_name |= {override.name: device for device in selectors.devices(text, at)[:1]}
+        if override.name and (named := selectors.devices(text, at)):
+            selectors.by_name[override.name] = named[0]
     selected = [(text, override, at, selectors.devices(text, at)) for text, override, at in intent.overrides]
 
     def breadth(text: str, devices: list[Device]) -> tuple[bool, tuple[int, int]]:

@@ -130,3 +130,6 @@ class Topology:
     devices: list[Device]
     links: list[tuple[End, End]] = field(default_factory=list)  # the end of lower rank first
     attachments: list[End] = field(default_factory=list)
+
+    def paths(self) -> list[str]:
+        return [*(block.path for block in self.blocks), *(device.path for device in self.devices)]

@@ -19,7 +19,7 @@ def check_links(topology: Topology, problems: Problems) -> None:
     for (_, _, spec), (a, b) in pairings.items():
         for one, other in ((a, b), (b, a)):
             if one.role.peers is not None and other.role_name not in one.role.peers:
-                message = f"{one.path} is a `{one.role_name}`, which may not link to the `{other.role_name}` {other.path}"
+                message = f"{one.path} links to {other.path}, and a `{one.role_name}` may not face that role"
                 help = f"remove the link, or add `{other.role_name}` to `peers` at {one.role.where('peers')}"
                 problems.add("role-pairing", message, spec.at, help)
             if (spec.protocol == "cell" and not one.role.dsf) or (
