@@ -2,18 +2,22 @@
 
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from ipaddress import ip_interface
+from itertools import chain
 from pathlib import Path
 
+from netwright_compiler.errors import NetwrightError
 from netwright_vendors import secrets
 from netwright_vendors.frr import canonical
 from netwright_vendors.frr.switch import policy, syntax
 from netwright_vendors.frr.switch.services import SERVICES
 from netwright_vendors.platform import Config
+
+Line = tuple[str, ...]  # after the headers of its sections
 
 _FILES = {"frr.conf", "interfaces", "ports.conf", "nftables.conf", *SERVICES}
 _ATTRIBUTES = {
@@ -27,13 +31,14 @@ _ATTRIBUTES = {
 _INTERFACE = re.compile(r"iface (?:(lo|eth0)|(swp)\d+(?:s\d+)?|(vlan)\d+)")
 _BELONGS_IN_A_SECTION = re.compile(r"(neighbor|address-family|network|redistribute|match|set) ")
 _UNNUMBERED_ENTRY = re.compile(r"(\S+ ){2,4}?(permit|deny) ")
-# What differs from switch to switch, and has passed the compiler's gates or the checks below.
-_VARIES = re.compile(
-    r"^hostname .*|(?<=^ neighbor )[\d.]{7,15} |(?<=^  neighbor )[\d.]{7,15} "
-    r"|(?<=neighbor )[\da-f]*:[\da-f:]+ |(?<=neighbor swp)\d+|(?<=remote-as )[1-9]\d{0,8}$"
-    r"|(?<=remote-as )4[0-2]\d{8}$",
-    re.MULTILINE,
+# What differs from switch to switch, in forms that FRR always takes, and an example of each.
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_PEER = re.compile(
+    rf"neighbor (?:({_OCTET}(?:\.{_OCTET}){{3}})|([\da-f]{{1,4}}:[\da-f:]+)|((?:swp|Ethernet)\w+)) "
 )
+_EXAMPLES = ("", "neighbor 192.0.2.1 ", "neighbor 2001:db8::1 ", "neighbor swp1 ")
+_AS_NUMBER = re.compile(r"(?:[1-9]\d{0,8}|[1-3]\d{9}|4[01]\d{8}|42[0-8]\d{7})")
+_CACHE = 1 << 14
 _FAULT = re.compile(r"^line (\d+): (.*?)(?:\[\d+\])?: ", re.MULTILINE)
 
 
@@ -45,29 +50,72 @@ def check_all(configs: Mapping[str, Config]) -> dict[str, list[str]]:
 
 
 def check_routing(texts: Mapping[str, str]) -> dict[str, list[str]]:
-    faults = {switch: list(_reference_faults(text)) for switch, text in texts.items()}
-    if vtysh := shutil.which("vtysh"):
-        for switch, fault in _syntax_faults(vtysh, texts):
-            faults[switch].append(fault)
+    """A fleet has few distinct lines once addresses are set aside, and vtysh sees each of those once."""
+    faults = {}
+    examples: dict[Line, Line] = {}
+    for switch, text in texts.items():
+        tree = syntax.frr_conf(text)
+        shapes = _shapes(tree)
+        examples.update(shapes)
+        faults[switch] = list(_reference_faults(tree, shapes))
+        if "<secret:" in text:
+            faults[switch] += _misplaced_secrets({"frr.conf": text})
+    vtysh = shutil.which("vtysh")
+    if vtysh and (refused := _refused(vtysh, examples)):
+        for switch, text in texts.items():
+            faults[switch] += dict.fromkeys(
+                f"frr.conf: vtysh refuses `{syntax.without_secrets(line[-1])}` ({refused[shape]})"
+                for shape, line in _shapes(syntax.frr_conf(text)).items()
+                if shape in refused
+            )
     return faults
 
 
-def _reference_faults(text: str) -> Iterator[str]:
-    tree = syntax.frr_conf(text)
+def _shapes(tree: syntax.Tree, above: Line = (), shape_above: Line = ()) -> dict[Line, Line]:
+    """One line of each shape, each after the headers of its sections."""
+    found: dict[Line, Line] = {}
+    seen = set()
+    for line, below in tree.items():
+        shape = line
+        if peer := _PEER.match(line):
+            shape = _EXAMPLES[peer.lastindex or 0] + _without_as_number(line[peer.end() :])
+        elif below:
+            shape = _without_as_number(line)
+            found.update(_shapes(below, (*above, line), (*shape_above, shape)))
+        if shape not in seen:
+            seen.add(shape)
+            found[*shape_above, shape] = (*above, line)
+    return found
+
+
+@lru_cache(maxsize=_CACHE)
+def _without_as_number(words: str) -> str:
+    start, _, last = words.rpartition(" ")
+    return f"{start} 65000" if start in ("remote-as", "router bgp") and _AS_NUMBER.fullmatch(last) else words
+
+
+def _reference_faults(tree: syntax.Tree, shapes: Iterable[Line]) -> Iterator[str]:
     if not tree:
         yield "frr.conf is empty"
-    objects, _ = policy.split(tree)
-    for kind, name in sorted(policy.references(tree) - objects.keys()):
+    defined = set(map(_defined, tree))
+    for kind, name in sorted(set(filter(None, map(_used, shapes))) - defined):
         yield f"frr.conf: {kind} {name} is used and not defined"
     for line, section in tree.items():
         if line.startswith("router bgp "):
             yield from _neighbor_faults(section, tree.get("bfd", {}))
         elif _BELONGS_IN_A_SECTION.match(line):
             yield f"frr.conf: `{' '.join(line.split()[:2])} ...` must be indented below its section"
-        elif not line.startswith("route-map ") and policy.defined(line) and _lacks_sequence(line):
+        elif not line.startswith("route-map ") and _defined(line) and _lacks_sequence(line):
             yield f"frr.conf: `{line}` needs a `seq` number, as FRR prints one"
-    if "<secret:" in text:
-        yield from _misplaced_secrets({"frr.conf": text})
+
+
+_defined = lru_cache(maxsize=_CACHE)(policy.defined)
+
+
+@lru_cache(maxsize=_CACHE)
+def _used(line: Line) -> policy.Name | None:
+    found = policy.reference(line[-1], "".join(line[-2:-1]))
+    return found[0] if found else None
 
 
 def _lacks_sequence(line: str) -> bool:
@@ -75,16 +123,18 @@ def _lacks_sequence(line: str) -> bool:
 
 
 def _neighbor_faults(router: syntax.Tree, bfd: syntax.Tree) -> Iterator[str]:
-    lines = [path[-1].split() for path in syntax.paths(router) if path[-1].startswith("neighbor ")]
-    groups = {words[1] for words in lines if words[2:] == ["peer-group"]}
-    declared = {words[1] for words in lines if words[2:3] in (["remote-as"], ["interface"], ["peer-group"])}
-    for name in sorted({words[1] for words in lines} - declared):
+    text = "\n" + "\n".join(chain(router, *router.values())) + "\n"
+
+    def names(pattern: str) -> set[str]:
+        return set(re.findall(f"\nneighbor {pattern}", text))
+
+    for name in sorted(names(r"(\S+)") - names(r"(\S+) (?:remote-as|interface|peer-group)")):
         yield f"frr.conf: neighbor {name} is configured and not declared"
-    for name in sorted({words[-1] for words in lines if words[-2] == "peer-group"} - groups):
+    for name in sorted(names(r"\S+ (?:interface .*)?peer-group (\S+)") - names(r"(\S+) peer-group(?=\n)")):
         yield f"frr.conf: peer group {name} is used and not defined"
-    for words in lines:
-        if words[2:4] == ["bfd", "profile"] and f"profile {words[-1]}" not in bfd:
-            yield f"frr.conf: BFD profile {words[-1]} is used and not defined"
+    for name in sorted(names(r"\S+ bfd profile (\S+)")):
+        if f"profile {name}" not in bfd:
+            yield f"frr.conf: BFD profile {name} is used and not defined"
 
 
 def _misplaced_secrets(config: Config) -> Iterator[str]:
@@ -117,36 +167,33 @@ def host_faults(config: Config, files: set[str]) -> Iterator[str]:
     yield from _misplaced_secrets(others)
 
 
-@lru_cache(maxsize=1024)
 def _is_canonical(address: str) -> bool:
+    host, _, length = address.partition("/")
+    family, bits = (socket.AF_INET6, 128) if ":" in host else (socket.AF_INET, 32)
     try:
-        return str(ip_interface(address)) == address
-    except ValueError:
+        printed = socket.inet_ntop(family, socket.inet_pton(family, host))
+        return address == f"{printed}/{int(length)}" and 0 <= int(length) <= bits
+    except (OSError, ValueError):
         return False
 
 
-def _syntax_faults(vtysh: str, texts: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """vtysh sees each distinct section once, and many at a time: starting it costs more than rendering."""
-    sections: dict[str, tuple[str, list[str]]] = {}
-    for switch, text in texts.items():
-        for section in text.split("\n!\n"):
-            shape = "\n".join(dict.fromkeys(_VARIES.sub("", section).split("\n")))
-            sections.setdefault(shape, (section, []))[1].append(switch)
-    lines: list[tuple[str, list[str]]] = []
-    for section, switches in sections.values():
-        # Whatever section the text leaves open, this command leads back to the top.
-        lines += [(line, switches) for line in (*section.split("\n"), "log stdout") if line.strip() != "end"]
+def _refused(vtysh: str, examples: Mapping[Line, Line]) -> dict[Line, str]:
+    """The shapes that vtysh does not take, each with its reason."""
+    lines: list[tuple[str, Line]] = []
+    section: Line = ()
+    for shape in sorted(examples, key=lambda shape: (shape[:-1], shape)):
+        if shape[:-1] != section or not section:
+            # Whatever section is open, the first command leads back to the top.
+            headers = examples[shape][:-1]
+            lines += [("log stdout", ()), *((line, shape[: depth + 1]) for depth, line in enumerate(headers))]
+            section = shape[:-1]
+        lines.append((examples[shape][-1], shape))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "vtysh.conf").touch()
         Path(folder, "frr.conf").write_text("".join(f"{line}\n" for line, _ in lines))
         command = [vtysh, "--config_dir", folder, "--dryrun", "--inputfile", f"{folder}/frr.conf"]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     found = _FAULT.findall(done.stderr + done.stdout)
-    for number, cause in found:
-        line, switches = lines[int(number) - 1]
-        shown = syntax.without_secrets(line.strip())
-        yield from (
-            (switch, f"frr.conf: vtysh refuses `{shown}` ({cause.strip('% ')})") for switch in switches
-        )
     if done.returncode and not found:
-        yield from ((switch, f"vtysh could not check frr.conf: {done.stderr.strip()}") for switch in texts)
+        raise NetwrightError("native-config", f"vtysh could not check frr.conf: {done.stderr.strip()}")
+    return {lines[int(number) - 1][1]: cause.strip("% ") for number, cause in found}

@@ -250,7 +250,7 @@ def _route_map(policy: Policy, families: Mapping[str, list[Family]], asn: int) -
 
 
 def _actions(term: Term, asn: int) -> Iterator[str]:
-    if term.prepend:
+    if term.prepend and asn:
         yield " set as-path prepend" + f" {asn}" * term.prepend
     if removed := _removed(term):
         yield f" set comm-list {_named('strip', removed)} delete"

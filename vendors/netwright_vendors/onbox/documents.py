@@ -7,6 +7,7 @@ import json
 from typing import Any
 
 Document = dict[str, Any]
+_SORTED = json.JSONEncoder(sort_keys=True, check_circular=False)
 
 
 def parse(text: str) -> Document:
@@ -32,7 +33,7 @@ def dump(document: Any) -> str:
 
 
 def compact(value: Any) -> str:
-    return json.dumps(value, sort_keys=True)
+    return _SORTED.encode(value)
 
 
 def merged(base: Any, addition: Any) -> Any:

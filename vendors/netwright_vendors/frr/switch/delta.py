@@ -22,7 +22,7 @@ _SETTING = re.compile(
 # Whatever takes over from these must be in place before they go.
 _REMOVED_LAST = re.compile(r"(ip route|ipv6 route|network|aggregate-address|profile|neighbor \S+ route-map) ")
 _SECTION = re.compile(r"(route-map|router|profile|peer) ")
-_NEGATED_WITHOUT_VALUE = re.compile(r"(neighbor \S+ )?(description|password)(?= )")
+_NEGATED_WITHOUT_VALUE = re.compile(r"(neighbor \S+ |enable )?(description|password)(?= )")
 _NEIGHBOR_ORDER = {"interface": 3, "remote-as": 4, "peer-group": 5, "activate": 7}
 
 

@@ -16,7 +16,7 @@ CONTAINER = re.compile(r"interface .*|vrf .*|address-family .*|bfd|line vty|segm
 """Sections that mean nothing when empty, and that are emptied rather than deleted."""
 
 SECRET = re.compile(
-    r"^((?:neighbor \S+ password|(?:enable )?password(?: 8)?|key-string|r[ow]community6?"
+    r"^((?:no )?(?:neighbor \S+ password|(?:enable )?password(?: 8)?|key-string|r[ow]community6?"
     r"|ip ospf authentication-key|ip ospf message-digest-key \d+ md5|ip rip authentication string"
     r"|ipv6 ospf6 authentication key-id .* key|(?:isis |openfabric |area-|domain-)password (?:clear|md5)"
     r"|ip nhrp authentication|ip msdp peer \S+ password) )(\S+)"

@@ -67,7 +67,10 @@ def _refusal(script: str, output: str) -> str:
     refused = ", ".join(f"`{syntax.without_secrets(lines[number - 1])}`" for number in numbers[:3])
     # The lines that start with `line N:` repeat the command, secret and all.
     reasons = [line.strip("% ") for line in output.splitlines() if line.startswith("%")]
-    return f"FRR refused {refused or 'the change'}" + (f" ({reasons[0]})" if reasons else "")
+    reason = f" ({reasons[0]})" if reasons else ""
+    for found in syntax.SECRET.finditer("\n".join(lines)):
+        reason = reason.replace(found[2] or found[4], "<secret>")
+    return f"FRR refused {refused or 'the change'}{reason}"
 
 
 def sessions() -> list[dict[str, Any]]:
