@@ -1,20 +1,23 @@
 """Rollouts over SSH to real FRR routers. What is true is read from their consoles."""
 
 import json
-import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
 
 import pytest
+from msgspec.structs import replace
 
 from netwright_compiler import designs
+from netwright_compiler.bundle import bundle_of
+from netwright_controller.changes.submission import submit
+from netwright_controller.rollout import application
 from netwright_controller.workspace import Workspace
 from netwright_lab import faults, probes
 from netwright_lab.lab import Lab
 from netwright_lab.record import Options
 from netwright_twin.engine import Network
 from tests.conftest import Command
-from tests.controller.rollout.world import INTENT, tagged
+from tests.controller.rollout.world import ANN, INTENT, on, tagged
 
 pytestmark = [pytest.mark.lab, pytest.mark.timeout(1800)]
 # A busy test machine must not be taken for a dead peer.
@@ -24,43 +27,36 @@ LAB = ("--target", "lab")
 
 class Bench:
     def __init__(self, folder, intent):
-        self.netwright, self.intent = Command(folder), intent
-        self.set_rules()
+        self.netwright, self.intent, self.rules = Command(folder), intent, {}
+        (folder / "netwright.yaml").write_text("network: test\n")
         self.workspace = Workspace.find(folder)
         self.deployed = self.submit()
         self.lab = Lab.start(self.workspace.state / "lab", self.gscs(1), Options(tied=True))
 
-    def set_rules(self, **rules):
-        (self.netwright.folder / "netwright.yaml").write_text(
-            f"network: test\ntargets: {json.dumps({'lab': rules})}\n"
+    def submit(self, extra=""):
+        outcome = submit(
+            self.workspace.store, bundle_of({"intent.yaml": self.intent + extra}), "a change", ANN
         )
-
-    def submit(self, extra="", *options):
-        (self.netwright.folder / "intent.yaml").write_text(self.intent + extra)
-        return self.netwright.json("submit", "intent.yaml", "-m", "a change", *options)["change"]
+        assert outcome.state == "accepted", outcome.error and outcome.error.render()
+        return outcome.change
 
     def gscs(self, change):
         return dict(self.workspace.changes.snapshot(change).gscs.items())
 
-    def roll(self, change, *options, status=0):
-        outcome = self.netwright.json("rollout", change, *LAB, "--accept", "retry", *options, status=status)
-        self.deployed = outcome["deployed"]
+    def do(self, action, *args, watch=None, **kwargs):
+        with application.open_site(self.workspace, "lab", ANN) as site:
+            site.rules, site.watch = replace(site.rules, **self.rules), watch
+            return action(site, *args, **kwargs)
+
+    def roll(self, change, state="completed", watch=None):
+        outcome = self.do(application.rollout, change, accept=["retry"], watch=watch)
+        assert outcome.state == state, outcome.reason
+        self.deployed = outcome.deployed
         return outcome
 
-    @contextmanager
-    def rolling(self, change):
-        argv = self.netwright.argv("rollout", change, *LAB, "--accept", "retry", "--json")
-        with subprocess.Popen(
-            argv, cwd=self.netwright.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-        ) as process:
-            try:
-                yield process
-            finally:
-                process.kill()
-
     def status(self):
-        status = self.netwright.json("status", *LAB)
-        return status["split"], {name: switch["state"] for name, switch in status["switches"].items()}
+        status = self.do(application.status)
+        return status.split, {name: switch.state for name, switch in status.switches.items()}
 
     def running(self):
         script = "vtysh -c 'show running-config'; ip -brief address | grep -v ^eth0; nft list ruleset"
@@ -99,16 +95,11 @@ def _addresses(gsc):
     return [address.partition("/")[0] for address in own]
 
 
-def until(process, text):
-    """Reads the controller's account of the rollout up to a line that has `text`."""
-    assert any(text in line for line in process.stderr), process.stdout.read()
-
-
 @contextmanager
 def started(folder, intent):
     bench = Bench(folder, intent)
     with bench.lab:
-        assert bench.roll(1)["state"] == "completed"
+        bench.roll(1)
         yield bench
 
 
@@ -118,6 +109,7 @@ def test_two_changes_reach_a_fabric_and_reworking_every_fabric_switch_loses_no_p
         fabrics = [name for name, gsc in bench.gscs(1).items() if gsc.role == "fabric"]
         pairs = list(bench.rack_pairs())
         assert (len(fabrics), len(pairs)) == (4, 4)
+        assert all(probes.ping(bench.lab, *pair) for pair in pairs)
         bench.assert_routes_as_predicted()
         change = bench.submit("overrides: {fabric: {mtu: 9000}}\n")
         with ExitStack() as stack:
@@ -126,7 +118,7 @@ def test_two_changes_reach_a_fabric_and_reworking_every_fabric_switch_loses_no_p
             losses = [ping.stop() for ping in pings]
         print(losses)
         for name in fabrics:
-            actions = [wave["action"] for wave in outcome["waves"] if name in wave["switches"]]
+            actions = [wave.action for wave in outcome.waves if name in wave.switches]
             assert actions.index("drain") < actions.index("change") < actions.index("undrain")
             assert "mtu 9000" in bench.lab.exec(name, "ip link show swp1").stdout
         assert all(loss.sent > 100 and loss.lost == 0 for loss in losses), losses
@@ -143,7 +135,7 @@ def small(tmp_path_factory):
 @pytest.fixture
 def bench(small):
     yield small
-    small.set_rules()
+    small.rules = {}
 
 
 def marked(paths):
@@ -164,10 +156,10 @@ def test_half_a_config_is_noticed_and_every_switch_is_restored(bench):
     change = bench.submit(marked(1) + snippet("spine1", halves))
     argv = bench.lab.argv("spine1", ["sh", "-c", "ip monitor route & read -r _; kill $!"])
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as monitor:
-        outcome = bench.roll(change, status=1)
+        outcome = bench.roll(change, "rolled-back")
         assert "blackhole 198.51.100.0/24" in monitor.communicate("\n")[0]
-    assert (outcome["state"], outcome["code"]) == ("rolled-back", "device-rejected")
-    assert [wave["state"] for wave in outcome["waves"]][:2] == ["undone", "failed"]
+    assert outcome.code == "device-rejected"
+    assert [wave.state for wave in outcome.waves][:2] == ["undone", "failed"]
     assert bench.running() == before
     bench.assert_whole()
     bench.assert_routes_as_predicted()
@@ -175,53 +167,53 @@ def test_half_a_config_is_noticed_and_every_switch_is_restored(bench):
 
 def test_a_killed_controller_leaves_a_split_that_a_new_one_ends(bench):
     change = bench.submit(marked(2))
-    with bench.rolling(change) as process:
-        until(process, "Wave 2/")
-        probes.wait_until(bench.timers, "the second commit")
-        process.send_signal(signal.SIGKILL)
+    argv = bench.netwright.argv("rollout", change, *LAB, "--accept", "retry")
+    with subprocess.Popen(argv, cwd=bench.netwright.folder, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert any("Wave 2/" in line for line in process.stderr)
+            while not bench.timers():
+                assert process.poll() is None
+        finally:
+            process.kill()
     assert 0 < len(bench.having("allowas-in 2")) < 4
     split, states = bench.status()
     assert split
     assert {"current", "previous"} <= set(states.values())
-    assert bench.roll(change, status=1)["code"] == "rollout-open"
-    assert bench.netwright.json("resume", *LAB)["state"] == "completed"
+    assert bench.roll(change, "refused").code == "rollout-open"
+    assert bench.do(application.resume).state == "completed"
+    bench.deployed = change
     assert len(bench.having("allowas-in 2")) == 4
     bench.assert_whole()
 
 
 def test_an_unreachable_switch_stops_the_rollout_until_it_returns(bench):
-    before = bench.running()
-    with bench.rolling(bench.submit(marked(3))) as process:
-        until(process, "Wave 1/")
-        faults.cut_management(bench.lab, "spine2")
-        outcome = json.loads(process.communicate()[0])
+    before, change = bench.running(), bench.submit(marked(3))
     try:
-        assert process.returncode in (1, 3)
-        assert "spine2" in outcome["reason"]
-        split, states = bench.status()
-        assert (split, states["spine2"]) == (True, "unreachable")
-        assert bench.roll("head", status=1)["state"] == "refused"
+        outcome = bench.roll(
+            change, "paused", on("wave-passed", lambda: faults.cut_management(bench.lab, "spine2"))
+        )
+        assert (outcome.code, outcome.status) == ("unreachable", 3)
+        assert bench.having("allowas-in 3") == {"leaf1"}
+        states = {"leaf1": "current", "leaf2": "previous", "spine1": "previous", "spine2": "unreachable"}
+        assert bench.status() == (True, states)
+        assert bench.do(application.resume).code == "unreachable"
     finally:
         faults.restore_management(bench.lab, "spine2")
-    if outcome["state"] == "paused":
-        assert bench.netwright.json("abort", *LAB)["state"] == "rolled-back"
+    assert bench.do(application.abort).state == "rolled-back"
     assert bench.running() == before
     bench.assert_whole()
 
 
 def test_a_change_that_cuts_management_is_undone_by_the_switchs_own_timer(bench):
-    before = bench.running()
+    before, seen = bench.running(), []
     wall = "table inet netwright {\n\tchain input {\n"
     wall += "\t\ttype filter hook input priority filter; policy accept;\n"
     wall += "\t\ttcp dport 22 reject with tcp reset\n\t}\n}\n"
-    bench.set_rules(timer=30)
-    with bench.rolling(bench.submit(snippet("leaf1", wall, "nftables.conf"))) as process:
-        probes.wait_until(
-            lambda: "reject" in bench.lab.exec("leaf1", "nft list ruleset").stdout, "the cut", timeout=120
-        )
-        split, states = bench.status()
-        assert (split, states["leaf1"]) == (True, "unreachable")
-        assert json.loads(process.communicate()[0])["state"] == "rolled-back"
+    bench.rules = {"timer": 25}
+    change = bench.submit(snippet("leaf1", wall, "nftables.conf"))
+    outcome = bench.roll(change, "rolled-back", on("turned-back", lambda: seen.append(bench.status())))
+    assert "leaf1" in outcome.reason
+    assert [(split, states["leaf1"]) for split, states in seen] == [(True, "unreachable")]
     assert bench.running() == before
     bench.assert_whole()
 
@@ -239,7 +231,7 @@ def test_a_policy_change_gets_its_one_safe_order_and_the_other_loses_traffic(ben
 
     with ExitStack() as stack:
         pings = [stack.enter_context(probes.ContinuousPing(bench.lab, *pair)) for pair in pairs]
-        order = [name for wave in bench.roll(change)["waves"] for name in wave["switches"]]
+        order = [name for wave in bench.roll(change).waves for name in wave.switches]
         assert [ping.stop().lost for ping in pings] == [0] * 4
     assert order == ["spine1", "spine2", "leaf1", "leaf2"]
     bench.assert_routes_as_predicted()
@@ -248,14 +240,14 @@ def test_a_policy_change_gets_its_one_safe_order_and_the_other_loses_traffic(ben
 def test_drift_finds_a_hand_edit_and_swapped_cables(bench):
     before = bench.running()
     bench.lab.exec("leaf2", ["vtysh", "-c", "configure", "-c", "ip route 203.0.113.0/24 blackhole"])
-    assert "203.0.113.0/24" in bench.netwright.json("drift", *LAB, status=1)["drifted"]["leaf2"]
-    assert bench.roll(bench.deployed, status=1)["code"] == "split"
+    assert "203.0.113.0/24" in bench.do(application.drift).drifted["leaf2"]
+    assert bench.roll(bench.deployed, "refused").code == "split"
     assert bench.netwright.json("drift", *LAB, "--repair")["state"] == "completed"
     assert bench.running() == before
 
     def cabling():
-        found = bench.netwright.json("drift", *LAB, status=None)["cabling"]
-        return found["cables"], [(fault["kind"], fault["switch"]) for fault in found["faults"]]
+        found = bench.do(application.drift).cabling
+        return found.cables, [(fault.kind, fault.switch) for fault in found.faults]
 
     probes.wait_until(lambda: cabling() == (4, []), "LLDP to confirm the cables", timeout=120)
     ports = [port.name for port in bench.gscs(1)["leaf1"].ports if port.peer]

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from netwright_compiler import gsc as gsc_codec
 from netwright_compiler.gsc import Gsc
+from netwright_controller.listing import some
 from netwright_controller.rollout import events
 from netwright_controller.rollout.inspection import inspect, on_record
 from netwright_controller.rollout.proposal import Refusal
-from netwright_controller.rollout.run import some
 from netwright_controller.rollout.site import Site
 from netwright_controller.rollout.standings import (
     Standing,
@@ -37,7 +37,9 @@ def record_baseline(site: Site, gscs: Mapping[str, Gsc]) -> tuple[str, ...]:
         found = inspect(fleet, {name: on_record(standings.get(name)) for name in gscs})
     unread = [f.error or f"{name} has a pending commit" for name, f in found.items() if f.error or f.pending]
     if unread:
-        raise Refusal("unreachable", some(unread), help="nothing was adopted; mend that, or leave them out")
+        raise Refusal(
+            "unreachable", some(unread, "; "), help="nothing was adopted; mend that, or leave them out"
+        )
     parts: dict[str, bytes] = {}
     backups = {}
     for name, each in found.items():

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from netwright_compiler.errors import NetwrightError
 from netwright_controller.changes.snapshot import decode_config
+from netwright_controller.listing import some
 from netwright_controller.rollout import events, recovery
 from netwright_controller.rollout.events import Sighting
-from netwright_controller.rollout.run import Run, Stop, TurnBack, some
+from netwright_controller.rollout.run import Run, Stop, TurnBack
 from netwright_controller.rollout.standings import add_part
 from netwright_controller.rollout.switches import Reading
 from netwright_vendors import secrets
@@ -74,7 +75,7 @@ class Batch:
 
     def _fail(self, code: str, reasons: list[str]) -> None:
         if not self._restoring:
-            raise TurnBack(code, some(reasons))
+            raise TurnBack(code, some(reasons, "; "))
 
     def _back_up(self) -> dict[str, _Ready]:
         run = self._run
@@ -86,11 +87,11 @@ class Batch:
         recovery.record_sightings(run, sightings)
         for error in errors.values():
             if not self._restoring or error.code == "backup-key":
-                raise Stop(error.code, some([each.message for each in errors.values()]), error.help)
+                raise Stop(error.code, some([each.message for each in errors.values()], "; "), error.help)
         if sightings and not self._restoring:
             found = [each.detail or f"{each.switch} has gone back to an earlier config" for each in sightings]
             raise Stop(
-                "switch-changed", some(found), f"`netwright status --target {run.site.name}` shows each"
+                "switch-changed", some(found, "; "), f"`netwright status --target {run.site.name}` shows each"
             )
         return {switch: found for switch, found in results.items() if isinstance(found, _Ready)}
 
@@ -166,8 +167,10 @@ class Batch:
         )
         if failures and not self._restoring:
             if all(error.code == "device-locked" for error in failures.values()):
-                raise Stop("device-locked", some(reasons), "resume once whoever holds the lock has finished")
-            raise TurnBack(next(iter(failures.values())).code, some(reasons))
+                raise Stop(
+                    "device-locked", some(reasons, "; "), "resume once whoever holds the lock has finished"
+                )
+            raise TurnBack(next(iter(failures.values())).code, some(reasons, "; "))
         run.tick()
         return [switch for switch, answer in answers.items() if answer.applied]
 
@@ -198,7 +201,8 @@ class Batch:
             return answer
         answer.applied = digest == version.digest and self._is_ours(switch, reading)
         answer.doubtful = answer.doubtful and not answer.applied
-        if not reading.pending or reading.pending.name == self._name:
+        was = run.script.steps[switch][run.progress.positions[switch].seen.step]
+        if digest != was.digest and (not reading.pending or reading.pending.name == self._name):
             answer.digest = digest
         if not answer.applied and not answer.error:
             answer.error = NetwrightError(
@@ -230,7 +234,7 @@ class Batch:
             reasons = [seen[s].detail or f"{s} undid the commit before it was confirmed" for s in missed]
             self._fail("not-confirmed", reasons)
         if (unsaved := [s for s in reached if seen[s].unsaved]) and not self._restoring:
-            raise Stop("not-saved", f"the startup config could not be saved on {some(unsaved, ', ')}")
+            raise Stop("not-saved", f"the startup config could not be saved on {some(unsaved)}")
 
     def _reconnect(self, switch: str) -> None:
         def look(device: Device) -> None:

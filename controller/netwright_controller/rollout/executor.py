@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from netwright_compiler.errors import NetwrightError
 from netwright_controller.changes.ledger import Changes
+from netwright_controller.listing import some
 from netwright_controller.rollout import events, recovery, windows
 from netwright_controller.rollout.batch import Batch, save
 from netwright_controller.rollout.events import Deployment
 from netwright_controller.rollout.journal import LeaseLost
-from netwright_controller.rollout.run import Run, Stop, TurnBack, some
+from netwright_controller.rollout.run import Run, Stop, TurnBack
 from netwright_controller.rollout.standings import write_standings
 from netwright_controller.rollout.waves import Waves
 from netwright_controller.store import Corrupt, StoreError
@@ -48,7 +49,7 @@ def _halt(run: Run, stop: Stop) -> bool:
         return True
     reason, target = stop.reason, f"--target {run.site.name}"
     if unsure := list(progress.in_flight):
-        reason += f"; a commit may still be pending on {some(unsure, ', ')}"
+        reason += f"; a commit may still be pending on {some(unsure)}"
     ways = f"`netwright resume {target}` goes on" + (
         " undoing it" if progress.turned_back else f", and `netwright abort {target}` goes back"
     )
@@ -94,7 +95,7 @@ class _Executor:
         everyone = [switch for switch in script.steps if switch not in script.quarantined]
         self._read_back(everyone)
         if behind := [switch for switch in everyone if not self._positions[switch].at(script.last(switch))]:
-            raise Stop("switch-changed", f"{some(behind, ', ')} went back to an earlier config")
+            raise Stop("switch-changed", f"{some(behind)} went back to an earlier config")
 
         parts: dict[str, bytes] = {}
         standings = script.if_completed(run.site.gscs, set(wanted))
@@ -111,7 +112,7 @@ class _Executor:
         """Going on takes every one of them on a known step, and saved."""
         recovery.settle(self._run, switches, wait=True)
         if halves := [s for s in switches if self._positions[s].seen.state == "half-applied"]:
-            raise TurnBack("half-applied", f"{some(halves, ', ')} applied part of a config")
+            raise TurnBack("half-applied", f"{some(halves)} applied part of a config")
         self._mend(switches)
         if odd := [switch for switch in switches if not self._positions[switch].is_known]:
             raise recovery.unknown(self._run, odd)
@@ -198,7 +199,7 @@ class _Executor:
         seen, _ = run.switches.each("saving", unsaved, keep, run.keep_lease)
         recovery.record_sightings(run, seen.values())
         if failed := [switch for switch in unsaved if self._positions[switch].seen.unsaved]:
-            raise Stop("not-saved", f"the startup config could not be saved on {some(failed, ', ')}")
+            raise Stop("not-saved", f"the startup config could not be saved on {some(failed)}")
 
     def _stuck(self, switches: Collection[str]) -> Stop:
         reasons = [
@@ -207,7 +208,7 @@ class _Executor:
         target, deployed = f"--target {self._run.site.name}", self._progress.started.before.change
         return Stop(
             "rollback-failed",
-            f"not every switch could be restored: {some(reasons)}",
+            f"not every switch could be restored: {some(reasons, '; ')}",
             f"mend the cause, then `netwright resume {target}` (--repair SWITCH overwrites a hand edit); "
             f"to go on without a switch, `netwright rollout {deployed or 'CHANGE'} {target} "
             "--quarantine SWITCH --adopt '*'`",

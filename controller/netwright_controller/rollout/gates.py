@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 
 from netwright_compiler.errors import BadInput
 from netwright_controller.changes.ledger import Changes
+from netwright_controller.listing import some
 from netwright_controller.rollout import windows
 from netwright_controller.rollout.events import PLANS, PlanApproved
 from netwright_controller.rollout.proposal import RISKS, Refusal, StoredPlan
 from netwright_controller.rollout.rules import Rules
-from netwright_controller.rollout.run import some
 from netwright_controller.store import Actor, Filter, Store
 
 _SEARCHED = 1000
@@ -63,7 +63,7 @@ def waivable(store: Store, rules: Rules, stored: StoredPlan, actor: Actor, now: 
     if rules.approval and (missing := unapproved(stored, approvals(store, stored), actor.name)):
         yield Refusal(
             "approval",
-            f"plan {stored.digest[:12]} lacks an approval of change {some([*map(str, missing)], ', ')}",
+            f"plan {stored.digest[:12]} lacks an approval of change {some([*map(str, missing)])}",
             help=f"someone other than its author runs `netwright approve {proposal.change} "
             f"--target {proposal.target} --plan {stored.digest[:12]}`",
         )

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.model import Model
+from netwright_controller.listing import some
 from netwright_controller.planning.jobs import in_service
 from netwright_controller.planning.plan import Wave
 from netwright_controller.rollout import health, observing, probes
 from netwright_controller.rollout.events import Check
 from netwright_controller.rollout.health import Baseline, Before, Observation
 from netwright_controller.rollout.hooks import run_command
-from netwright_controller.rollout.run import Run, Stop, some
+from netwright_controller.rollout.run import Run, Stop
 from netwright_twin.engine import Failures, Network
 from netwright_vendors.device import Device, PortState
 
@@ -90,10 +91,10 @@ class Monitor:
             )
         if not run.progress.turned_back:
             if errors:
-                raise Stop("no-baseline", some([error.message for error in errors.values()]))
+                raise Stop("no-baseline", some([error.message for error in errors.values()], "; "))
             if unsupported:
                 help = "list that check under `optional` in the target's rules to go on without it"
-                raise Stop("not-measurable", some(sorted(set(unsupported))), help)
+                raise Stop("not-measurable", some(sorted(set(unsupported)), "; "), help)
         faults = health.describe_down(clean, down)
         faults += [fault for switch, was in found.items() for fault in health.describe_before(switch, was)]
         return Baseline(down, {switch: was for switch, was in found.items() if was != Before()}), faults
@@ -283,9 +284,9 @@ class Monitor:
 
 def _verdict(name: str, faults: Sequence[str], measured: int, unable: Sequence[str]) -> Check:
     if faults:
-        return Check(name, "fail", some(faults))
+        return Check(name, "fail", some(faults, "; "))
     if unable:
-        return Check(name, "not-run", f"not reported by {some(unable, ', ')}")
+        return Check(name, "not-run", f"not reported by {some(unable)}")
     return Check(name, "pass", f"{measured:,} {'switch' if measured == 1 else 'switches'}")
 
 

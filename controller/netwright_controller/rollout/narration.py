@@ -1,9 +1,9 @@
 """A rollout's events in words, as they happen."""
 
+from netwright_controller.listing import some
 from netwright_controller.rollout import events
 from netwright_controller.rollout.deployments import last_start
 from netwright_controller.rollout.proposal import Proposal, load_proposal
-from netwright_controller.rollout.run import some
 from netwright_controller.store import Record, Store
 
 
@@ -46,5 +46,5 @@ class Narrator:
             self._loaded = load_proposal(self._store, start.event.plan)
         waves = self._loaded.plan.waves
         wave = waves[started.wave - 1]
-        what = f"{wave.action}{' canary' if wave.canary else ''} {some(wave.switches, ', ')}"
+        what = f"{wave.action}{' canary' if wave.canary else ''} {some(wave.switches)}"
         return f"{'Undoing wave' if started.back else 'Wave'} {started.wave}/{len(waves)}: {what}"

@@ -11,11 +11,11 @@ from netwright_compiler.diagnostics import suggest
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Gsc
 from netwright_controller.changes.snapshot import Snapshot
+from netwright_controller.listing import some
 from netwright_controller.rollout.configs import Configs
 from netwright_controller.rollout.inspection import Finding, inspect, on_record
 from netwright_controller.rollout.observing import if_able
 from netwright_controller.rollout.proposal import Decisions, Refusal
-from netwright_controller.rollout.run import some
 from netwright_controller.rollout.standings import Standing, Version, add_part, blank
 from netwright_controller.rollout.switches import Switches
 from netwright_vendors.platform import Config, Impact
@@ -50,7 +50,7 @@ def resolve(decisions: Decisions, names: Collection[str]) -> Decisions:
         for patterns in (decisions.repair, decisions.adopt)
     )
     if both := sorted({*repair} & {*adopt}):
-        raise BadInput("usage", f"{some(both, ', ')} cannot be both repaired and adopted")
+        raise BadInput("usage", f"{some(both)} cannot be both repaired and adopted")
     return Decisions(repair, adopt, quarantine, decisions.emergency)
 
 

@@ -10,6 +10,7 @@ from netwright_compiler import gsc as gsc_codec
 from netwright_compiler.gsc import Gsc
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.changes.snapshot import Snapshot
+from netwright_controller.listing import some
 from netwright_controller.planning import planner
 from netwright_controller.planning.impact import platform_impact
 from netwright_controller.planning.jobs import in_service
@@ -31,7 +32,6 @@ from netwright_controller.rollout.proposal import (
     load_proposal,
     plans_of,
 )
-from netwright_controller.rollout.run import some
 from netwright_controller.rollout.script import Script
 from netwright_controller.rollout.site import Site
 from netwright_controller.rollout.standings import (
@@ -91,7 +91,7 @@ def read_situation(site: Site, state: TargetState, change: int, decisions: Decis
         failures, silent = observing.survey(switches, asked, lambda: Network(running))
     if silent:
         raise Refusal(
-            "unreachable", some(list(silent.values())), help="try again, or use --quarantine SWITCH"
+            "unreachable", some(list(silent.values()), "; "), help="try again, or use --quarantine SWITCH"
         )
     facts = (
         before,
@@ -155,7 +155,7 @@ def _record(
     ):
         raise Refusal(
             "commit-pending",
-            f"the outcome of a commit to {some(unsure, ', ')} is not known yet",
+            f"the outcome of a commit to {some(unsure)} is not known yet",
             help=f"`netwright pause {target}` reads them again; --quarantine SWITCH routes around one",
         )
     before = rollout.started.before
@@ -229,7 +229,7 @@ def _plan(situation: Situation) -> Planned:
         if unnamed := [name for name in undone if name not in origin.decisions.adopt]:
             raise Refusal(
                 "hand-edit",
-                f"the change would overwrite the hand edits on {some(unnamed, ', ')}",
+                f"the change would overwrite the hand edits on {some(unnamed)}",
                 help="move them into the intent, or agree to lose them with --repair SWITCH",
             )
         rewrite.update({name: origin.edits[name] for name in undone})
@@ -260,12 +260,12 @@ def _needs(situation: Situation, proposal: Proposal, finals: Mapping[str, str]) 
     site, configs, standings = situation.site, situation.configs, situation.origin.standings
     if proposal.plan.outages and not site.rules.scheduler:
         hosts = [host for outage in proposal.plan.outages for host in outage.hosts]
-        behind = some([outage.switch for outage in proposal.plan.outages], ", ")
-        yield Need("outage", f"the hosts behind {behind} lose the network for a while: {some(hosts, ', ')}")
+        behind = some([outage.switch for outage in proposal.plan.outages])
+        yield Need("outage", f"the hosts behind {behind} lose the network for a while: {some(hosts)}")
     if untimed := [
         name for name in finals if not situation.switches.platform(name).capabilities.commit_timer
     ]:
-        yield Need("no-timer", f"{some(untimed, ', ')} cannot undo a commit that cuts off management")
+        yield Need("no-timer", f"{some(untimed)} cannot undo a commit that cuts off management")
 
     limit = site.rules.max_deletion
     live: dict[str, Gsc] = {n: gsc for n, s in standings.items() if in_service(gsc := site.gscs[s.runs.gsc])}
@@ -281,11 +281,11 @@ def _needs(situation: Situation, proposal: Proposal, finals: Mapping[str, str]) 
         < (100 - limit) * _lines(configs.load(old))
     ]
     if shrunk:
-        yield Need("deletion", f"it deletes over {limit}% of the config of {some(shrunk, ', ')}")
+        yield Need("deletion", f"it deletes over {limit}% of the config of {some(shrunk)}")
     if again := [str(number) for number in proposal.carries if number in situation.before.rolled_back]:
-        yield Need("retry", f"it carries change {some(again, ', ')}, which was rolled back here")
+        yield Need("retry", f"it carries change {some(again)}, which was rolled back here")
     if proposal.drops:
-        yield Need("undo", f"it undoes change {some([*map(str, proposal.drops)], ', ')}, which is deployed")
+        yield Need("undo", f"it undoes change {some([*map(str, proposal.drops)])}, which is deployed")
 
 
 def _lines(config: Config) -> int:

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
+from netwright_controller.listing import some
 from netwright_controller.rollout import events
 from netwright_controller.rollout.events import Sighting
 from netwright_controller.rollout.progress import Flight
-from netwright_controller.rollout.run import Run, Stop, some
+from netwright_controller.rollout.run import Run, Stop
 from netwright_controller.rollout.switches import Reading
 from netwright_vendors.device import Device, DeviceError
 
@@ -67,7 +68,10 @@ def unknown(run: Run, switches: Collection[str]) -> Stop:
     edited = all(positions[switch].seen.state == "edited" for switch in switches)
     return Stop(
         "switch-changed" if edited else "unreachable",
-        some([positions[switch].seen.detail or f"{switch} has a commit on its way" for switch in switches]),
+        some(
+            [positions[switch].seen.detail or f"{switch} has a commit on its way" for switch in switches],
+            "; ",
+        ),
         f"`netwright resume {target} --repair SWITCH` overwrites the edit"
         if edited
         else f"once it answers, `netwright resume {target}`; to go on without it, "

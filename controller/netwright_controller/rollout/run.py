@@ -1,6 +1,6 @@
 """One controller's turn at a rollout: its lease, its connections, and the two ways in which it can stop."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from netwright_compiler.gsc import Gsc
 from netwright_controller.rollout import events
@@ -12,8 +12,6 @@ from netwright_controller.rollout.site import Site
 from netwright_controller.rollout.standings import load_gscs
 from netwright_controller.rollout.switches import TICK, Switches
 from netwright_controller.targets.target import Clock
-
-_LISTED = 5
 
 
 class Stop(Exception):
@@ -34,11 +32,6 @@ class TurnBack(Exception):
         super().__init__(reason)
         self.code = code
         self.reason = reason
-
-
-def some(items: Sequence[str], separator: str = "; ") -> str:
-    more = [f"and {len(items) - _LISTED:,} more"] if len(items) > _LISTED else []
-    return separator.join([*items[:_LISTED], *more])
 
 
 class Run:

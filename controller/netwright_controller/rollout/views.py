@@ -50,15 +50,15 @@ class PlanView(Frozen, omit_defaults=False):
     waves: tuple[WaveView, ...]
     states_checked: int
     outages: tuple[Outage, ...]
-    needs: tuple[Need, ...]  # each takes `--accept RISK`
-    overwrites: tuple[Overwrite, ...]
-    repaired: tuple[str, ...]
-    adopted: tuple[str, ...]
-    quarantined: tuple[str, ...]
-    emergency: str
-    approvers: tuple[str, ...]
-    unapproved: tuple[int, ...]  # empty too where the target asks for no approval
-    engines_missing: tuple[str, ...]
+    needs: tuple[Need, ...] = ()  # each takes `--accept RISK`
+    overwrites: tuple[Overwrite, ...] = ()
+    repaired: tuple[str, ...] = ()
+    adopted: tuple[str, ...] = ()
+    quarantined: tuple[str, ...] = ()
+    emergency: str = ""
+    approvers: tuple[str, ...] = ()
+    unapproved: tuple[int, ...] = ()  # empty too where the target asks for no approval
+    engines_missing: tuple[str, ...] = ()
 
 
 class SwitchView(Frozen, omit_defaults=False):
@@ -109,7 +109,7 @@ def plan_view(store: Store, stored: StoredPlan, rules: Rules) -> PlanView:
         deployed=proposal.before.change,
         carries=carries,
         drops=drops,
-        waves=tuple(_wave(number, wave) for number, wave in enumerate(proposal.plan.waves, 1)),
+        waves=tuple(wave_view(number, wave) for number, wave in enumerate(proposal.plan.waves, 1)),
         states_checked=proposal.plan.states_checked,
         outages=proposal.plan.outages,
         needs=proposal.needs,
@@ -165,7 +165,7 @@ def rollout_view(store: Store, target: str, state: TargetState, *, at_work: bool
         help=stop.help if stop else "",
         faults=tuple(rollout.faults),
         waves=tuple(
-            _wave(number, wave, _wave_state(rollout, script, number), rollout.checks.get(number, ()))
+            wave_view(number, wave, _wave_state(rollout, script, number), rollout.checks.get(number, ()))
             for number, wave in script.waves.items()
         ),
         switches={switch: _last_seen(rollout, script, switch) for switch in script.steps},
@@ -205,7 +205,7 @@ def _wave_state(rollout: Progress, script: Script, number: int) -> WaveState:
     return "undone" if all(rollout.positions[s].seen.step < step for s, step in moves) else "passed"
 
 
-def _wave(
+def wave_view(
     number: int, wave: Wave, state: WaveState = "waiting", checks: tuple[events.Check, ...] = ()
 ) -> WaveView:
     place = (wave.domain, wave.building, wave.canary, wave.outage, wave.checked)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.model import Model
 from netwright_controller.changes.ledger import Changes
+from netwright_controller.listing import some
 from netwright_controller.planning.plan import Move
 from netwright_controller.planning.safety import Guard
 from netwright_controller.rollout import events, recovery
@@ -17,7 +18,7 @@ from netwright_controller.rollout.events import Check
 from netwright_controller.rollout.health import Baseline
 from netwright_controller.rollout.hooks import run_command
 from netwright_controller.rollout.monitor import Monitor
-from netwright_controller.rollout.run import Run, Stop, TurnBack, some
+from netwright_controller.rollout.run import Run, Stop, TurnBack
 from netwright_controller.rollout.standings import add_part
 from netwright_twin.engine import Failures
 
@@ -40,7 +41,9 @@ class Waves:
             baseline = self._recorded_baseline(number)
         else:
             if failing := _failed(self._monitor.commands("before", number, steps)):
-                raise Stop("failing-before", f"before wave {number}, {some(failing)}", "mend that first")
+                raise Stop(
+                    "failing-before", f"before wave {number}, {some(failing, '; ')}", "mend that first"
+                )
             baseline = self._begin(number, left, down)
         self._tell_scheduler(number, "clear")
 
@@ -102,7 +105,9 @@ class Waves:
             if objection is None:
                 return down
             if clock.now() >= until:
-                causes = f" Down now: {some(self._monitor.describe(down))}" if down != Failures() else ""
+                causes = (
+                    f" Down now: {some(self._monitor.describe(down), '; ')}" if down != Failures() else ""
+                )
                 raise Stop(
                     "rollback-unsafe" if back else "unsafe-now",
                     f"{'undoing ' if back else ''}wave {number} is not safe now. {objection}.{causes}",
@@ -158,7 +163,7 @@ class Waves:
             checks, reasons = checks + own, _failed(own)
         run.record(events.HealthChecked(*run.about, number, tuple(checks)))
         if reasons:
-            raise TurnBack("unhealthy", f"wave {number} failed its health check: {some(reasons)}")
+            raise TurnBack("unhealthy", f"wave {number} failed its health check: {some(reasons, '; ')}")
 
     def _tell_scheduler(self, number: int, phase: str) -> None:
         run, site = self._run, self._run.site
@@ -172,7 +177,7 @@ class Waves:
         facts |= {"switches": cut_off, "hosts": hosts}
         answer = run_command(site.rules.scheduler, facts, site.folder, _SCHEDULER_SECONDS, run.tick)
         if answer.result != "pass":
-            reason = f"the scheduler did not {phase} the hosts of {some(cut_off, ', ')}: {answer.detail}"
+            reason = f"the scheduler did not {phase} the hosts of {some(cut_off)}: {answer.detail}"
             raise Stop("scheduler", run.switches.redact(reason))
 
 

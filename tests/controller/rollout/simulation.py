@@ -196,7 +196,7 @@ class Schedule:
 
     def is_due(self):
         self.point += 1
-        return self.point - 1 in self.due
+        return self.point - 1 in self.due and not self.alive
 
     def append(self, stream, version, happened, *args, **kwargs):
         if stream != "target/sim":
@@ -217,7 +217,8 @@ class Schedule:
         rng, roll = self.rng, self.rng.random()
         if topic == "WavePassed" and roll < 0.6 and not self.cut and self.depth == 1:
             self.strike("link failure", where)
-            leaf = rng.choice(["leaf1", "leaf2"])
+            # A session that is down already cannot show that the change would break it.
+            leaf = "leaf2" if self.scene.harmful else rng.choice(["leaf1", "leaf2"])
             self.cut.append((leaf, rng.choice([p.name for p in self.world.gscs(1)[leaf].ports if p.peer])))
             self.fleet.set_link(*self.cut[-1], up=False)
         elif roll < 0.5 or self.depth > 2 or not self.site().journal().state.open:

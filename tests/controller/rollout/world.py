@@ -158,7 +158,7 @@ class Tapped(SimTarget):
         """The next such call is handed to `action`, as a function that makes it."""
         earlier = self.tap
 
-        def tap(name, called, call, *args, **kwargs):
+        def tap(name, called, call, /, *args, **kwargs):
             if switch in (name, None) and called == operation:
                 self.tap = earlier
                 return action(lambda: call(*args, **kwargs))

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -55,6 +55,7 @@ def digest_of(config: Mapping[str, str]) -> str:
 class FleetState:
     def __init__(self, path: Path | None) -> None:
         self._lock = threading.RLock()
+        self._shared = path is not None
         self._db = sqlite3.connect(
             path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False
         )
@@ -87,12 +88,13 @@ class FleetState:
             other._db.backup(self._db)
             self._gscs = dict(other._gscs)
         self._seen_version = -1
+        self._catch_up()
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        with self._lock:
-            self._catch_up()
-            yield
+    def reading(self) -> AbstractContextManager[object]:
+        if self._shared:
+            with self._lock:
+                self._catch_up()
+        return self._lock
 
     @contextmanager
     def writing(self) -> Iterator[None]:
