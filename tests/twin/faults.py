@@ -5,6 +5,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from netwright_compiler import designs
 from netwright_compiler import gsc as g
 from netwright_compiler.pipeline import compile_network
+from netwright_twin.batfish import engine as batfish
 from netwright_twin.verify import verify
 from tests.twin.sketch import with_bgp, with_neighbors, with_ports
 
@@ -237,9 +239,17 @@ FAULTS = [
 ]
 
 
+@contextmanager
+def brief_batfish(subject):
+    """One failure of each kind, as in the lab."""
+    with batfish.open_observer(subject) as observer:
+        observer.scenarios = 1
+        yield observer
+
+
 def catches(fault, engine):
     """The checks that fail."""
-    report = verify(**seeded(fault), engine=engine)
+    report = verify(**seeded(fault), engine=engine, observer=brief_batfish if engine == "batfish" else None)
     assert report.check("sessions").result != "not-run", report.check("sessions").detail
     return [check.name for check in report.failed]
 

@@ -106,11 +106,29 @@ class Expectations:
         return found
 
     @cached_property
+    def _islands(self) -> list[set[str]]:
+        return list(_islands(self._network))
+
+    @cached_property
     def _cabled(self) -> dict[str, Bits]:
         edge, found = set(self.edge), dict[str, Bits]()
-        for island in _islands(self._network):
+        for island in self._islands:
             found.update(dict.fromkeys(island, self.targets(island & edge)))
         return found
+
+    @cached_property
+    def fences(self) -> list[Demand]:
+        """The isolations that rest on policy, as cables join their two sides."""
+        return [
+            demand
+            for demand in self.declared("isolated")
+            if demand.requirement
+            and any(
+                not island.isdisjoint(demand.wanted)
+                and not island.isdisjoint(demand.requirement.targets.switches)
+                for island in self._islands
+            )
+        ]
 
     def cabled_to(self, switch: str) -> Bits:
         """The services to which cables lead from a switch, less those that it is isolated from."""

@@ -9,6 +9,7 @@ from netwright_compiler.gsc import Family
 from netwright_twin import failures
 from netwright_twin.causes import Causes
 from netwright_twin.engine import Failures, Network
+from netwright_twin.engine.prefixes import union
 from netwright_twin.expectations import Expectations, out_of_service
 from netwright_twin.observer import Observation, Observer, Subject
 from netwright_twin.undrain import undrained
@@ -43,6 +44,7 @@ class Scene:
         self.notes: list[str] = []
         self.views: list[View] = []  # all that an outside engine has given
         self._classes: dict[Network, dict[str, int]] = {}
+        self._narrowed: dict[Network, View] = {}
         self.lifted = undrained(subject.model, subject.gscs)
         self.away = out_of_service(subject.gscs).union(down.switches if down else ())
 
@@ -65,6 +67,11 @@ class Scene:
         return [name for name in {**new, **old} if old.get(name) != new.get(name)]
 
     @cached_property
+    def tiers(self) -> dict[str, int]:
+        heights = dict(self.model.tiers)
+        return {name: heights.get(gsc.role, 0) for name, gsc in self.subject.gscs.items()}
+
+    @cached_property
     def design(self) -> View:
         if self.lifted:
             return self.look(self._intact.changed(self.lifted))
@@ -83,6 +90,17 @@ class Scene:
         seen = self.observer.observe(network)
         self.views.append(View(network.holding(seen.tables), network, seen))
         return self.views[-1]
+
+    def narrowed(self, view: View) -> View:
+        """Without the routes that no demand depends on, if the built-in engine has a choice in it."""
+        if self.observer or not view.converged:
+            return view
+        if view.network not in self._narrowed:
+            demands = (*self.expected.declared("reachable"), *self.expected.declared("isolated"))
+            wanted = {id(bits): bits for demand in demands for bits in demand.wanted.values()}
+            network = view.network.towards(union([self.expected.services, *wanted.values()]))
+            self._narrowed[view.network] = View(network, network)
+        return self._narrowed[view.network]
 
     def classes(self, network: Network) -> dict[str, int]:
         if network not in self._classes:

@@ -28,8 +28,7 @@ class Valleys(Check):
 def valleys(scene: Scene, view: View, switches: Iterable[str]) -> Iterator[Counterexample]:
     """Routes of these switches that lead down a tier and later up again, and are no declared detour."""
     fibs, detours, services = view.network.forwarding.fibs, set(scene.model.detours), scene.expected.services
-    heights = dict(scene.model.tiers)
-    tier = {name: heights.get(fib.node.gsc.role, 0) for name, fib in fibs.items()}
+    tier = scene.tiers
     climbing: dict[str, Bits] = {}
     rising: dict[tuple[Lane, int], Bits] = {}
     dipping: dict[tuple[Lane, int], list[tuple[str, Bits]]] = {}

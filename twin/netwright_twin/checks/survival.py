@@ -85,18 +85,19 @@ def sweep(
     scene: Scene, base: View, kind: Kind, cases: Iterable[Case], *, demand_all: bool = False
 ) -> Iterator[Counterexample]:
     """The first fault after each failure. `demand_all` demands whatever the undrained design survives."""
+    base = scene.narrowed(base)
     base.predicted.forwarding.answers("always")  # so that each failure has something to start from
     for case in cases:
         view = scene.look(base.predicted.changed(failures=case.failures))
-        faults = _drain_costs(scene, view, case) if demand_all else _faults(scene, base, view, kind)
+        faults = _drain_costs(scene, base, view, case) if demand_all else _faults(scene, base, view, kind)
         for fault in islice(faults, 1):
             yield replace(fault, failure=case.label)
 
 
-def _drain_costs(scene: Scene, view: View, case: Case) -> Iterator[Counterexample]:
-    for name, lost, _ in losses(scene, scene.actual, view, scene.expected.reachable):
-        undrained = scene.design.predicted.changed(failures=case.failures).forwarding.answers("always")
-        if lost := lost & undrained[name]:
+def _drain_costs(scene: Scene, base: View, view: View, case: Case) -> Iterator[Counterexample]:
+    for name, lost, _ in losses(scene, base, view, scene.expected.reachable):
+        undrained = scene.narrowed(scene.design).network.changed(failures=case.failures)
+        if lost := lost & undrained.forwarding.answers("always")[name]:
             yield scene.causes(view).lost(name, lost.min())
         return
 
@@ -129,7 +130,7 @@ def _faults(scene: Scene, base: View, view: View, kind: Kind) -> Iterator[Counte
             yield causes.lost(name, looping.min(), loop=True)
         if partly := leaking(view.network, name, lost):
             yield causes.lost(name, partly.min())
-    for wanted, requirement in expected.declared("isolated"):
+    for wanted, requirement in expected.fences:
         for name, forbidden in wanted.items():
             if (leaks := leaking(view.network, name, forbidden)) and not leaking(base.network, name, leaks):
                 yield causes.breached(name, leaks.min(), requirement)

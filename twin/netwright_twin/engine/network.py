@@ -215,6 +215,26 @@ class Network:
                 [prefix for gsc in gscs for prefix in routed_by(gsc)],
             )
 
+    def towards(self, destinations: Bits) -> "Network":
+        """With only the routes that bear on these destinations, so that a failure disturbs fewer switches.
+
+        Prefixes affect one another only through the longest match and through aggregates.
+        """
+        with self._lock, collector_paused():
+            layout = self.space.layout
+            around = (
+                Bits(p for p in layout.covering if layout.inside(p).intersect(destinations)) | destinations
+            )
+            speakers = (router.speaker for router in self.routings["bgp"].routers.values())
+            aggregates = Bits(prefix for speaker in speakers for prefix in speaker.aggregates)
+            prefixes = around | layout.under(aggregates & around)
+            network = copy.copy(self)
+            network._forwarding = network._earlier = None
+            network.routings = {
+                name: routing.only(prefixes, layout) for name, routing in self.routings.items()
+            }
+        return network
+
     def holding(self, tables: observed.Tables) -> "Network":
         """With another engine's tables in place of ours. Good for forwarding, not for `changed`."""
         with self._lock:

@@ -22,7 +22,7 @@ Key = tuple[int, int, int]
 
 
 def union(sets: Collection[Bits]) -> Bits:
-    if len(sets) > 2:
+    if len(sets) > 6:  # the many-way union has a set-up cost of several plain ones
         return Bits.union(*sets)
     result = NOTHING
     for bits in sets:

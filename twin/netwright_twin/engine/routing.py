@@ -70,6 +70,11 @@ class Routing:
         _Run(state, layout).converge(routers)
         return state
 
+    def only(self, prefixes: Bits, layout: Layout) -> "Routing":
+        """The same network, with no other prefix announced."""
+        routers = {name: r._replace(speaker=r.speaker.only(prefixes)) for name, r in self.routers.items()}
+        return Routing(self.watched).changed(routers, layout)
+
     def routes(self, switch: str) -> Routes:
         """The best routes of a switch, its own included."""
         return _best_routes(self.routers[switch].speaker, self.ribs[switch])
@@ -185,7 +190,28 @@ class _Run:
                 ranked[rank].append(tie)
 
         originated = union(speaker.origins.values())
-        taken = originated | speaker.ignored
+        if speaker.aggregates:
+            # Its own aggregates come back to it from all sides. While it makes them, those need no look.
+            own = Bits(speaker.aggregates) - originated
+            choices, taken, doubted = self._prefer(speaker, ranked, originated | own)
+            taken -= own
+            if all(taken.intersect(self.layout.inside(prefix)) for prefix in own):
+                return Rib(tuple(choices), originated, own, doubted)
+
+        choices, taken, doubted = self._prefer(speaker, ranked, originated)
+        aggregated = NOTHING
+        if speaker.aggregates:
+            held = [prefix for prefix in speaker.aggregates if taken.intersect(self.layout.inside(prefix))]
+            aggregated = Bits(held) - originated
+            choices = [(tie, without(bits, aggregated)) for tie, bits in choices if not bits <= aggregated]
+        return Rib(tuple(choices), originated, aggregated, doubted)
+
+    def _prefer(
+        self, speaker: Speaker, ranked: Mapping[Rank, list[Tie]], taken: Bits
+    ) -> tuple[list[tuple[Tie, Bits]], Bits, Bits]:
+        """The best tie for each prefix not yet taken, all that is then taken, and what was followed back."""
+        if speaker.ignored:
+            taken |= speaker.ignored
         doubted = NOTHING
         choices: list[tuple[Tie, Bits]] = []
         for rank in sorted(ranked):
@@ -201,13 +227,7 @@ class _Run:
                 if prefixes:
                     choices.append((tie, prefixes))
                     taken |= prefixes
-
-        aggregated = NOTHING
-        if speaker.aggregates:
-            held = [prefix for prefix in speaker.aggregates if taken.intersect(self.layout.inside(prefix))]
-            aggregated = Bits(held) - originated
-            choices = [(tie, without(bits, aggregated)) for tie, bits in choices if not bits <= aggregated]
-        return Rib(tuple(choices), originated, aggregated, doubted)
+        return choices, taken, doubted
 
     def _merge(self, ties: tuple[Tie, ...]) -> Tie:
         if ties not in self.merged:

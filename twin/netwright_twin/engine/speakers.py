@@ -5,7 +5,7 @@ policy and a metric on each link, a path-vector protocol finds exactly the short
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from netwright_compiler.gsc import Gsc
@@ -42,6 +42,11 @@ class Speaker:
 
     def filter(self, policy: str) -> Filter:
         return self.filters.get(policy, self.otherwise)
+
+    def only(self, prefixes: Bits) -> "Speaker":
+        origins = {route: bits & prefixes for route, bits in self.origins.items() if bits.intersect(prefixes)}
+        aggregates = {prefix: route for prefix, route in self.aggregates.items() if prefix in prefixes}
+        return replace(self, origins=origins, aggregates=aggregates)
 
     def send(self, routes: Routes, outlet: Outlet, watched: frozenset[int]) -> Routes:
         policy, confederated = outlet

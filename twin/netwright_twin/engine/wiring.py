@@ -13,6 +13,7 @@ PROTOCOLS: tuple[Protocol, ...] = ("dsf", "openr", "bgp")
 """In the order in which a switch prefers their routes to one prefix."""
 
 _BOTH = (4, 6)
+_PAIRS = {f"{digit:x}{digit ^ 1:x}" for digit in range(16)}
 
 
 class Failures(Frozen):
@@ -110,6 +111,10 @@ def _own_address(port: Port, address: str) -> str:
 
 def _adjacent(own: str, other: str) -> bool:
     """True when each of two addresses lies in the other's subnet."""
+    # Nearly every link is a /31 or a /127, whose two addresses differ in the last digit alone.
+    at = -4 if own.endswith("/31") and "." in own else -5 if own.endswith("/127") else 0
+    if at and own[at] + other[at] in _PAIRS and own[:at] == other[:at] and own[at + 1 :] == other[at + 1 :]:
+        return True
     (width, first, length), (other_width, other_first, other_length) = parse(own), parse(other)
     if length == other_length:
         return width == other_width and first == other_first
@@ -124,6 +129,7 @@ class Wiring:
         self.nodes = nodes
         self.failures = failures
         self._feeds: dict[tuple[object, ...], Feed] = {}
+        self._paired: dict[tuple[str, str], list[tuple[Neighbor, Neighbor]]] = {}  # for the far end's turn
 
     def link(self, node: Node, port: Port) -> tuple[Node, Port] | str:
         """The far end of a link that is up, or why it is down."""
@@ -233,17 +239,27 @@ class Wiring:
             return "the adjacency has failed"
         return ""
 
+    def _established(self, node: Node, port: Port, peer: Node, far: Port) -> list[tuple[Neighbor, Neighbor]]:
+        """Our side and the peer's of each session that comes up on a link."""
+        pairs = self._paired.pop((node.name, port.name), None)
+        if pairs is None:
+            pairs, mirrored = [], []
+            for neighbor in node.neighbors.get(port.name, ()):
+                reply = self._answer(node, port, neighbor, peer, far)
+                if not isinstance(reply, str):
+                    pairs.append((neighbor, reply))
+                    mirrored.append((reply, neighbor))
+            self._paired[peer.name, far.name] = mirrored
+        return pairs
+
     def _bgp_feeds(self, node: Node, port: Port, peer: Node, far: Port) -> tuple[list[Feed], bool]:
         carried: dict[tuple[str, str, str, str], tuple[int, ...]] = {}
-        healthy = True
         ours, theirs = node.gsc.bgp, peer.gsc.bgp
         if ours is None or theirs is None:
             return [], port.name not in node.neighbors
-        for neighbor in node.neighbors.get(port.name, ()):
-            reply = self._answer(node, port, neighbor, peer, far)
-            if isinstance(reply, str):
-                healthy = False
-                continue
+        pairs = self._established(node, port, peer, far)
+        healthy = len(pairs) == len(node.neighbors.get(port.name, ()))
+        for neighbor, reply in pairs:
             group = node.groups[neighbor.group]
             policies = (
                 reply.export_policy or peer.groups[reply.group].export_policy,
@@ -251,9 +267,9 @@ class Wiring:
                 neighbor.export_policy or group.export_policy,
                 group.name,
             )
-            for family in (family_of(neighbor.address),) if neighbor.address else _BOTH:
+            for family in ((6,) if ":" in neighbor.address else (4,)) if neighbor.address else _BOTH:
                 if family in ours.families and family in theirs.families:
-                    carried[policies] = _BOTH if policies in carried else (family,)
+                    carried[policies] = (family,) if carried.get(policies, (family,)) == (family,) else _BOTH
         feeds = []
         for policies, families in carried.items():
             allowed = node.groups[policies[3]].allow_own_as
