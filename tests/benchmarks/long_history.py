@@ -27,7 +27,7 @@ def measure(short=10, long=10_000, repeats=7):
 
 
 def _intent(leaves, label):
-    return intent(leaves, ipv6=False, extra=f"\n# {label}\n")
+    return intent(leaves, spines=1, ipv6=False, extra=f"\n# {label}\n")
 
 
 def _with_history(folder, length):

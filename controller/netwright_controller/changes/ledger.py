@@ -1,7 +1,9 @@
-"""Looks changes up. Nothing here reads more events than it returns."""
+"""Looks changes up. Each look-up has a cost that does not grow with the history."""
 
 from datetime import datetime
 from typing import Literal
+
+from msgspec.structs import replace
 
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
@@ -92,14 +94,18 @@ class Changes:
         """Newest first, from below the number `before`."""
         bound = [] if before is None else self.store.read(STREAM, max(0, before - 1), 1)
         which = Filter(
-            topic=f"change.{state}" if state else "change",
             actor=author,
             ticket=ticket,
             since=since,
             until=until,
             before=bound[0].position if bound else None,
         )
-        return [describe(record) for record in self.store.search(which, limit)]
+        # Topic by topic, so that the index passes over the many events of rollouts.
+        topics = [f"change.{each}" for each in ([state] if state else ["accepted", "rejected"])]
+        found = [
+            record for topic in topics for record in self.store.search(replace(which, topic=topic), limit)
+        ]
+        return [describe(record) for record in sorted(found, key=lambda record: -record.version)[:limit]]
 
     def resolve(self, text: str) -> int:
         """A change as people write it: a number, `#7` or `head`."""

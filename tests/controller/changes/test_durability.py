@@ -29,7 +29,7 @@ def tallies(store, change):
 
 def tallied(counts):
     """Each change adds or removes a leaf, so each writes rows."""
-    return intent(2 + sum(counts) % 2, ipv6=False, extra=f"\n# tallies {counts}\n")
+    return intent(2 + sum(counts) % 2, spines=1, ipv6=False, extra=f"\n# tallies {counts}\n")
 
 
 def keep_submitting(url, writer, changes):
@@ -42,9 +42,11 @@ def keep_submitting(url, writer, changes):
         counts[writer] += 1
         try:
             accepted.append(accept(store, tallied(counts), Actor(f"w{writer}", "token"), base=head).change)
+            rests = pauses.random() < 0.1  # or the first winner would never let another in
         except StaleBase:
-            lost_races += 1
-            time.sleep(pauses.uniform(0, min(changes, 40)) * (time.monotonic() - started))
+            lost_races, rests = lost_races + 1, True
+        if rests:
+            time.sleep(pauses.uniform(0, min(changes / 20, 50 * (time.monotonic() - started))))
     return accepted, lost_races
 
 
@@ -59,7 +61,8 @@ def test_rival_processes_lose_no_change(url, sql_store, writers, each):
     assert tallies(sql_store, total) == [each] * writers
     replayed = replay(sql_store)
     assert (replayed.findings, replayed.changes) == ((), total)
-    print(f"{total - 1} changes, after {sum(lost for _, lost in results)} lost races")
+    turns = sum(authors[number] != authors[number - 1] for number in range(2, total + 1))
+    print(f"{total - 1} changes in {turns} turns, after {sum(lost for _, lost in results)} lost races")
 
 
 def test_a_file_size_limit_refuses_the_change_and_loses_nothing(netwright, open_store, tmp_path):

@@ -138,5 +138,5 @@ def test_drains_and_blame_follow_a_renamed_switch(store):
     ).change
     links = Changes(store).snapshot(renamed).model.links
     assert [{link.a, link.b} for link in links if link.state == "drained"] == [{"leaf9", "spine1"}]
-    assert [line.change for line in blame(store, renamed, "leaf9", "router-id").lines] == [1]
+    assert {line.change for line in blame(store, renamed, "leaf9", "router-id").lines} == {1}
     assert [line.change for line in blame(store, renamed, "leaf9", "hostname").lines] == [renamed]

@@ -28,7 +28,7 @@ def test_a_week_in_a_workspace(netwright, tmp_path):
     assert "check-failed" in netwright("show", 3).stdout
     assert "hostname leaf3" in netwright("show", "--switch", "leaf3").stdout
     assert "+ switch leaf3" in netwright("diff").stdout
-    assert "Add [red]a leaf" in netwright("blame", "spine1", "leaf3").stdout
+    assert "Add [red]a leaf" in netwright("blame", "spine1", "Ethernet3").stdout
     netwright("revert", 2)
     assert file.read_text() == first == netwright("show", 1, "--intent").stdout
     assert netwright.json("drain", "spine1")["counts"]["changed"] == 1

@@ -1,0 +1,82 @@
+"""What a change costs the database, beside writing the whole network into an empty one."""
+
+import os
+import shutil
+import statistics
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from netwright_compiler import designs
+from netwright_controller.changes.submission import submit
+from netwright_controller.store import Actor
+from netwright_controller.store.database import Database
+from netwright_controller.store.sql import SqlStore
+
+
+@dataclass
+class Run:
+    seconds: dict  # by stage, on the wall clock, because a commit waits for the disk
+    rows: int
+    grown: int  # bytes
+
+
+class Baseline:
+    """A store that holds one network, and on a fresh copy of which each change is submitted."""
+
+    def __init__(self, bundle):
+        self._folder = tempfile.TemporaryDirectory(prefix="netwright-bench-")
+        self._file = Path(self._folder.name, "baseline.db")
+        self.rebuild = _submit(self._file, bundle)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._folder.cleanup()
+
+    def submit(self, bundle):
+        copy = Path(shutil.copy(self._file, self._file.with_name("copy.db")))
+        with copy.open("rb") as file:
+            os.fsync(file.fileno())  # or the commit would wait for the copy to reach the disk
+        return _submit(copy, bundle)
+
+
+def _submit(file, bundle):
+    before = file.stat().st_size if file.exists() else 0
+    database = Database(f"sqlite:///{file}")
+    outcome = submit(SqlStore(database, "bench"), bundle, "Benchmark", Actor("bench", "environment"))
+    database.close()
+    assert outcome.state == "accepted", outcome.error and outcome.error.render()
+    return Run(outcome.seconds, outcome.rows_written, file.stat().st_size - before)
+
+
+def against_rebuild(rebuild, runs):
+    """`commit` is the transaction, with compression. `diff` finds the rows, from the digest trees."""
+
+    def share(*stages):
+        change = statistics.median(sum(run.seconds[stage] for stage in stages) for run in runs)
+        whole = sum(rebuild.seconds[stage] for stage in stages)
+        return {"seconds": change, "rebuild_seconds": whole, "percent": 100 * change / whole}
+
+    return {
+        "commit": share("commit"),
+        "diff_and_commit": share("diff", "commit"),
+        "rows": runs[0].rows,
+        "rebuild_rows": rebuild.rows,
+        "bytes": runs[0].grown,
+        "rebuild_bytes": rebuild.grown,
+    }
+
+
+def added_rack(settings=None, repeats=3):
+    """One more AI rack in the supercluster, which is at its full size unless `settings` say otherwise."""
+    with Baseline(designs.bundle("supercluster", settings)) as baseline:
+        grown = with_added_rack(settings)
+        return against_rebuild(baseline.rebuild, [baseline.submit(grown) for _ in range(repeats)])
+
+
+def with_added_rack(settings=None):
+    racks = int({**designs.params("supercluster"), **(settings or {})}["racks"])
+    extra = f"\noverrides:\n  ai1/zone1: {{with: {{racks: {racks + 1}}}}}\n"
+    return designs.bundle("supercluster", settings, extra=extra)
