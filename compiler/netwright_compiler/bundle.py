@@ -11,7 +11,7 @@ from netwright_compiler import limits
 from netwright_compiler.diagnostics import Problems, suggest
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
-from netwright_compiler.reader import Node, decode, normalize, read_yaml
+from netwright_compiler.reader import Node, decode, normalize, read_library, read_yaml
 from netwright_compiler.sources import Location
 
 LIBRARY = "netwright:"
@@ -94,6 +94,10 @@ def resolve(reference: Node) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(reference.at.file), name))
 
 
+def parse(name: str, text: str, problems: Problems) -> Node:
+    return read_library(name, text) if name.startswith(LIBRARY) else read_yaml(name, text, problems)
+
+
 def _references(root: Node) -> Iterator[tuple[Node, str]]:
     def listed(key: str) -> list[Node]:
         node = root.get(key)
@@ -130,7 +134,7 @@ def _gather(main: str, read: Callable[[str, int], str | bytes | None], settings:
             files[name] = decode(name, data) if isinstance(data, bytes) else normalize(data)
             if kind == "yaml":
                 # Lesser errors wait for the schema gate, which reports them along with its own.
-                root = read_yaml(name, files[name], Problems(files))
+                root = parse(name, files[name], Problems(files))
                 wanted += [(resolve(n), k, n.at) for n, k in _references(root) if isinstance(n.value, str)]
     problems.check()
     return Bundle(main, dict(sorted(files.items())), parse_settings(settings))

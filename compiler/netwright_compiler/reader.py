@@ -6,6 +6,7 @@ as they were written.
 
 import codecs
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -81,6 +82,12 @@ def decode(name: str, data: bytes) -> str:
 
 def normalize(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@lru_cache(maxsize=32)
+def read_library(name: str, text: str) -> Node:
+    """For the files that nearly every intent has. The tree is shared, and nothing changes it."""
+    return read_yaml(name, text)
 
 
 def read_yaml(name: str, text: str, problems: Problems | None = None) -> Node:

@@ -62,9 +62,9 @@ def test_a_freed_port_is_not_reused_while_a_target_may_run_it():
 
 def test_a_further_pool_renumbers_nothing():
     before = build(tight(4))
-    after = build(tight(6, services="10.120.0.0/23, 10.128.0.0/22"), before)
+    after = build(tight(6, services="10.40.0.0/23, 10.128.0.0/22"), before)
     assert moved(before, after) == set()
-    assert after.gscs["leaf5"].services == ("10.120.0.0/24",)
+    assert after.gscs["leaf5"].services == ("10.40.0.0/24",)
 
 
 @pytest.mark.parametrize(

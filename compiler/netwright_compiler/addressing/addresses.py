@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from netwright_compiler.addressing.pools import Books, Claim, Pool
 from netwright_compiler.addressing.spans import NOTATIONS, Span, covers, merged, span_of, without
+from netwright_compiler.addressing.summaries import summaries
 from netwright_compiler.diagnostics import Problems
 from netwright_compiler.gsc import Family, family_of
 from netwright_compiler.language.sections import Document
@@ -268,6 +269,7 @@ class _Family:
             if block.pinned_ranges and self._routed
         }
         self._check_ranges(pinned_ranges)
+        routed = {block: {span for span, _ in pinned_ranges.get(block, ())} for block in blocks}
         for kind, each in claims.items():
             pool = Pool(
                 f"{kind}{self._family}",
@@ -284,10 +286,10 @@ class _Family:
             others = [pin for other, its_pins in pins.items() if other != kind for pin in its_pins]
             ranges = pool.settle(each, others, pinned_ranges if kind != "management" else None)
             for block, spans in ranges.items() if kind in _ROUTED else ():
-                block.ranges += [notation.write(start, end - start) for start, end in spans]
-        for block, pinned in pinned_ranges.items():
-            texts = (notation.write(start, end - start) for (start, end), _ in pinned)
-            block.ranges += [text for text in texts if text not in block.ranges]
+                routed[block].update(spans)
+        routes = [claim for kind in _ROUTED for claim in claims.get(kind, ())]
+        for block, spans in summaries(routed, routes).items():
+            block.summaries += [notation.write(start, end - start) for start, end in spans]
 
     def _usable(self) -> list[Span]:
         """Management subnets, less their network, gateway and broadcast addresses."""

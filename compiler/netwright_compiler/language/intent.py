@@ -3,9 +3,10 @@
 import dataclasses
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeVar
 
-from netwright_compiler.bundle import LIBRARY, PRELUDE, Bundle, resolve
+from netwright_compiler.bundle import LIBRARY, PRELUDE, Bundle, parse, resolve
 from netwright_compiler.diagnostics import Problems, suggest
 from netwright_compiler.language import pins
 from netwright_compiler.language.decoding import Decoder, Section
@@ -13,7 +14,7 @@ from netwright_compiler.language.expressions import Scope
 from netwright_compiler.language.references import check_block, check_document
 from netwright_compiler.language.sections import BlockType, Document, LinkOverride, Override
 from netwright_compiler.language.values import Misread
-from netwright_compiler.reader import Node, read_yaml
+from netwright_compiler.reader import Node, read_library
 from netwright_compiler.sources import Location
 
 SCHEMA_VERSION = 1
@@ -81,8 +82,10 @@ def read_intent(bundle: Bundle, problems: Problems) -> Intent:
     decoder = Decoder(scope, problems)
     merger = _Merger(problems)
     templates: dict[str, Node] = {}
-    for root in roots.values():
-        merger.add(decoder.section(_without_block_bodies(root, templates), Document) or Document())
+    for name, root in roots.items():
+        outline = _without_block_bodies(root, templates)
+        shared = _library_document(name, bundle.files[name]) if name.startswith(LIBRARY) else None
+        merger.add(shared or decoder.section(outline, Document) or Document())
     document = merger.document()
     overrides = [(text, each, merger.places["overrides", text]) for text, each in document.overrides.items()]
     links = list(document.links)
@@ -130,7 +133,7 @@ def _files(bundle: Bundle, problems: Problems) -> Iterator[tuple[str, Node]]:
         seen.add(name)
         if name not in bundle.files:
             problems.stop("missing-file", f"the bundle lacks {name}", None, "load the intent again")
-        root = read_yaml(name, bundle.files[name], problems)
+        root = parse(name, bundle.files[name], problems)
         for reference in (root.get("imports") or Node([], root.at)).items():
             if isinstance(reference.value, str):
                 yield from visit(resolve(reference))
@@ -138,6 +141,15 @@ def _files(bundle: Bundle, problems: Problems) -> Iterator[tuple[str, Node]]:
 
     for name in (*PRELUDE, bundle.main):
         yield from visit(name)
+
+
+@lru_cache(maxsize=32)
+def _library_document(name: str, text: str) -> Document | None:
+    """None if reading it needs an intent's parameters."""
+    problems = Problems({})
+    outline = _without_block_bodies(read_library(name, text), {})
+    document = Decoder(Scope({}), problems).section(outline, Document)
+    return None if problems.count() else document
 
 
 def _check_version(root: Node, problems: Problems) -> None:

@@ -228,7 +228,7 @@ Mtu = Annotated[int, whole(1280, 16_000)]
 Name = Annotated[str, _shaped(_WORD, "edge-1", r"[a-z][a-z0-9_.-]{0,62}", lower=True)]
 # The index follows a group's name, so the name cannot end in a digit.
 GroupName = Annotated[
-    str, _shaped(f"{_WORD} that ends in a letter", "rack", r"([a-z][a-z0-9-]{0,30})?[a-z]", lower=True)
+    str, _shaped(f"{_WORD} that ends in a letter", "edge", r"([a-z][a-z0-9-]{0,30})?[a-z]", lower=True)
 ]
 BlockName = Annotated[str, _shaped(_WORD, "pod or pod@2", r"[a-z][a-z0-9-]{0,31}(@[0-9.]{1,9})?", lower=True)]
 Label = Annotated[str, _shaped(_WORD, "100g-dr", r"[a-z0-9][a-z0-9_.-]{0,62}", lower=True)]

@@ -14,6 +14,26 @@ hardware:
   sw-512x400g: {<<: *400g, cages: 512}
   sw-64x800g: {cages: 64, speeds: [800G, 400G], lanes: 8, breakouts: [2x400G, 4x200G, 8x100G]}
 
+  # Real models, less their 10G and 25G side ports. Each source is a file in github.com/sonic-net/sonic-buildimage.
+  arista-7060cx-32s:
+    cages: 32
+    speeds: [100G, 40G]
+    lanes: 4
+    breakouts: [2x50G, 4x25G, 4x10G]
+    source: device/arista/x86_64-arista_7060_cx32s/platform.json
+  nvidia-sn4700:
+    cages: 32
+    speeds: [400G, 200G, 100G, 40G]
+    lanes: 8
+    breakouts: [2x200G, 4x100G, 4x50G, 4x25G, 4x10G]
+    source: device/mellanox/x86_64-mlnx_msn4700-r0/platform.json
+  nvidia-sn5600:
+    cages: 64
+    speeds: [800G, 400G, 200G, 100G]
+    lanes: 8
+    breakouts: [2x400G, 4x200G, 4x100G, 4x50G, 4x25G]
+    source: device/mellanox/x86_64-nvidia_sn5600-r0/platform.json
+
 media:
   # A medium without a connector has its transceivers built in, and cannot pass a patch panel.
   # Reaches are the nominal ones of each optic's kind; check them against the parts that you buy.

@@ -84,6 +84,8 @@ class _Panel:
         self._keep(entries(ledger.restored, device.path, _TABLE), held, True)
 
         freed = {_read(text)[0] for text in (*before.values(), *ledger.before(device.path, _FREED))}
+        if ledger.before(device.path, _HARDWARE).get("model") != device.settings.hardware:
+            freed.clear()
         vacancies: dict[tuple[str, int], Iterator[Place]] = {}
         for end in ends:
             if not end.cage:
@@ -262,6 +264,8 @@ def _read(text: str) -> tuple[Place, tuple[int, int] | None]:
     port, _, mode = text.partition(" ")
     (cage, _, lane), (split, _, speed) = port.partition("/"), mode.partition("x")
     try:
+        if int(cage) < 1 or int(lane or 0) < 0:
+            raise ValueError(text)
         return (int(cage), int(lane or 0)), (int(split), int(speed)) if mode else None
     except ValueError:
         raise damaged(f"the allocations hold {text[:60]!r} among their ports") from None

@@ -16,14 +16,8 @@ from netwright_compiler.topology.selectors import Selectors
 def mark_aggregators(topology: Topology, selectors: Selectors) -> None:
     for block in topology.blocks:
         if (entry := block.type.aggregate) and entry.when:
-            # A range that is just one route needs no aggregate, and would never have a longer route inside.
-            routes = {
-                prefix for d in block.all_devices() for prefix in (*d.loopbacks, *d.services, *d.virtual_ips)
-            }
             for device in selectors.devices(entry.by, entry.where("by"), block):
-                device.aggregates += [
-                    p for p in block.ranges if p not in routes and p not in device.aggregates
-                ]
+                device.aggregates += [prefix for prefix in block.summaries if prefix not in device.aggregates]
 
 
 def _has_backup(block: Block) -> bool:

@@ -29,7 +29,7 @@ class Block:
     pinned_asn: tuple[int, Location] | None = None
     pinned_ranges: list[tuple[Network, Location]] = field(default_factory=list)
     asn: int = 0
-    ranges: list[str] = field(default_factory=list)  # of loopbacks and services
+    summaries: list[str] = field(default_factory=list)  # the aggregates that stand for its routes
 
     @property
     def holder(self) -> str:
