@@ -6,12 +6,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from netwright_compiler import reader
-from netwright_compiler.allocations import Allocations
 from netwright_compiler.bundle import Bundle, bundle_of, load_bundle
 from netwright_compiler.diagnostics import IntentError
 from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_compiler.gsc import Frozen, Gsc
 from netwright_compiler.pipeline import Compiled, compile_network
+from netwright_controller.changes.snapshot import Snapshot
 from netwright_controller.inventory import pin_files, pins
 from netwright_controller.inventory.files import replace_file
 from netwright_controller.inventory.selection import head_of, select
@@ -35,7 +35,7 @@ class Adoption(Frozen, omit_defaults=False):
     unadopted: tuple[str, ...]  # the network's other switches that have no record on this target
     cables: int  # that were pinned
     written: tuple[str, ...]
-    displace: bool  # whether the intent now has `displace`, which is needed for one submission
+    unguarded: bool  # whether the index has `displace` or `retired`, which are needed for one submission
     notes: tuple[str, ...]  # what the pins could not capture
 
 
@@ -63,9 +63,9 @@ def adopt(
     found = pins.derive(
         planned.model, {name: site.target.adapt(gsc) for name, gsc in planned.gscs.items()}, seen
     )
-    on_disk = (pin_files.SWITCHES, pin_files.CABLES)
-    old = {name: _text(intent.parent / name) for name in on_disk if (intent.parent / name).exists()}
-    files, pinned = _with_pins(bundle, pin_files.tables(old, found, seen), head.allocations)
+    paths = {name: intent.parent / name for name in (pin_files.SWITCHES, pin_files.CABLES)}
+    old = {name: reader.decode(name, path.read_bytes()) for name, path in paths.items() if path.exists()}
+    files, pinned = _with_pins(bundle, pin_files.tables(old, found, seen), head)
     _refuse_to_move(planned, pinned, [name for name, each in standings.items() if each.runs.config])
     notes += found.notes
     for name, each in seen.items():
@@ -77,14 +77,14 @@ def adopt(
 
     adopted = record_baseline(site, {name: pinned.gscs[name] for name in chosen})
     written = [name for name, text in files.items() if text != {**bundle.files, **old}.get(name)]
-    for name in written:  # the intent comes last, so that it never names a table which is not there
+    for name in written:  # the intent comes last, so that it never names a file which is not there
         path = intent.parent / name
         windows = path.exists() and b"\r" in path.read_bytes()
         replace_file(path, files[name].replace("\n", "\r\n") if windows else files[name])
     others = tuple(name for name in pinned.gscs if name not in standings and name not in seen)
-    displace = reader.read_yaml(bundle.main, files[bundle.main]).get("displace") is not None
+    unguarded = files[pin_files.INDEX] != pin_files.index((), displace=False)
     return Adoption(
-        site.name, adopted, tuple(managed), others, len(found.cables), tuple(written), displace, tuple(notes)
+        site.name, adopted, tuple(managed), others, len(found.cables), tuple(written), unguarded, tuple(notes)
     )
 
 
@@ -125,20 +125,25 @@ def _read(site: Site, planned: Compiled, chosen: Sequence[str]) -> tuple[dict[st
     return seen, sorted(notes)
 
 
-def _with_pins(
-    bundle: Bundle, tables: Mapping[str, str], previous: Allocations
-) -> tuple[dict[str, str], Compiled]:
-    """`displace` turns a guard off, so it is added only if the pins do not compile without it."""
+def _with_pins(bundle: Bundle, tables: Mapping[str, str], head: Snapshot) -> tuple[dict[str, str], Compiled]:
+    """`displace` turns a guard off, so it is written only if the pins do not compile without it."""
+    intent = pin_files.importing_index(bundle.files[bundle.main])
 
-    def attempt(*, displace: bool) -> tuple[dict[str, str], Compiled]:
-        files = {**tables, bundle.main: pin_files.naming_tables(bundle.files[bundle.main], displace=displace)}
-        pinned = bundle_of(bundle.own_files() | files, bundle.params, main=bundle.main)
-        return files, compile_network(pinned, previous)
+    def files(retired: Sequence[str] = ()) -> dict[str, str]:
+        return {**tables, pin_files.INDEX: pin_files.index(retired, displace=displace), bundle.main: intent}
 
+    def compiled() -> Compiled:
+        pinned = bundle_of(bundle.own_files() | files(), bundle.params, main=bundle.main)
+        return compile_network(pinned, head.allocations)
+
+    displace = False
     try:
-        return attempt(displace=False)
+        pinned = compiled()
     except IntentError:
-        return attempt(displace=True)
+        displace = True
+        pinned = compiled()
+    gone = set(head.model.prefixes) - set(pinned.model.prefixes)
+    return files(sorted({each.prefix for each in gone if each.switch in pinned.gscs})), pinned
 
 
 def _refuse_to_move(planned: Compiled, pinned: Compiled, managed: Sequence[str]) -> None:
@@ -155,7 +160,3 @@ def _refuse_to_move(planned: Compiled, pinned: Compiled, managed: Sequence[str])
 
 def _own_numbers(gsc: Gsc) -> tuple[object, ...]:
     return gsc.loopbacks, gsc.services, gsc.management.addresses, gsc.bgp.asn if gsc.bgp else 0
-
-
-def _text(path: Path) -> str:
-    return reader.decode(path.name, path.read_bytes())

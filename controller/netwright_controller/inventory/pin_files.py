@@ -1,8 +1,9 @@
-"""The two tables that `adopt` keeps beside the intent, and the lines of the intent that name them."""
+"""The files that `adopt` keeps beside the intent: two tables, and an index that the intent imports."""
 
 import csv
 import io
 import json
+import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from typing import cast
 
@@ -11,6 +12,7 @@ import yaml
 from netwright_compiler.errors import BadInput
 from netwright_controller.inventory.pins import Pins, Row
 
+INDEX = "pins/adopted.yaml"
 SWITCHES = "pins/adopted-switches.csv"
 CABLES = "pins/adopted-cables.csv"
 _COLUMNS = {
@@ -27,38 +29,41 @@ def tables(old: Mapping[str, str], pins: Pins, read: Collection[str]) -> dict[st
     return {SWITCHES: _text(SWITCHES, switches + pins.switches), CABLES: _text(CABLES, cables + pins.cables)}
 
 
-def naming_tables(intent: str, *, displace: bool) -> str:
-    """The intent with both tables under `pins`. No other character moves, so its comments stay."""
-    root, entries = _parsed(intent)
-    listed = entries.get("pins")
-    if listed is None:
-        intent = _with_entry(intent, root, "pins", json.dumps([SWITCHES, CABLES]))
-    else:
-        items = listed.value if isinstance(listed, yaml.SequenceNode) else [listed]
-        absent = [name for name in _COLUMNS if name not in [item.value for item in items]]
-        start, end = listed.start_mark.index, listed.end_mark.index
-        if absent and isinstance(listed, yaml.SequenceNode) and not listed.flow_style:
-            indent = " " * listed.start_mark.column
-            intent = intent[:start] + "".join(f"- {name}\n{indent}" for name in absent) + intent[start:]
-        elif absent:
-            names = [item.value for item in items if item.value not in ("", "~", "null")]
-            intent = intent[:start] + " " * (start == end) + json.dumps(names + absent) + intent[end:]
-    root, entries = _parsed(intent)
-    return _with_entry(intent, root, "displace", "true") if displace and "displace" not in entries else intent
+def index(retired: Sequence[str], *, displace: bool) -> str:
+    lines = [
+        "# Written by `netwright adopt`, which writes it anew each time.",
+        f"pins: [{', '.join(posixpath.basename(name) for name in _COLUMNS)}]",
+    ]
+    if displace or retired:
+        lines += [
+            "",
+            "# The rest gives up planned values that no switch ever ran. It turns two guards off,",
+            "# so delete it once these pins have been accepted.",
+            *(["displace: true"] if displace else []),
+            *(["retired:", *(f'  - "{prefix}"' for prefix in retired)] if retired else []),
+        ]
+    return "\n".join(lines) + "\n"
 
 
-def _parsed(intent: str) -> tuple[yaml.MappingNode, dict[str, yaml.Node]]:
+def importing_index(intent: str) -> str:
+    """The intent with the index among its `imports`. Nothing else is rewritten, so its comments stay."""
     root = cast(yaml.MappingNode, yaml.compose(intent, yaml.BaseLoader))
-    return root, {key.value: value for key, value in root.value}
-
-
-def _with_entry(intent: str, root: yaml.MappingNode, key: str, value: str) -> str:
-    if root.flow_style:
+    listed = next((value for key, value in root.value if key.value == "imports"), None)
+    if listed is None and root.flow_style:
         at = root.value[0][0].start_mark.index
-        return f'{intent[:at]}"{key}": {value}, {intent[at:]}'
-    head, tail = intent[: root.end_mark.index].rstrip(" "), intent[root.end_mark.index :]
-    start = "" if head.endswith("\n") else "\n"
-    return f"{head}{start}{' ' * root.start_mark.column}{key}: {value}\n{tail}"
+        return f'{intent[:at]}"imports": ["{INDEX}"], {intent[at:]}'
+    if listed is None:
+        head, tail = intent[: root.end_mark.index].rstrip(" "), intent[root.end_mark.index :]
+        gap = "" if head.endswith("\n") else "\n"
+        return f"{head}{gap}{' ' * root.start_mark.column}imports: [{INDEX}]\n{tail}"
+    items = listed.value if isinstance(listed, yaml.SequenceNode) else [listed]
+    names = [item.value for item in items if item.value not in ("", "~", "null")]
+    if INDEX in map(posixpath.normpath, names):
+        return intent
+    start, end = listed.start_mark.index, listed.end_mark.index
+    if isinstance(listed, yaml.SequenceNode) and not listed.flow_style:
+        return f"{intent[:start]}- {INDEX}\n{' ' * listed.start_mark.column}{intent[start:]}"
+    return intent[:start] + " " * (start == end) + json.dumps([*names, INDEX]) + intent[end:]
 
 
 def _rows(name: str, files: Mapping[str, str]) -> list[Row]:
@@ -68,7 +73,7 @@ def _rows(name: str, files: Mapping[str, str]) -> list[Row]:
         raise BadInput(
             "bad-csv",
             f"{name} no longer has just the columns {','.join(_COLUMNS[name])}",
-            help="give it another name, also under `pins` in the intent; `adopt` then starts a new one",
+            help="give it another name, and list that under `pins` in the intent",
         )
     return rows
 

@@ -3,7 +3,7 @@ import yaml
 
 from netwright_compiler.errors import BadInput
 from netwright_controller.inventory import pin_files
-from netwright_controller.inventory.pin_files import CABLES, SWITCHES
+from netwright_controller.inventory.pin_files import CABLES, INDEX, SWITCHES
 from netwright_controller.inventory.pins import Pins
 
 
@@ -13,23 +13,22 @@ from netwright_controller.inventory.pins import Pins
         ("network: dc1  # über\n", []),
         ("network: dc1  # über", []),
         ("---\n  network: dc1  # über\n...\n", []),
-        ("network: dc1  # über\npins:\n", []),
-        ("pins: null\nnetwork: dc1  # über\n", []),
-        ("pins: ours.csv\nnetwork: dc1  # über\n", ["ours.csv"]),
-        ("network: dc1  # über\npins: [ours.csv,\n  'a b.csv']\n", ["ours.csv", "a b.csv"]),
-        ("pins:\n  - ours.csv  # über\nnetwork: dc1\n", ["ours.csv"]),
-        (f"pins:\n- {CABLES}  # über\nnetwork: dc1\n", []),
+        ("network: dc1  # über\nimports:\n", []),
+        ("imports: null\nnetwork: dc1  # über\n", []),
+        ("imports: ours.yaml\nnetwork: dc1  # über\n", ["ours.yaml"]),
+        ("network: dc1  # über\nimports: [ours.yaml,\n  'a b.yaml']\n", ["ours.yaml", "a b.yaml"]),
+        ("imports:\n  - ours.yaml  # über\nnetwork: dc1\n", ["ours.yaml"]),
+        (f"imports:\n- ./{INDEX}  # über\nnetwork: dc1\n", []),
         ('{\n  "network": "dc1"\n}  # über\n', []),
     ],
 )
-def test_the_tables_join_the_intents_pins_however_it_is_written(intent, others):
-    edited = pin_files.naming_tables(intent, displace=True)
+def test_the_index_joins_the_intents_imports_however_they_are_written(intent, others):
+    edited = pin_files.importing_index(intent)
     document = yaml.safe_load(edited)
-    assert sorted(document.pop("pins")) == sorted([SWITCHES, CABLES, *others])
-    assert document == {"network": "dc1", "displace": True}
+    assert sorted(name.removeprefix("./") for name in document.pop("imports")) == sorted([INDEX, *others])
+    assert document == {"network": "dc1"}
     assert "# über" in edited
-    assert pin_files.naming_tables(edited, displace=True) == edited
-    assert "displace" not in pin_files.naming_tables(intent, displace=False)
+    assert pin_files.importing_index(edited) == edited
 
 
 def cable(a, port):
