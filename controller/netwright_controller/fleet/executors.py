@@ -1,5 +1,6 @@
 """The executor seam: `concurrent.futures.Executor`, from a local process pool or from a Dask scheduler."""
 
+import functools
 import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,7 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from netwright_compiler.errors import BadInput, NetwrightError
 
@@ -67,6 +68,16 @@ def _local(processes: int | None) -> Iterator[Executor]:
             ) from None
 
 
+class _Standard(Executor):
+    """Dask's own `map` takes no iterators, and its `submit` looks for tasks inside the arguments."""
+
+    def __init__(self, dask: Executor) -> None:
+        self._dask = dask
+
+    def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        return self._dask.submit(functools.partial(fn, *args, **kwargs))
+
+
 @contextmanager
 def _dask(scheduler: str) -> Iterator[Executor]:
     try:
@@ -84,7 +95,7 @@ def _dask(scheduler: str) -> Iterator[Executor]:
         except TimeoutError:
             raise NetwrightError("dask", f"the scheduler at {scheduler} has no workers", help=help) from None
         try:
-            yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+            yield _Standard(client.get_executor(pure=False))  # type: ignore[no-untyped-call]
         except KilledWorker:
             message = "one job has killed several Dask workers in turn, perhaps for lack of memory"
             raise NetwrightError("worker-lost", message, help="raise the workers' --memory-limit") from None
