@@ -8,10 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from netwright_controller.workspace import Workspace
 from netwright_lab import faults, prerequisites, probes
 from netwright_lab.containerlab.topology import FRR_IMAGE
 from netwright_lab.lab import Lab
 from netwright_lab.processes import run, wait_until
+from netwright_twin.emulation import routers
+from netwright_twin.engine import Network
 from tests.lab.containerlab import replies
 from tests.lab.containerlab.session import run_session
 from tests.lab.fixtures import network, pair, reachable
@@ -76,3 +79,22 @@ def test_an_interrupted_deploy_leaves_no_container(tmp_path, interrupt):
         process.wait()
     wait_until(lambda: not containers(tmp_path), "the containers to go", timeout=600)
     Lab.down_in(tmp_path)
+
+
+def test_a_fabric_takes_a_rollout(netwright):
+    netwright("init", "leaf-spine", ".", "--set", "spines=2", "--set", "leaves=2")
+    # Generous timers, so that it also passes in an emulated machine.
+    with (netwright.folder / "intent.yaml").open("a") as intent:
+        intent.write("routing: {keepalive: 100, hold: 600}\n")
+    rules = "targets: {lab: {timer: 1800, settle: 600, parallel: 1}}\n"
+    network_name = Workspace.find(netwright.folder).network
+    (netwright.folder / "netwright.yaml").write_text(f"network: {network_name}\n{rules}")
+    netwright("submit", "intent.yaml", "-m", "first")
+    assert netwright.json("lab", "up", "--backend", "containerlab")["backend"] == "containerlab"
+    with Lab.attach(netwright.folder / ".netwright" / "lab") as lab:
+        assert netwright.json("rollout", 1, "--target", "lab")["state"] == "completed"
+        gscs = dict(Workspace.find(netwright.folder).changes.snapshot(1).gscs.items())
+        assert list(routers.differences(routers.settle(lab, Network(gscs)), Network(gscs))) == []
+        for near, far in zip(gscs["leaf1"].loopbacks, gscs["leaf2"].loopbacks, strict=True):
+            assert probes.ping(lab, "leaf1", far.partition("/")[0], near.partition("/")[0])
+    assert containers(lab.folder) == []
