@@ -1,8 +1,16 @@
 """Asking a switch's platform what a change of GSC would do to its traffic."""
 
+from collections.abc import Hashable
+
+from msgspec.structs import replace
+
 from netwright_compiler.gsc import Gsc
 from netwright_vendors import registry
 from netwright_vendors.platform import Impact
+
+_POLICY_FIELDS = ("policies", "prefix_lists", "community_lists", "as_path_lists")
+_REMEMBERED = 4096
+_by_policy_edit: dict[Hashable, Impact] = {}
 
 
 def platform_impact(old: Gsc, new: Gsc) -> Impact:
@@ -14,5 +22,26 @@ def platform_impact(old: Gsc, new: Gsc) -> Impact:
         or old.serial not in ("", new.serial)
     ):
         return Impact.RELOAD
-    platform = registry.platform(new.platform)
-    return platform.diff(platform.render(old), platform.render(new), new.unmanaged).impact
+    edit = _policy_edit(old, new)
+    impact = _by_policy_edit.get(edit)
+    if impact is None:
+        platform = registry.platform(new.platform)
+        impact = platform.diff(platform.render(old), platform.render(new), new.unmanaged).impact
+        if edit is not None and len(_by_policy_edit) < _REMEMBERED:
+            _by_policy_edit[edit] = impact
+    return impact
+
+
+def _policy_edit(old: Gsc, new: Gsc) -> Hashable | None:
+    """What an edit of policies and peer groups alone consists of, and None for any other.
+
+    It changes the same lines on thousands of switches, so the platform need only be asked about one.
+    """
+    if not (old.bgp and new.bgp):
+        return None
+    fields = {field: getattr(new, field) for field in _POLICY_FIELDS}
+    if replace(old, bgp=replace(old.bgp, groups=new.bgp.groups), **fields) != new:
+        return None
+    before, after = ({item for field in _POLICY_FIELDS for item in getattr(gsc, field)} for gsc in (old, new))
+    context = (new.platform, new.role, new.snippets, new.unmanaged, new.bgp.families)
+    return *context, old.bgp.groups, new.bgp.groups, frozenset(before - after), frozenset(after - before)

@@ -12,11 +12,13 @@ from msgspec.structs import replace
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.model import Model
 from netwright_controller.listing import folded
+from netwright_controller.planning.jobs import in_service
 from netwright_controller.planning.plan import Wave
 from netwright_twin.engine import Failures, Network
 from netwright_twin.transition import Invariant
 
 EVERY_SUBSET_UP_TO = 4  # switches in a wave; a larger one has its partial states sampled
+_FIRST_BUILD = "none: nothing was running"
 
 
 class Unsafe(Exception):
@@ -31,10 +33,13 @@ class Judge:
 
     def __init__(self, before: Network, after: Network, model: Model) -> None:
         self._invariant = Invariant(before, after, model)
+        self._idle = not any(map(in_service, before.gscs.values()))
         self.states_checked = 0
 
     def wave(self, network: Network, wave: Wave, gscs: Mapping[str, Gsc]) -> tuple[Network, str]:
         """The network after the wave, and which states were checked. Raises `Unsafe`."""
+        if self._idle:
+            return network, _FIRST_BUILD
         moves = {move.switch: gscs[move.gsc] for move in wave.moves}
         step = f"the {wave.action} of {folded(wave.switches)}"
         done = network.changed(moves)
@@ -76,6 +81,8 @@ class Guard:
         self, wave: Wave, state: Mapping[str, Gsc], gscs: Mapping[str, Gsc], failures: Failures
     ) -> str | None:
         """What the wave would break, if anything, starting from `state`."""
+        if wave.checked == _FIRST_BUILD:
+            return None
         self._after = self._after or Network(self._goal)
         now = self._after.becoming(state, failures)
         try:

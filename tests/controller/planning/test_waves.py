@@ -1,6 +1,8 @@
 """Canaries, growth and failure domains, for changes that disturb nothing."""
 
+from netwright_controller.planning.impact import platform_impact
 from netwright_controller.planning.safety import EVERY_SUBSET_UP_TO
+from netwright_vendors import registry
 
 NTP = "management: {ntp: [192.0.2.1]}\n"
 LARGE = {"pods": 3, "racks": 8, "planes": 4, "spines": 4}
@@ -75,3 +77,16 @@ def test_a_rename_cuts_nothing_off(passage):
     assert {wave.action for wave in change.waves} == {"change"}
     assert change.planned.plan.outages == ()
     assert change.arrives()
+
+
+def test_a_remembered_impact_is_the_one_that_each_switchs_own_diff_has(passage):
+    edit = "policies:\n  own: [{include: from-upper}]\npeerings:\n  - {between: [leaf, spine], import: {leaf: own}}\n"
+    mixed = "overrides:\n  leaf[1-2]: {platform: fboss}\n"
+    change = passage("leaf-spine", old=mixed, new=mixed + edit)
+    impacts = []
+    for name in ("leaf1", "leaf2", "leaf3", "leaf4"):
+        old, new = change.before.gscs[name], change.after.gscs[name]
+        platform = registry.platform(new.platform)
+        impacts.append(platform_impact(old, new))
+        assert impacts[-1] == platform.diff(platform.render(old), platform.render(new)).impact
+    assert len(set(impacts)) == 2
