@@ -3,6 +3,8 @@ BIN := .venv/bin
 LAB_PACKAGES := frr frr-pythontools openssh-server openssh-client nftables iputils-ping iproute2 lldpd procps
 TEST_PACKAGES := git postgresql chromium
 PYTEST_ARGS ?=
+# The tests start hundreds of processes, and each would otherwise compile the sources again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint sweep bench docs lock lab-packages test-packages
 

@@ -1,1 +1,32 @@
-"""The public Python API."""
+"""Netwright's Python API. The names here and in `netwright.platforms` are public; all others may change."""
+
+from netwright._building import Build, compile, verify
+from netwright._network import Network
+from netwright_compiler.errors import BadInput, NeedsOperator, NetwrightError
+from netwright_compiler.gsc import Gsc
+from netwright_compiler.model import Model
+from netwright_controller.changes.ledger import Change
+from netwright_controller.changes.recording import Outcome
+from netwright_controller.history.diffs import Diff
+from netwright_controller.rollout.status import Status
+from netwright_controller.rollout.views import PlanView, RolloutView
+from netwright_twin.report import Report
+
+__all__ = [
+    "BadInput",
+    "Build",
+    "Change",
+    "Diff",
+    "Gsc",
+    "Model",
+    "NeedsOperator",
+    "Network",
+    "NetwrightError",
+    "Outcome",
+    "PlanView",
+    "Report",
+    "RolloutView",
+    "Status",
+    "compile",
+    "verify",
+]

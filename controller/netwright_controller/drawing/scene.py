@@ -1,4 +1,4 @@
-"""What a picture of one block shows: its switches and inner blocks, folded until they fit, and their links."""
+"""What a picture of one block shows: its switches and inner blocks, folded to fit, and their links."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable

@@ -1,0 +1,48 @@
+"""Compiling and verifying, which need no workspace."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from netwright_compiler.allocations import Allocations
+from netwright_compiler.bundle import load_bundle
+from netwright_compiler.gsc import Gsc
+from netwright_compiler.model import Model
+from netwright_compiler.pipeline import compile_network
+from netwright_controller.changes.checks import known_engine
+from netwright_twin import verify as twin
+from netwright_twin.report import Engine, Report
+from netwright_vendors.rendering import render_all
+
+Params = Mapping[str, str | int | bool]
+
+
+@dataclass(frozen=True)
+class Build:
+    """What an intent compiles to. GSCs and configs are by hostname, and a config is file name to text."""
+
+    model: Model
+    gscs: Mapping[str, Gsc]
+    configs: Mapping[str, Mapping[str, str]]
+    allocations: bytes
+
+
+def compile(
+    intent: Path | str,
+    *,
+    params: Params | None = None,
+    platform: str | None = None,
+    allocations: bytes | None = None,
+) -> Build:
+    """Compiles an intent file. With an earlier build's `allocations`, nothing that survives moves."""
+    bundle = load_bundle(intent, params)
+    previous = None if allocations is None else Allocations.decode(allocations)
+    compiled = compile_network(bundle, previous, platform=platform)
+    configs = render_all(compiled.gscs, compiled.sources, bundle.files)
+    return Build(compiled.model, compiled.gscs, configs, compiled.allocations.encode())
+
+
+def verify(intent: Path | str, *, params: Params | None = None, engine: Engine = "builtin") -> Report:
+    """Runs the twin's checks on an intent file."""
+    compiled = compile_network(load_bundle(intent, params))
+    return twin.verify(compiled.model, compiled.gscs, sources=compiled.sources, engine=known_engine(engine))

@@ -1,0 +1,98 @@
+"""A workspace's network, with one method for each command that a pipeline needs."""
+
+from collections.abc import Collection
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Self
+
+from netwright._building import Build, Params
+from netwright_controller.changes import checks, creation, working_copy
+from netwright_controller.changes.ledger import Change
+from netwright_controller.changes.recording import Outcome
+from netwright_controller.history import diffs
+from netwright_controller.planning.preview import preview
+from netwright_controller.rollout import application
+from netwright_controller.rollout.application import PlanView, RolloutView, Site, Status
+from netwright_controller.store import local_actor
+from netwright_controller.workspace import Workspace
+from netwright_twin.report import Engine, Report
+
+
+class Network:
+    """The network of the workspace that holds `folder`. Events name the same actor as the command line."""
+
+    def __init__(self, folder: Path | str = ".") -> None:
+        self._opened = Workspace.find(Path(folder))
+
+    @classmethod
+    def init(cls, design: str, folder: Path | str, *, params: Params | None = None) -> Self:
+        """Makes a workspace in `folder`, with a shipped design as its intent.yaml."""
+        return cls(creation.init(design, Path(folder), params).root)
+
+    @property
+    def head(self) -> int:
+        """The accepted change that the next one builds on; 0 before the first."""
+        return self._opened.changes.head()
+
+    def submit(self, intent: Path | str, message: str, *, params: Params | None = None) -> Outcome:
+        """Records an intent file. A change that fails a gate is returned as `rejected`, not raised."""
+        return working_copy.submit_file(self._opened, Path(intent), message, local_actor(), params)
+
+    def changes(self, *, limit: int = 50, before: int | None = None) -> list[Change]:
+        """Lists changes, newest first."""
+        return self._opened.changes.page(limit, before)
+
+    def build(self, change: int) -> Build:
+        """Reads what an accepted change built, as it was stored."""
+        stored = self._opened.changes.snapshot(self._opened.changes.accepted(change).change)
+        return Build(stored.model, stored.gscs, stored.configs, stored.allocations.encode())
+
+    def diff(self, change: int) -> diffs.Diff:
+        """Compares a change with its parent, at all four levels."""
+        return diffs.diff(self._opened.store, change)
+
+    def check(self, change: int, engine: Engine) -> Report:
+        """Runs an engine of the twin on a change, and records the result."""
+        return checks.run_checks(self._opened.store, change, engine, local_actor())
+
+    def plan(self, change: int, target: str | None = None) -> PlanView:
+        """Plans from what `target` runs or, without one, from the change's parent."""
+        if target is None:
+            return preview(self._opened.changes, change)
+        with self._site(target) as site:
+            return application.plan_view(site.store, application.prepare(site, change), site.rules)
+
+    def approve(self, change: int, target: str, *, plan: str = "") -> PlanView:
+        """Approves the plan with that digest; by default the newest."""
+        rules = application.rules_of(self._opened.reread(), target)
+        return application.approve(self._opened.store, rules, target, change, local_actor(), plan)
+
+    def rollout(
+        self, change: int, target: str, *, plan: str = "", accept: Collection[str] = ()
+    ) -> RolloutView:
+        """Returns once the rollout has completed, rolled back, paused or been refused."""
+        with self._site(target) as site:
+            return application.rollout(site, change, accept=accept, plan=plan)
+
+    def pause(self, target: str) -> RolloutView:
+        """Stops a rollout that any thread or process runs."""
+        with self._site(target) as site:
+            return application.pause(site)
+
+    def resume(self, target: str) -> RolloutView:
+        """Goes on with a paused rollout, or takes over from a controller that has died."""
+        with self._site(target) as site:
+            return application.resume(site)
+
+    def abort(self, target: str) -> RolloutView:
+        """Takes every switch back to what it ran before the rollout."""
+        with self._site(target) as site:
+            return application.abort(site)
+
+    def status(self, target: str) -> Status:
+        """Reads the switches, and says which version each runs."""
+        with self._site(target) as site:
+            return application.status(site)
+
+    def _site(self, target: str) -> AbstractContextManager[Site]:
+        return application.open_site(self._opened.reread(), target, local_actor())

@@ -1,0 +1,36 @@
+"""What a package needs in order to add a platform under the entry point group `netwright.platforms`."""
+
+from netwright_compiler.gsc import Gsc, Hardware, Port
+from netwright_vendors.device import (
+    Device,
+    DeviceError,
+    Endpoint,
+    Identity,
+    LldpNeighbor,
+    PendingCommit,
+    PortState,
+    SessionState,
+)
+from netwright_vendors.platform import Capabilities, Config, ConfigDiff, Impact, Platform, Unrenderable
+from netwright_vendors.secrets import placeholder
+
+__all__ = [
+    "Capabilities",
+    "Config",
+    "ConfigDiff",
+    "Device",
+    "DeviceError",
+    "Endpoint",
+    "Gsc",
+    "Hardware",
+    "Identity",
+    "Impact",
+    "LldpNeighbor",
+    "PendingCommit",
+    "Platform",
+    "Port",
+    "PortState",
+    "SessionState",
+    "Unrenderable",
+    "placeholder",
+]

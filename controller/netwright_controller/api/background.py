@@ -1,0 +1,63 @@
+"""Rollouts that go on after the request that began them has been answered."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from netwright_compiler.errors import NetwrightError
+from netwright_controller.rollout.application import RolloutView, Site, open_site, progress
+from netwright_controller.store import Actor, Record
+from netwright_controller.workspace import Workspace
+
+_logger = logging.getLogger("netwright.rollout")
+
+
+class Background:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._running: dict[threading.Thread, threading.Event] = {}
+
+    def begin(
+        self, workspace: Workspace, target: str, actor: Actor, work: Callable[[Site], RolloutView]
+    ) -> RolloutView:
+        """Returns once `work` has taken the target's lease, or has ended without it."""
+        answer: Future[RolloutView] = Future()
+        interrupt = threading.Event()
+
+        def watch(record: Record) -> None:
+            if record.topic in ("rollout.started", "rollout.resumed") and not answer.done():
+                answer.set_result(progress(workspace.store, target))
+
+        def run() -> None:
+            try:
+                with open_site(workspace, target, actor) as site:
+                    site.watch, site.interrupt = watch, interrupt
+                    outcome = work(site)
+                if not answer.done():
+                    answer.set_result(outcome)
+            except BaseException as error:
+                if not answer.done():
+                    answer.set_exception(error)
+                elif isinstance(error, NetwrightError):
+                    _logger.error("The rollout to %s was interrupted: %s", target, error.render())
+                else:
+                    raise
+            finally:
+                with self._lock:
+                    del self._running[thread]
+
+        thread = threading.Thread(target=run, name=f"rollout to {target}")
+        with self._lock:
+            self._running[thread] = interrupt
+            thread.start()
+        return answer.result()
+
+    def stop(self) -> None:
+        """Pauses each rollout as Ctrl-C would, so that no timer is left armed."""
+        with self._lock:
+            running = dict(self._running)
+        for interrupt in running.values():
+            interrupt.set()
+        for thread in running:
+            thread.join()

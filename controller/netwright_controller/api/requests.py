@@ -1,0 +1,39 @@
+"""What the routes share: the workspace being served, and the forms of parameters and bodies."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Self
+
+from fastapi import Depends, Path, Query, Request
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+
+from netwright_controller.workspace import Workspace
+
+LARGEST_NUMBER = 2**31 - 1
+
+
+def _workspace(request: Request) -> Workspace:
+    served: Workspace = request.app.state.workspace
+    return served.reread()
+
+
+def _in_utc(time: datetime | None) -> datetime | None:
+    if time is None:
+        return None
+    if not 1970 < time.year < 9999:
+        raise ValueError("the year is out of range")
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Moment = Annotated[datetime | None, AfterValidator(_in_utc), Query(description="ISO 8601; UTC by default.")]
+Served = Annotated[Workspace, Depends(_workspace)]
+Number = Annotated[int, Path(ge=1, le=LARGEST_NUMBER, description="The change.")]
+Limit = Annotated[int, Query(ge=1, le=1000, description="The most entries on the page.")]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    @model_validator(mode="after")
+    def _is_unicode(self) -> Self:
+        self.model_dump_json()  # raises a ValueError for half of a surrogate pair
+        return self

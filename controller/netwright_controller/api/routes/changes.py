@@ -1,0 +1,129 @@
+"""Submitting changes, and reading what each did."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Header, Query, Response
+from pydantic import Field
+
+from netwright_compiler.diagnostics import Diagnostic
+from netwright_compiler.gsc import Frozen
+from netwright_controller.api.access import Author
+from netwright_controller.api.replies import Page, Problem, reply, returns
+from netwright_controller.api.requests import LARGEST_NUMBER, Body, Limit, Moment, Number, Served
+from netwright_controller.changes import checks, submission
+from netwright_controller.changes.events import Counts
+from netwright_controller.changes.ledger import Change
+from netwright_controller.history import diffs, showing
+from netwright_twin.report import CheckResult, Result
+
+router = APIRouter(prefix="/changes", tags=["changes"])
+
+
+class Submission(Body):
+    files: dict[str, str] = Field(description="The intent and all that it imports, by relative path.")
+    message: str
+    main: str = "intent.yaml"
+    params: dict[str, str] = Field(default_factory=dict, description="As `--set` gives them.")
+    base: int | None = Field(
+        None,
+        ge=0,
+        le=LARGEST_NUMBER,
+        description="The change that was edited. Refused if the head has moved.",
+    )
+
+
+class Findings(Frozen):
+    engine: str
+    result: Result
+    checks: tuple[CheckResult, ...]
+    not_modelled: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+class Reports(Frozen):
+    reports: list[Findings]
+
+
+class Submitted(Frozen):
+    change: int
+    state: Literal["accepted", "rejected", "unchanged"]
+    head: int
+    rows_written: int
+    seconds: dict[str, float]
+    counts: Counts | None
+    report: Findings | None
+    error: Problem | None
+    diagnostics: tuple[Diagnostic, ...]
+    notes: tuple[str, ...]
+
+
+@router.post("", **returns(Submitted))
+def submit(
+    body: Submission,
+    workspace: Served,
+    actor: Author,
+    key: Annotated[str, Header(alias="Idempotency-Key", description="A repeat gets the first answer.")] = "",
+) -> Response:
+    """Compile, verify and record an intent. One that fails a gate is recorded too, with the state `rejected`."""
+    outcome = submission.submit_files(
+        workspace.store,
+        body.files,
+        body.message,
+        actor,
+        body.params,
+        main=body.main,
+        base=body.base,
+        request=key,
+    )
+    return reply(outcome.document())
+
+
+@router.get("", **returns(Page[Change]))
+def list_changes(
+    workspace: Served,
+    limit: Limit = 50,
+    before: Annotated[int | None, Query(ge=1, le=LARGEST_NUMBER, description="A page's `next`.")] = None,
+    state: Literal["", "accepted", "rejected"] = "",
+    author: str = "",
+    ticket: str = "",
+    since: Moment = None,
+    until: Moment = None,
+) -> Response:
+    """List changes, newest first."""
+    found = workspace.changes.page(
+        limit + 1, before, state=state, author=author, ticket=ticket, since=since, until=until
+    )
+    return reply(Page(found[:limit], found[limit - 1].number if len(found) > limit else None))
+
+
+@router.get("/{number}", **returns(showing.Details))
+def show_change(number: Number, workspace: Served) -> Response:
+    """Show a change: its author, lineage, checks, and the targets that run it."""
+    return reply(showing.details(workspace.store, number))
+
+
+@router.get("/{number}/diff", **returns(diffs.Diff))
+def show_diff(
+    number: Number,
+    workspace: Served,
+    level: Annotated[list[diffs.Level] | None, Query(description="By default all four.")] = None,
+    offset: Annotated[int, Query(ge=0, le=LARGEST_NUMBER)] = 0,
+    limit: Limit = 50,
+) -> Response:
+    """Compare a change with its parent. Switches with the same diff are one entry."""
+    return reply(
+        diffs.diff(workspace.store, number, levels=level or diffs.LEVELS, offset=offset, limit=limit)
+    )
+
+
+@router.get("/{number}/reports", **returns(Reports))
+def show_reports(number: Number, workspace: Served) -> Response:
+    """Show each engine's latest report, with counterexamples."""
+    workspace.changes.record(number)
+    return reply({"reports": [each.document() for each in checks.reports(workspace.store, number).values()]})
+
+
+@router.get("/{number}/switches/{name}", **returns(showing.SwitchView))
+def show_switch(number: Number, name: str, workspace: Served) -> Response:
+    """Show a switch as of a change, with its GSC and its native config."""
+    return reply(showing.switch_at(workspace.store, number, name))

@@ -1,0 +1,34 @@
+"""What is served, and to whom."""
+
+from fastapi import APIRouter, Response
+
+from netwright_compiler.gsc import Frozen
+from netwright_controller.api.access import Bearer
+from netwright_controller.api.replies import reply, returns
+from netwright_controller.api.requests import Served
+from netwright_controller.api.tokens import Token
+from netwright_controller.inventory.loading import inventory_names
+from netwright_controller.rollout.deployments import deployment
+from netwright_controller.targets.opening import BUILT_IN
+
+router = APIRouter(tags=["network"])
+
+
+class Target(Frozen):
+    name: str
+    deployed: int  # 0 before the first rollout
+
+
+class Network(Frozen):
+    network: str
+    head: int
+    targets: list[Target]
+    token: Token
+
+
+@router.get("/network", **returns(Network))
+def show_network(workspace: Served, token: Bearer) -> Response:
+    """Show the network's name, head and targets, and whose token this is."""
+    names = dict.fromkeys((*inventory_names(workspace.root), *BUILT_IN))
+    targets = [Target(name, deployment(workspace.store, name).change) for name in names]
+    return reply(Network(workspace.network, workspace.changes.head(), targets, token))

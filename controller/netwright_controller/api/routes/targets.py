@@ -1,0 +1,133 @@
+"""Planning, approving, running and stopping rollouts."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from pydantic import Field
+
+from netwright_controller.api.access import Approver, Operator, Planner
+from netwright_controller.api.background import Background
+from netwright_controller.api.replies import reply, returns
+from netwright_controller.api.requests import LARGEST_NUMBER, Body, Served
+from netwright_controller.rollout import application
+from netwright_controller.rollout.application import Decisions, PlanView, RolloutView, Site, Status
+from netwright_controller.rollout.proposal import Risk
+from netwright_controller.targets.opening import check_name
+
+router = APIRouter(prefix="/targets/{target}", tags=["targets"])
+Work = Callable[[Site], RolloutView]
+
+
+def _target(
+    target: Annotated[str, Path(description="`sim`, `lab` or an inventory.")], workspace: Served
+) -> str:
+    return check_name(workspace, target)
+
+
+Target = Annotated[str, Depends(_target)]
+
+
+def _starter(
+    request: Request, workspace: Served, target: Target, actor: Operator
+) -> Callable[[Work], Response]:
+    def start(work: Work) -> Response:
+        background: Background = request.app.state.background
+        view = background.begin(workspace, target, actor, work)
+        if view.state == "refused":
+            raise application.Refusal(view.code, view.reason, help=view.help)
+        return reply(view, 202)
+
+    return start
+
+
+Start = Annotated[Callable[[Work], Response], Depends(_starter)]
+
+
+class OfChange(Body):
+    change: int = Field(ge=1, le=LARGEST_NUMBER)
+
+
+class PlanRequest(OfChange):
+    repair: list[str] = Field([], description="Switches whose config may be overwritten. Takes patterns.")
+    adopt: list[str] = Field([], description="Switches to start from as they are.")
+    quarantine: list[str] = Field([], description="Switches to leave alone and route around.")
+    emergency: str = Field("", description="The reason for waiving window, bake and approval.")
+
+
+class Approval(OfChange):
+    plan: str = Field(min_length=8, description="The digest of the plan that was reviewed, or its start.")
+
+
+class RolloutRequest(OfChange):
+    plan: str = Field("", description="A stored plan, refused if stale. Without one, a plan is made.")
+    accept: list[Risk] = Field([], description="Consent to the plan's `needs`.")
+
+
+class Takeover(Body):
+    repair: list[str] = Field([], description="Switches whose hand edits may be lost.")
+
+
+@router.post("/plan", **returns(PlanView))
+def make_plan(body: PlanRequest, workspace: Served, actor: Planner, target: Target) -> Response:
+    """Read the switches and store a plan. It writes to no switch."""
+    decisions = Decisions(tuple(body.repair), tuple(body.adopt), tuple(body.quarantine), body.emergency)
+    with application.open_site(workspace, target, actor) as site:
+        stored = application.prepare(site, body.change, decisions)
+        return reply(application.plan_view(site.store, stored, site.rules))
+
+
+@router.get("/plan", **returns(PlanView))
+def show_plan(
+    workspace: Served,
+    target: Target,
+    change: Annotated[int, Query(ge=1, le=LARGEST_NUMBER)],
+    plan: Annotated[str, Query(description="The start of its digest; by default the newest.")] = "",
+) -> Response:
+    """Show a stored plan, with its approvals."""
+    stored = application.find_plan(workspace.store, target, change, plan)
+    return reply(application.plan_view(workspace.store, stored, application.rules_of(workspace, target)))
+
+
+@router.post("/approve", **returns(PlanView))
+def approve(body: Approval, workspace: Served, actor: Approver, target: Target) -> Response:
+    """Approve a plan. It does not count for the approver's own changes, and is void once the plan changes."""
+    rules = application.rules_of(workspace, target)
+    return reply(application.approve(workspace.store, rules, target, body.change, actor, body.plan))
+
+
+@router.post("/rollout", **returns(RolloutView, 202))
+def roll_out(body: RolloutRequest, start: Start) -> Response:
+    """Start a rollout. The reply comes once it has passed its gates, and it goes on in the server."""
+    return start(lambda site: application.rollout(site, body.change, accept=body.accept, plan=body.plan))
+
+
+@router.get("/rollout", **returns(RolloutView))
+def show_rollout(workspace: Served, target: Target) -> Response:
+    """Show the last rollout's waves, and each switch as that rollout last saw it."""
+    return reply(application.progress(workspace.store, target))
+
+
+@router.post("/pause", **returns(RolloutView, 202))
+def pause(start: Start) -> Response:
+    """Tell a rollout to stop where it is, whichever process runs it."""
+    return start(lambda site: application.pause(site, wait=False))
+
+
+@router.post("/resume", **returns(RolloutView, 202))
+def resume(start: Start, body: Takeover | None = None) -> Response:
+    """Go on with a paused rollout, or take over from a controller that has died."""
+    return start(lambda site: application.resume(site, repair=body.repair if body else ()))
+
+
+@router.post("/abort", **returns(RolloutView, 202))
+def abort(start: Start, body: Takeover | None = None) -> Response:
+    """Tell a rollout to take every switch back to what it ran before."""
+    return start(lambda site: application.abort(site, repair=body.repair if body else (), wait=False))
+
+
+@router.get("/status", **returns(Status))
+def show_status(workspace: Served, actor: Planner, target: Target) -> Response:
+    """Read the switches, and say which version each runs."""
+    with application.open_site(workspace, target, actor) as site:
+        return reply(application.status(site))

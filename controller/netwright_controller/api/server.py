@@ -1,0 +1,66 @@
+"""Puts the routes, the console and the background work together as one application."""
+
+import functools
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CollectorRegistry
+from starlette.concurrency import run_in_threadpool
+
+from netwright_controller.api import access, metrics, replies
+from netwright_controller.api.background import Background
+from netwright_controller.api.routes import changes, events, model, network, targets
+from netwright_controller.api.tokens import Tokens
+from netwright_controller.api.webhook import Webhook
+from netwright_controller.drawing.scene import Atlas
+from netwright_controller.workspace import Workspace
+
+_CONSOLE = Path(__file__).with_name("console")
+
+
+def create_app(workspace: Workspace, webhook_url: str = "") -> FastAPI:
+    store, background, registry = workspace.store, Background(), CollectorRegistry()
+    webhook = Webhook(store, webhook_url, workspace.state / "webhook-position") if webhook_url else None
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        if webhook:
+            webhook.start()
+        yield
+        await run_in_threadpool(background.stop)
+        if webhook:
+            await run_in_threadpool(webhook.stop)
+
+    # FastAPI's own documentation pages load their scripts from a CDN.
+    app = FastAPI(
+        title="Netwright",
+        version=version("netwright"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.workspace, app.state.background, app.state.metrics = workspace, background, registry
+    app.state.atlas = functools.lru_cache(4)(lambda number: Atlas(workspace.changes.snapshot(number).model))
+    registry.register(metrics.NetworkCollector(store))
+
+    for routes in (network, changes, model, targets, events):
+        app.include_router(routes.router, prefix="/api", dependencies=[access.BEARER])
+    app.include_router(metrics.router, dependencies=[access.BEARER])
+    app.mount(access.CONSOLE, StaticFiles(directory=_CONSOLE), name="console")
+
+    @app.get("/", include_in_schema=False)
+    def console() -> FileResponse:
+        return FileResponse(_CONSOLE / "index.html")
+
+    replies.install(app)
+    replies.describe(app.openapi())
+    app.add_middleware(access.Gate, tokens=Tokens(store))
+    app.add_middleware(metrics.Timing, registry=registry)
+    return app

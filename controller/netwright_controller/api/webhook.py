@@ -1,0 +1,93 @@
+"""Posts rollout events to one address: in order, at least once, and whichever process recorded them."""
+
+import hashlib
+import hmac
+import logging
+import os
+import threading
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import requests
+
+from netwright_compiler.errors import BadInput, NetwrightError
+from netwright_controller import documents
+from netwright_controller.history.log import Entry, log
+from netwright_controller.store import Filter, Store
+
+SECRET_VARIABLE = "NETWRIGHT_WEBHOOK_SECRET"
+_TOPICS = {
+    f"rollout.{name}"
+    for name in (
+        *("started", "wave-started", "wave-passed", "paused", "resumed"),
+        *("turned-back", "completed", "rolled-back", "refused", "withdrawn"),
+    )
+}
+_POLL_SECONDS = 0.5
+_LONGEST_PAUSE = 60
+_TIMEOUT = 10
+_logger = logging.getLogger("netwright.webhook")
+
+
+class Webhook(threading.Thread):
+    """`cursor` is a file that holds how far delivery has come, so that a restart loses no event."""
+
+    def __init__(self, store: Store, url: str, cursor: Path) -> None:
+        super().__init__(name="webhook", daemon=True)
+        _check(url)
+        self._store, self._url, self._cursor = store, url, cursor
+        self._secret = os.environb.get(SECRET_VARIABLE.encode(), b"")
+        self._stopping = threading.Event()
+        saved = cursor.read_text(errors="replace").strip() if cursor.is_file() else ""
+        newest = max((record.position for record in store.search(Filter(), 1)), default=0)
+        self._advance(min(int(saved), newest) if saved.isdecimal() else newest)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.join(_TIMEOUT)
+
+    def run(self) -> None:
+        pause = _POLL_SECONDS
+        while not self._stopping.wait(pause):
+            try:
+                for entry in log(
+                    self._store, Filter("rollout", after=self._position), 200, oldest_first=True
+                ):
+                    if entry.topic in _TOPICS:
+                        self._post(entry)
+                    self._advance(entry.position)
+                pause = _POLL_SECONDS
+            except (OSError, NetwrightError) as error:
+                pause = min(2 * pause, _LONGEST_PAUSE)
+                # The text of an error from `requests` quotes the address, which often holds a secret.
+                cause = error.message if isinstance(error, NetwrightError) else type(error).__name__
+                _logger.warning("The webhook failed (%s); trying again in %g s", cause, pause)
+
+    def _post(self, entry: Entry) -> None:
+        body = documents.encode({"network": self._store.network, "event": entry})
+        headers = {"Content-Type": "application/json"}
+        if self._secret:
+            headers["Netwright-Signature"] = (
+                "sha256=" + hmac.new(self._secret, body, hashlib.sha256).hexdigest()
+            )
+        with requests.post(
+            self._url, body, headers=headers, timeout=_TIMEOUT, allow_redirects=False, stream=True
+        ) as answer:
+            if answer.status_code // 100 != 2:
+                raise NetwrightError("webhook", f"status {answer.status_code}")
+
+    def _advance(self, position: int) -> None:
+        self._position = position
+        draft = self._cursor.with_suffix(".new")
+        draft.write_text(f"{position}\n")
+        draft.replace(self._cursor)
+
+
+def _check(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return
+    except ValueError:
+        pass
+    raise BadInput("webhook", "the webhook's address is not an http:// or https:// URL")

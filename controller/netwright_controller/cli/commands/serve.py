@@ -1,0 +1,60 @@
+"""`netwright serve`: the HTTP API and the web console."""
+
+import ipaddress
+import socket
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from netwright_compiler.errors import BadInput
+from netwright_controller.cli.app import app
+from netwright_controller.cli.output import console
+
+_PATIENCE = 5  # seconds that open requests get when the server stops; rollouts get as long as a pause takes
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8080,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    webhook: Annotated[
+        str, typer.Option(metavar="URL", envvar="NETWRIGHT_WEBHOOK", help="Post rollout events here.")
+    ] = "",
+    certificate: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Serve HTTPS with this PEM file of key and chain."),
+    ] = None,
+) -> None:
+    """Serve the API under /api/ and the console at /. Stopping it pauses its rollouts."""
+    import uvicorn
+
+    from netwright_controller.api.server import create_app
+    from netwright_controller.api.tokens import Tokens
+    from netwright_controller.workspace import Workspace
+
+    workspace = Workspace.find()
+    config = uvicorn.Config(
+        create_app(workspace, webhook),
+        log_level="warning",
+        ws="none",
+        server_header=False,
+        ssl_certfile=certificate,
+        timeout_graceful_shutdown=_PATIENCE,
+    )
+    try:
+        config.load()
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        help = "choose another --port or --host" + (", or check --certificate" if certificate else "")
+        raise BadInput("cannot-serve", f"cannot serve on {host} port {port}: {error}", help=help) from None
+    address, port = listener.getsockname()[:2]
+    notes = console(stderr=True)
+    if not certificate and not ipaddress.ip_address(address).is_loopback:
+        notes.print("warning: without --certificate or a TLS proxy, tokens cross the network in clear")
+    if not Tokens(workspace.store).valid():
+        notes.print("There is no token yet: run `netwright token issue NAME --role operator`.")
+    place = f"[{address}]" if ":" in address else address
+    console().print(f"Serving {workspace.network} at http{'s' if certificate else ''}://{place}:{port}/")
+    uvicorn.Server(config).run([listener])
