@@ -90,9 +90,7 @@ class TestFboss(Contract):
 
     def test_a_reboot_drops_an_unconfirmed_commit(self, lab, rig, device):
         device.commit(rig.changed, name="a", revert_in=LONG, lease=LEASE)
-        reboot = (
-            "rm /run/netwright/pending.json /run/chrony-dhcp/*; python3 -I /etc/netwright/agent.py boot\n"
-        )
+        reboot = "rm /run/chrony-dhcp/*; python3 -I /etc/netwright/agent.py boot\n"
         lab.exec("r1", reboot + "for unit in fboss_sw_agent bgpd openr; do systemctl restart $unit; done")
         assert rig.runs(rig.base)
 

@@ -100,7 +100,7 @@ def test_a_changed_or_unknown_host_key(bench, tmp_path):
     known = tmp_path / "known_hosts"
     known.touch()
     assert "is not known" in failure(bench, known_hosts=str(known)).message
-    key = paramiko.HostKeys(other.known_hosts)[other.host].values()[0]
+    (key,) = paramiko.HostKeys(other.known_hosts)[other.host].values()
     known.write_text(f"{own.host} {key.get_name()} {key.get_base64()}\n")
     error = failure(bench, known_hosts=str(known))
     assert error.failure == "host-key"

@@ -132,6 +132,7 @@ def test_a_reboot_keeps_what_was_saved_and_nothing_else(bench, device, changed):
 def test_a_config_without_one_daemons_part_is_never_taken_for_the_whole(start_lab):
     lab = start_lab({"sw1": samples.switch(1), "sw2": samples.switch(2)})
     device = PLATFORM.connect(lab.endpoint("sw1"))
+    lab.exec("sw1", "rm -r /run/netwright /etc/frr/netwright")
     blank = device.running()
     assert lab.exec("sw1", "ls -d /run/netwright /etc/frr/netwright", check=False).stdout == ""
     lab.exec("sw1", "kill -9 $(cat /run/frr/bgpd.pid)")

@@ -23,8 +23,9 @@ def apply_patch(file):
             parent[last] = step["value"]
     if not all(database.values()):
         sys.exit("Error: Given patch is not valid because it will result in empty tables")
+    refused = database.pop("BOGUS", None)
     DATABASE.write_text(json.dumps(database))
-    if "BOGUS" in database:  # SONiC applies a patch in steps, and does not undo those before a failure
+    if refused:  # SONiC applies a patch in steps, and does not undo those before a failure
         sys.exit(f"Failed to apply patch\nError: no model for BOGUS in {json.dumps(patch)}")
 
 

@@ -24,7 +24,7 @@ def converge(
     config: Files,
     statements: Callable[[Files], Mapping[tuple[str, ...], str]],
 ) -> None:
-    """Applies what is missing until the switch runs `config`, or a round gains nothing.
+    """Applies what is missing until the switch runs `config`, or meets the same obstacle twice.
 
     One command may undo another's work, and a command may fail after doing its own. With no `running`,
     this is a restore: a part that fails, or cannot be read, does not hold up the others, since any of them
@@ -33,7 +33,8 @@ def converge(
     """
     wanted = statements(config)
     restoring = running is None
-    missed: list[str] = []
+    obstacle: list[str] = []
+    first: Failure | None = None
     for _ in range(_ROUNDS):
         failures: list[Failure] = []
         for part in parts:
@@ -47,11 +48,12 @@ def converge(
                 break
         running = {file: text for part in parts for file, text in part.read().items()}
         actual = statements(running)
-        last = missed
         missed = [f"lacks `{text}`" for each, text in wanted.items() if each not in actual]
         missed += [f"also has `{text}`" for each, text in actual.items() if each not in wanted]
         if not missed:
             return
-        if missed == last:
+        first = first or next(iter(failures), None)
+        last, obstacle = obstacle, [failure.detail for failure in failures] or missed
+        if obstacle == last:
             break
-    raise failures[0] if failures else Failure("rejected", f"read back, the switch {', '.join(missed[:4])}")
+    raise first or Failure("rejected", f"read back, the switch {', '.join(missed[:4])}")

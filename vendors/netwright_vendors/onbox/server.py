@@ -39,8 +39,8 @@ def main(backend: str, program: str, arguments: list[str]) -> int:
             _serve(calls, patience)
         elif command == "load" and len(arguments) == 2:
             transactions.load({file.name: file.read_text() for file in Path(arguments[1]).iterdir()})
-        elif command == "boot" and hasattr(switch, "boot"):
-            switch.boot()
+        elif command == "boot":
+            transactions.boot()
         elif command == "save":
             transactions.save(None)
         else:

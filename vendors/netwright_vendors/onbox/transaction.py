@@ -35,6 +35,10 @@ class Configurable(abc.ABC):
     @abc.abstractmethod
     def save(self, program: str) -> None: ...
 
+    def boot(self) -> None:
+        """For a switch whose own software does not start from what `save` wrote."""
+        return
+
     def prepare(self, running: Mapping[str, str], config: Mapping[str, str], program: str) -> None:
         """Comes before a commit changes anything, and may refuse it."""
         return
@@ -117,6 +121,12 @@ class Transactions:
         with self._writing(None) as record:
             _refuse_if(record)
             self._switch.replace(None, config)
+
+    def boot(self) -> None:
+        """Puts the saved config in place of whatever runs, a pending commit included."""
+        with _lock(self._patience):
+            _PENDING.unlink(missing_ok=True)
+            self._switch.boot()
 
     @contextlib.contextmanager
     def _writing(self, lease: int | None) -> Iterator[dict[str, Any] | None]:

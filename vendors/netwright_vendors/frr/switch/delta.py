@@ -23,6 +23,8 @@ _SETTING = re.compile(
 _REMOVED_LAST = re.compile(r"(ip route|ipv6 route|network|aggregate-address|profile|neighbor \S+ route-map) ")
 _SECTION = re.compile(r"(route-map|router|profile|peer) ")
 _NEGATED_WITHOUT_VALUE = re.compile(r"(neighbor \S+ |enable )?(description|password)(?= )")
+SPARE = re.compile(r"-nw+(?=\s)")
+"""What a spare name ends in."""
 _NEIGHBOR_ORDER = {"interface": 3, "remote-as": 4, "peer-group": 5, "activate": 7}
 
 

@@ -62,7 +62,7 @@ def save(config: str, path: Path) -> None:
 
 
 def _refusal(script: str, output: str) -> str:
-    lines = [line.strip() for line in script.splitlines()]
+    lines = [line.strip() for line in delta.SPARE.sub("", script).splitlines()]
     numbers = sorted({int(number) for number in _FAILED_LINE.findall(output) if int(number) <= len(lines)})
     refused = ", ".join(f"`{syntax.without_secrets(lines[number - 1])}`" for number in numbers[:3])
     # The lines that start with `line N:` repeat the command, secret and all.
