@@ -104,14 +104,16 @@ def started(folder, intent):
 
 
 def test_two_changes_reach_a_fabric_and_reworking_every_fabric_switch_loses_no_packet(tmp_path):
-    size = ["pods=2", "racks=1", "planes=2", "spines=1"]
+    size = ["pods=2", "racks=2", "planes=2", "spines=1"]
     with started(tmp_path, designs.text("fabric", size) + PATIENT) as bench:
         fabrics = [name for name, gsc in bench.gscs(1).items() if gsc.role == "fabric"]
         pairs = list(bench.rack_pairs())
-        assert (len(fabrics), len(pairs)) == (4, 4)
+        assert (len(fabrics), len(pairs)) == (4, 8)
         assert all(probes.ping(bench.lab, *pair) for pair in pairs)
         bench.assert_routes_as_predicted()
-        change = bench.submit("overrides: {fabric: {mtu: 9000}}\n")
+        numbers = {name: 65001 + index for index, name in enumerate(fabrics)}
+        pins = {name.replace("-", "/"): {"asn": asn} for name, asn in numbers.items()}
+        change = bench.submit(f"overrides: {json.dumps(pins)}\n")
         with ExitStack() as stack:
             pings = [stack.enter_context(probes.ContinuousPing(bench.lab, *pair)) for pair in pairs]
             outcome = bench.roll(change)
@@ -120,7 +122,7 @@ def test_two_changes_reach_a_fabric_and_reworking_every_fabric_switch_loses_no_p
         for name in fabrics:
             actions = [wave.action for wave in outcome.waves if name in wave.switches]
             assert actions.index("drain") < actions.index("change") < actions.index("undrain")
-            assert "mtu 9000" in bench.lab.exec(name, "ip link show swp1").stdout
+            assert bench.having(f"router bgp {numbers[name]}") == {name}
         assert all(loss.sent > 100 and loss.lost == 0 for loss in losses), losses
         bench.assert_routes_as_predicted()
         bench.assert_whole()
@@ -136,6 +138,8 @@ def small(tmp_path_factory):
 def bench(small):
     yield small
     small.rules = {}
+    if application.progress(small.workspace.store, "lab").state in ("paused", "interrupted"):
+        small.do(application.abort)
 
 
 def marked(paths):
@@ -187,13 +191,13 @@ def test_a_killed_controller_leaves_a_split_that_a_new_one_ends(bench):
 
 
 def test_an_unreachable_switch_stops_the_rollout_until_it_returns(bench):
-    before, change = bench.running(), bench.submit(marked(3))
+    before, change = bench.running(), bench.submit(marked(4))
     try:
         outcome = bench.roll(
             change, "paused", on("wave-passed", lambda: faults.cut_management(bench.lab, "spine2"))
         )
         assert (outcome.code, outcome.status) == ("unreachable", 3)
-        assert bench.having("allowas-in 3") == {"leaf1"}
+        assert bench.having("allowas-in 4") == {"leaf1"}
         states = {"leaf1": "current", "leaf2": "previous", "spine1": "previous", "spine2": "unreachable"}
         assert bench.status() == (True, states)
         assert bench.do(application.resume).code == "unreachable"

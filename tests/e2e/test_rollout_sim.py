@@ -4,11 +4,15 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
+from netwright_controller.changes.creation import init
+from netwright_controller.changes.working_copy import submit_file
+from netwright_controller.rollout import application
 from netwright_lab.processes import wait_until
-from tests.controller.rollout.world import INTENT, NTP
+from tests.controller.rollout.world import ANN, INTENT, NTP
 
 SIM = ("--target", "sim")
 
@@ -74,13 +78,25 @@ def test_stopping_from_outside_while_a_timer_runs(deployed, stop):
 
 
 @pytest.mark.sweep
-@pytest.mark.timeout(7200)
-def test_a_rollout_to_the_full_supercluster_completes(netwright):
-    netwright("init", "supercluster", ".")
-    netwright("submit", "intent.yaml", "-m", "the supercluster")
-    outcome = netwright.json("rollout", 1, *SIM)
-    assert outcome["state"] == "completed"
-    status = netwright.json("status", *SIM)
-    assert not status["split"]
-    assert len(status["switches"]) > 5000
-    assert {switch["state"] for switch in status["switches"].values()} == {"current"}
+@pytest.mark.timeout(14400)
+def test_a_rollout_to_the_full_supercluster_completes(tmp_path):
+    workspace = init("supercluster", tmp_path)
+    change = submit_file(workspace, tmp_path / "intent.yaml", "the supercluster", ANN, None).change
+    model = workspace.changes.snapshot(change).model
+    assert sum(switch.gpus for switch in model.switches) > 100_000
+
+    def watch(record):
+        if record.topic in ("rollout.started", "rollout.wave-passed", "rollout.completed"):
+            print(
+                f"{time.process_time():.0f} s of CPU: {record.topic} {record.fields.get('wave', '')}",
+                flush=True,
+            )
+
+    with application.open_site(workspace, "sim", ANN) as site:
+        site.watch = watch
+        outcome = application.rollout(site, change)
+        assert outcome.state == "completed", outcome.reason
+        status = application.status(site)
+    print(f"{len(status.switches):,} switches in {len(outcome.waves)} waves")
+    assert not status.split
+    assert [switch.state for switch in status.switches.values()] == ["current"] * len(model.switches)

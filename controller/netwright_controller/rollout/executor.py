@@ -85,10 +85,8 @@ class _Executor:
         finals = {switch: run.gsc(switch, -1) for switch in wanted if switch not in script.quarantined}
         run.site.report("preparing the target", 0, 1)
         run.site.target.prepare(finals, dict(script.proposal.plan.renamed))
-        if heard_of := [
-            s for s, position in self._positions.items() if position.touched or position.seen.switch
-        ]:
-            self._read_back(heard_of)
+        heard_of = {s for s, at in self._positions.items() if at.touched or at.seen.switch} | progress.repair
+        self._read_back(sorted(heard_of - script.quarantined))
         while number := self._next_wave():
             self._admit(number)
             self._waves.forward(number)

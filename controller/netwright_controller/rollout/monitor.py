@@ -4,6 +4,7 @@ import ipaddress
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from netwright_controller.rollout.events import Check
 from netwright_controller.rollout.health import Baseline, Before, Observation
 from netwright_controller.rollout.hooks import run_command
 from netwright_controller.rollout.run import Run, Stop
+from netwright_controller.targets.target import Simulated
 from netwright_twin.engine import Failures, Network
 from netwright_vendors.device import Device, PortState
 
@@ -24,6 +26,12 @@ _POLL = 0.5
 _NOISE_WINDOW = 2.0
 _COMMAND_SECONDS = 60.0
 _BUILT_IN = ("reachable", "sessions", "routes", "interfaces", "lossless", "probes")
+
+
+class _Watch(NamedTuple):
+    switches: dict[str, None]  # in order
+    routes: set[str]  # those of them whose routes are compared
+    probing: set[str]  # those that ping
 
 
 class Monitor:
@@ -38,6 +46,9 @@ class Monitor:
             gsc.snippets or gsc.unmanaged or any(port.kind == "external" for port in gsc.ports)
             for gsc in finals.values()
         ) or any(standing.kind in ("adopted", "edited") for standing in run.script.origin.values())
+        self._simulated = run.site.target if isinstance(run.site.target, Simulated) else None
+        self._mark = 0
+        self._down: Failures | None = None  # as of the last survey
         self._counters: dict[str, Mapping[str, PortState]] = {}
 
     def state(self, steps: Mapping[str, int] | None = None) -> dict[str, Gsc]:
@@ -49,8 +60,27 @@ class Monitor:
     def survey(self) -> tuple[Failures, dict[str, str]]:
         """The links, sessions and switches that are down anywhere, and why each such switch is silent."""
         run, state = self._run, self.state()
-        asked = [gsc for name, gsc in state.items() if in_service(gsc) and name not in run.script.quarantined]
-        return observing.survey(run.switches, asked, lambda: self._predict(state), run.tick, self._counters)
+        stirred = None
+        if self._simulated:
+            self._mark, stirred = self._simulated.stirred(self._mark)
+        serving = {name for name, gsc in state.items() if in_service(gsc)} - run.script.quarantined
+
+        def ask(names: Collection[str]) -> tuple[Failures, dict[str, str]]:
+            asked = [gsc for name, gsc in state.items() if name in names and name in serving]
+            return observing.survey(
+                run.switches, asked, lambda: self._predict(state), run.tick, self._counters
+            )
+
+        last, self._down = self._down, None
+        if stirred is None or last is None:
+            down, silent = ask(serving)
+        else:
+            # While all is well, only a switch to which something has happened can have news.
+            down, silent = ask(stirred) if last == Failures() else (last, {})
+            if down != Failures() or not serving.issuperset(stirred):
+                down, silent = ask(serving)
+        self._down = down
+        return down, silent
 
     def describe(self, down: Failures) -> list[str]:
         return health.describe_down(self._predict(self.state()), down)
@@ -60,16 +90,15 @@ class Monitor:
         run = self._run
         clean = self._predict(self.state())
         network = _with(clean, down)
-        watched = [self._watched(batch, down) for batch in batches]
-        probing = {switch for each in watched for switch in probes.probing(each, self._finals)}
-        switches = [s for s in dict.fromkeys(s for each in watched for s in each) if s in network.nodes]
+        watch = self._watch(batches, down)
+        switches = [switch for switch in watch.switches if switch in network.nodes]
         if any(_counting(self._counters.get(switch, {})) for switch in switches):
             run.wait(_NOISE_WINDOW, run.site.target.clock)
         unsupported: list[str] = []
 
         def look(switch: str) -> Before:
-            seen = self._observe(network, switch, routes=True)
-            if switch in probing:
+            seen = self._observe(network, switch, routes=switch in watch.routes)
+            if switch in watch.probing:
                 self._probe(network, switch, seen)
             unsupported.extend(
                 f"{switch} cannot report its {what}" for what in self._required(seen.unsupported)
@@ -107,15 +136,11 @@ class Monitor:
         clean = self._predict(
             self.state({switch: step for batch in batches for switch, step in batch.items()})
         )
-        watched = [self._watched(batch, baseline.down) for batch in batches]
-        probing = {switch for each in watched for switch in probes.probing(each, self._finals)}
-        switches = list(dict.fromkeys(switch for each in watched for switch in each))
+        watch = self._watch(batches, baseline.down)
         until = min(until, clock.now() + run.site.rules.settle)
         while True:
             last_look = clock.now() >= until
-            checks = self._judge(
-                wave, _with(clean, self._still_down(clean, baseline.down)), switches, probing, baseline
-            )
+            checks = self._judge(wave, _with(clean, self._still_down(clean, baseline.down)), watch, baseline)
             unmeasured = self._required({check.name for check in checks if check.result == "not-run"})
             healthy = not unmeasured and all(check.result != "fail" for check in checks)
             if healthy or last_look:
@@ -145,11 +170,21 @@ class Monitor:
         ]
 
     def _predict(self, state: Mapping[str, Gsc]) -> Network:
-        self._network = self._network.changed(state)
+        start = self._simulated.network() if self._simulated else self._network
+        self._network = start.becoming(state, Failures())
         return self._network
 
-    def _watched(self, batch: Mapping[str, int], down: Failures) -> list[str]:
-        """The switches of a batch, and their neighbors before and after it."""
+    def _watch(self, batches: Sequence[Mapping[str, int]], down: Failures) -> _Watch:
+        watch, sample = _Watch({}, set(), set()), self._run.site.rules.sample
+        for batch in batches:
+            own, near = _spread(list(batch), sample), _spread(self._neighbors(batch, down), sample)
+            watch.switches.update(dict.fromkeys((*batch, *near)))
+            watch.routes.update(own, near)
+            watch.probing.update(probes.probing([*own, *near], self._finals))
+        return watch
+
+    def _neighbors(self, batch: Mapping[str, int], down: Failures) -> list[str]:
+        """Those before the batch, and those after it."""
         run = self._run
         peers = dict.fromkeys(
             port.peer
@@ -158,7 +193,7 @@ class Monitor:
             for port in run.gsc(switch, near).ports
         )
         silent = down.switches | run.script.quarantined
-        return [*batch, *(p for p in peers if p in run.script.steps and p not in batch and p not in silent)]
+        return [p for p in peers if p in run.script.steps and p not in batch and p not in silent]
 
     def _still_down(self, clean: Network, down: Failures) -> Failures:
         """A fault from before the wave may have healed since, or been mended by it."""
@@ -175,21 +210,14 @@ class Monitor:
             sessions=frozenset(each for each in down.sessions if each in now.sessions or each[0] in silent),
         )
 
-    def _judge(
-        self,
-        wave: Wave,
-        network: Network,
-        switches: Sequence[str],
-        probing: Collection[str],
-        baseline: Baseline,
-    ) -> list[Check]:
+    def _judge(self, wave: Wave, network: Network, watch: _Watch, baseline: Baseline) -> list[Check]:
         run = self._run
         flapping = {*wave.restarts, *(switch for switch, _ in wave.links)}
 
         def look(switch: str) -> dict[str, list[str] | None]:
             """For each check that applies to the switch, its faults; None if it cannot be run there."""
             was = baseline.switches.get(switch, Before())
-            seen = self._observe(network, switch, routes=True)
+            seen = self._observe(network, switch, routes=switch in watch.routes)
             found: dict[str, list[str] | None] = {"reachable": [], **dict.fromkeys(seen.unsupported)}
             if seen.established is not None:
                 found["sessions"] = list(health.session_faults(network, switch, seen, was))
@@ -202,7 +230,7 @@ class Monitor:
             if seen.ports is not None:
                 found.update(self._port_faults(network, switch, seen, was, flapping))
             # A lost ping is slow, and says nothing new while routes are still wrong.
-            if switch in probing and not any(found.values()):
+            if switch in watch.probing and not any(found.values()):
                 self._probe(network, switch, seen)
                 found.update(dict.fromkeys(seen.unsupported))
                 lost = [
@@ -216,7 +244,8 @@ class Monitor:
                     ]
             return found
 
-        running = [switch for switch in switches if switch in network.nodes or switch in wave.switches]
+        moved = set(wave.switches)
+        running = [switch for switch in watch.switches if switch in network.nodes or switch in moved]
         results, errors = run.switches.each("checking", running, look, run.tick)
         faults: dict[str, list[str]] = defaultdict(
             list, reachable=[error.message for error in errors.values()]
@@ -280,6 +309,10 @@ class Monitor:
 
         if self._partners[switch] not in self._run.script.quarantined:
             self._run.switches.ask(switch, send)
+
+
+def _spread(switches: Sequence[str], most: int) -> Sequence[str]:
+    return switches[:: -(-len(switches) // most)] if 0 < most < len(switches) else switches
 
 
 def _verdict(name: str, faults: Sequence[str], measured: int, unable: Sequence[str]) -> Check:

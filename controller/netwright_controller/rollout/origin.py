@@ -16,8 +16,9 @@ from netwright_controller.rollout.configs import Configs
 from netwright_controller.rollout.inspection import Finding, inspect, on_record
 from netwright_controller.rollout.observing import if_able
 from netwright_controller.rollout.proposal import Decisions, Refusal
-from netwright_controller.rollout.standings import Standing, Version, add_part, blank
+from netwright_controller.rollout.standings import Standing, Version, add_part
 from netwright_controller.rollout.switches import Switches
+from netwright_twin.sim.fleet import blank
 from netwright_vendors.platform import Config, Impact
 
 _EXCERPT = 8  # lines of a diff in a refusal

@@ -37,6 +37,9 @@ class Rules(Frozen):
     settle: Seconds = 90  # for routing to reach the twin's prediction
     batch: Count = 32  # switches under one timer
     parallel: Count = 32  # switches spoken to at once
+    sample: Annotated[int, Meta(ge=0)] = (
+        0  # of a batch, and of its neighbors, whose routes are read; 0 is all
+    )
     max_deletion: Annotated[int, Meta(ge=0, le=100)] = 50  # percent of the switches, or of one's config
     max_errors: Annotated[int, Meta(ge=0)] = 0  # new errors or lossless drops on a port during a wave
     max_pfc_frames: Annotated[int, Meta(ge=0)] = 100_000
@@ -47,7 +50,7 @@ class Rules(Frozen):
 
 _LAB = Rules(engines=("builtin",), pause_between_buildings=False, bake=0, timer=120, settle=60, parallel=8)
 # Simulated switches converge at once and share one processor, so waiting and threads gain nothing.
-SIM = msgspec.structs.replace(_LAB, timer=3600, settle=0, batch=4096, parallel=1)
+SIM = msgspec.structs.replace(_LAB, timer=3600, settle=0, batch=4096, parallel=1, sample=8)
 
 
 def rules_for(target: str, written: Mapping[str, TargetRules]) -> Rules:

@@ -59,9 +59,3 @@ def load_gscs(store: Store, digests: Iterable[str], loaded: dict[str, Gsc]) -> N
     for start in range(0, len(missing), _CHUNK):
         found = store.get_many(missing[start : start + _CHUNK])
         loaded.update({digest: gsc_codec.decode(data) for digest, data in found.items()})
-
-
-def blank(gsc: Gsc) -> Gsc:
-    """How a switch with management config only looks to the twin."""
-    bare = Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, "planned", gsc.serial)
-    return msgspec.structs.replace(bare, management=gsc.management, unmanaged=gsc.unmanaged)

@@ -1,9 +1,10 @@
 """The simulated fleet as a target."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from netwright_compiler.gsc import Gsc
 from netwright_controller.targets.target import Clock
+from netwright_twin.engine import Network
 from netwright_twin.sim.device import SimulatedDevice
 from netwright_twin.sim.fleet import Fleet, secret
 from netwright_vendors.device import Device
@@ -50,6 +51,12 @@ class SimTarget:
 
     def reject(self, switch: str) -> None:
         self.fleet.reject(switch)
+
+    def stirred(self, since: int) -> tuple[int, Collection[str]]:
+        return self.fleet.stirred(since)
+
+    def network(self) -> Network:
+        return self.fleet.network
 
     def close(self) -> None:
         self.fleet.close()

@@ -1,10 +1,11 @@
 """What the rollout needs of a set of switches, whether simulated, emulated or real."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Protocol, runtime_checkable
 
 from netwright_compiler.gsc import Gsc
+from netwright_twin.engine import Network
 from netwright_vendors.device import Device
 from netwright_vendors.platform import Config
 
@@ -56,6 +57,17 @@ class Target(Protocol):
         """Says what a config that is about to be committed means. Only a simulated switch needs telling."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Simulated(Protocol):
+    """What a simulation can tell, and real switches cannot. It saves work, and changes no verdict."""
+
+    def stirred(self, since: int) -> tuple[int, Collection[str]]:
+        """A mark for the next call, and the switches to which anything has happened since the mark given."""
+
+    def network(self) -> Network:
+        """Routes that are worked out already, from which a prediction is quickest to derive."""
 
 
 @runtime_checkable

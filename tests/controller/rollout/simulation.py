@@ -141,6 +141,9 @@ class Schedule:
 
     def operator(self, calm):
         if not self.site().journal().state.open:
+            for name, gsc in self.world.gscs(1).items():
+                if self.fleet.gsc(self.fleet.chassis(name)).management.dns:
+                    self.fleet.load(gsc)  # a hand edit would refuse the rollout
             return lambda site: application.rollout(site, 2, accept=["retry"])
         acts = [application.resume, application.resume, application.abort]
         if not calm:
@@ -336,9 +339,9 @@ def simulate(seed):
     schedule = Schedule(scenario(*name), rng)
     try:
         schedule.ending = schedule.run(faults=rng.randint(1, 5))
-    except Violation as violation:
+    except Exception as error:
         story = "\n".join(schedule.trace[-60:])
-        raise Violation(f"seed {seed}, {' on '.join(name)}: {violation}\n{story}") from None
+        raise Violation(f"seed {seed}, {' on '.join(name)}: {error!r}\n{story}") from error
     return schedule
 
 

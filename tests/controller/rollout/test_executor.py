@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from netwright_compiler.errors import BadInput
 from netwright_controller.rollout import application
 from netwright_controller.rollout.application import Fault
-from tests.controller.rollout.world import BOB, INTENT, NTP, World, deployed, on, tagged
+from netwright_controller.targets.sim import SimTarget
+from tests.controller.rollout.world import BOB, INTENT, NTP, Tapped, World, deployed, on, tagged
 
 
 def test_a_first_rollout_brings_up_blank_switches():
@@ -119,7 +120,9 @@ def uplink(world, leaf, spine):
     return next(port.name for port in world.gscs(1)[leaf].ports if port.peer == spine)
 
 
-def test_the_last_working_uplink_is_never_drained(world):
+@pytest.mark.parametrize("target", [Tapped, SimTarget])
+def test_the_last_working_uplink_is_never_drained(world, target):
+    world.target = target(world.fleet)
     change, port = world.submit(spine_mtu=9000), uplink(world, "leaf1", "spine1")
     outcome = world.roll(
         change, watch=on("wave-passed", lambda: world.fleet.set_link("leaf1", port, up=False), 4)
@@ -129,6 +132,14 @@ def test_the_last_working_uplink_is_never_drained(world):
     assert world.fleet.network.trace("leaf1", world.gscs(1)["leaf2"].services[0]).delivered
     world.fleet.set_link("leaf1", port, up=True)
     assert application.resume(world.site()).state == "completed"
+
+
+def test_a_sample_bounds_whose_routes_are_read_and_the_check_says_how_many():
+    world = deployed(leaves=6)
+    world.set_rules(sample=2)
+    outcome = world.roll(world.submit(NTP, leaves=6))
+    (canary, *_) = (wave for wave in outcome.waves if wave.switches == ("spine1",))
+    assert {check.name: check.detail for check in canary.checks}["routes"] == "3 switches"
 
 
 def test_a_link_that_is_down_already_refuses_the_plan(world):

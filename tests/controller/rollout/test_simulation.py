@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from netwright_controller.rollout import batch, recovery, waves
+from netwright_controller.rollout import executor, recovery, waves
 from netwright_controller.rollout.journal import Journal
 from tests.controller.rollout.simulation import SCENARIOS, Violation, remembering_routes, scenario, simulate
 
@@ -23,13 +23,19 @@ def scenarios():
 
 
 def survive(seeds):
-    struck, endings, crashes = Counter(), Counter(), set()
+    struck, endings, crashes, violations = Counter(), Counter(), set(), []
     for seed in seeds:
-        schedule = simulate(seed)
+        try:
+            schedule = simulate(seed)
+        except Violation as violation:
+            print(violation, flush=True)
+            violations.append(seed)
+            continue
         struck += schedule.struck
         endings[schedule.ending] += 1
         crashes.update(line.partition("! crash ")[2] for line in schedule.trace)
     print(f"{len(seeds):,} schedules: {dict(endings)}; {dict(struck)}")
+    assert not violations
     assert struck.keys() == FAULTS
     assert endings.keys() == {"completed", "rolled-back"}
     return crashes
@@ -55,17 +61,19 @@ def test_a_seed_replays():
 
 
 @pytest.mark.parametrize(
-    ("owner", "name", "without"),
+    ("owner", "name", "without", "caught"),
     [
-        (waves.Waves, "_objection", lambda *_, **__: None),
-        (Journal, "require_lease", lambda *_: None),
-        (recovery, "_recall", lambda *_: True),
-        (batch, "save", lambda *_: True),
-        (waves.Waves, "_judge", lambda *_: None),
+        (waves.Waves, "_objection", lambda *_, **__: None, "took the paths between leaves"),
+        (waves.Waves, "_judge", lambda *_: None, "breaks a session was completed"),
+        (Journal, "require_lease", lambda *_: None, "Violation"),
+        (recovery, "_recall", lambda *_: True, "Violation"),
+        (executor._Executor, "_save", lambda *_: None, "confirmed and saved"),
     ],
-    ids=["second look at the twin", "lease", "recall of pending commits", "save", "health check"],
+    ids=["second look at the twin", "health check", "lease", "recall of commits", "save after a takeover"],
 )
-def test_removing_a_safeguard_fails_a_schedule(monkeypatch, owner, name, without):
+def test_removing_a_safeguard_fails_the_quick_subset(monkeypatch, owner, name, without, caught):
     monkeypatch.setattr(owner, name, without)
-    with pytest.raises(Violation, match="seed"):
-        survive(range(2000))
+    with pytest.raises(Violation, match=caught) as raised:
+        for seed in QUICK:
+            simulate(seed)
+    print(str(raised.value).partition("\n")[0])

@@ -20,6 +20,12 @@ def secret(name: str) -> str:
     return f"simulated-{name}"
 
 
+def blank(gsc: Gsc) -> Gsc:
+    """How a switch with management config only looks to the twin."""
+    bare = Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, "planned", gsc.serial)
+    return replace(bare, management=gsc.management, unmanaged=gsc.unmanaged)
+
+
 class Fleet:
     """With no `path`, it lives and dies with the process. Ports are named as in the GSC.
 
@@ -67,8 +73,7 @@ class Fleet:
             for name, gsc in gscs.items():
                 if not self.has(gsc):
                     config = secrets.resolve(registry.platform(gsc.platform).bootstrap(gsc), secret)
-                    bare = Gsc(name, gsc.role, gsc.platform, gsc.hardware, "planned", gsc.serial)
-                    digest = self.state.learn(config, bare)
+                    digest = self.state.learn(config, blank(gsc))
                     self.state.put(
                         Chassis(self.state.names.get(name, name), digest, digest, self._aliases(name))
                     )
@@ -148,6 +153,14 @@ class Fleet:
                 self._network = self._network.changed(gscs, self._failures())
                 state.changed.clear()
             return self._network
+
+    def stirred(self, since: int) -> tuple[int, set[str]]:
+        """The fleet's revision, and every name of each switch that has changed since the revision given."""
+        with self.state.reading():
+            if self.state.first_deadline <= self.now():
+                self._fire_timers()
+            revision, changed = self.state.since(since)
+            return revision, {name for each in changed for name in (each.name, *each.aliases)}
 
     def _aliases(self, name: str) -> tuple[str, ...]:
         return self.chassis(name).aliases if name in self.state.names else ()

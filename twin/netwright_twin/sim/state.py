@@ -116,6 +116,12 @@ class FleetState:
         self._db.execute("INSERT OR REPLACE INTO switches VALUES (?, ?, ?)", row)
         self._hold(chassis)
 
+    def since(self, revision: int) -> tuple[int, list[Chassis]]:
+        query = "SELECT name FROM switches WHERE revision > ? AND revision <= ?"
+        return self._revision, [
+            self.chassis[name] for (name,) in self._db.execute(query, (revision, self._revision))
+        ]
+
     def skip(self, seconds: float) -> None:
         self.skipped += seconds
         self._db.execute("UPDATE clock SET skipped = ?", (self.skipped,))
