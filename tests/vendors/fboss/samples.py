@@ -46,7 +46,10 @@ def factory_agent(names=("eth1/1/1", "eth1/2/1", "eth1/3/1", "eth1/4/1", "eth1/5
         "defaultCommandLineArgs": {"multi_switch": "true"},
         "platform": {"chip": {"asicConfig": {}}},
         "sw": {
-            "ports": [*ports, {"logicalID": 1, "name": "rcy1/1/441", "state": 2, "portType": 3}],
+            "ports": [
+                *ports,
+                {"logicalID": 1, "name": "rcy1/1/441", "state": 2, "portType": 3, "ingressVlan": 2200},
+            ],
             "cpuQueues": [{"id": 9, "name": "cpuQueue-high"}],
             "switchSettings": {"switchIdToSwitchInfo": {"0": {"asicType": 13, "connectionHandle": "15:00"}}},
         },

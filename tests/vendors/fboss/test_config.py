@@ -26,7 +26,7 @@ def document(gsc, file=AGENT):
 def test_a_rendered_config_passes_the_gate_and_equals_what_the_switch_makes_of_it():
     factory = samples.factory_agent()
     installed = binding.bound(document(SWITCH), factory)
-    assert PLATFORM.check(CONFIG) == []
+    assert PLATFORM.check(CONFIG) == PLATFORM.check({**CONFIG, AGENT: json.dumps(installed)}) == []
     assert PLATFORM.diff(CONFIG, {**CONFIG, AGENT: json.dumps(installed)}).text == ""
     assert (installed["platform"], installed["sw"]["cpuQueues"]) == (
         factory["platform"],

@@ -25,7 +25,7 @@ def bound(wanted: Document, installed: Document) -> Document:
     old, switch = installed["sw"], wanted["sw"]
     switch = {key: value for key, value in switch.items() if key not in model.IMAGE_SECTIONS}
     switch.update({key: value for key, value in old.items() if key in model.IMAGE_SECTIONS})
-    ours = {port["name"]: port for port in switch.get("ports", []) if not model.is_image_port(port)}
+    ours = {port["name"]: port for port in switch.get("ports", [])}
     numbers = {port["name"]: port["logicalID"] for port in old["ports"]}
     if absent := [name for name in ours if name not in numbers]:
         raise Failure("rejected", f"its agent.conf has no port {', '.join(absent[:5])}")
@@ -57,10 +57,17 @@ def as_running(file: Any, live: Any) -> Any:
 
 
 def _unused(port: Document, switch: Document) -> Document:
-    if model.is_image_port(port):
-        return port
-    kept = {field: port[field] for field in _OF_AN_UNUSED_PORT if field in port}
-    return {**kept, "state": model.DISABLED, "ingressVlan": switch.get("defaultVlan", 0)}
+    """The ASIC's own ports stay as they are, but must name nothing that has gone."""
+    if not model.is_image_port(port):
+        port = {field: port[field] for field in _OF_AN_UNUSED_PORT if field in port} | {
+            "state": model.DISABLED
+        }
+    port = dict(port)
+    if port.get("ingressVlan") not in {vlan["id"] for vlan in switch.get("vlans", [])}:
+        port["ingressVlan"] = switch.get("defaultVlan", 0)
+    if port.get("portQueueConfigName") not in switch.get("portQueueConfigs", {}):
+        port.pop("portQueueConfigName", None)
+    return port
 
 
 def _asics(wanted: Document, settings: Document) -> Document:
