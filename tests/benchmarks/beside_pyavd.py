@@ -45,6 +45,8 @@ def _inputs(spines, leaves):
         "fabric_name": "fabric",
         "underlay_routing_protocol": "ebgp",
         "overlay_routing_protocol": "none",
+    }
+    groups = {
         "spine": {
             "defaults": {"loopback_ipv4_pool": "10.0.0.0/24", "bgp_as": "4200000000"},
             "nodes": [{"name": name, "id": n} for n, name in enumerate(spine_names, 1)],
@@ -68,10 +70,11 @@ def _inputs(spines, leaves):
             ],
         },
     }
+    # Each switch is given only its own entry, which spares pyavd reading the whole fabric once a switch.
     return {
-        node["name"]: {**shared, "type": kind}
-        for kind in ("spine", "l3leaf")
-        for node in shared[kind]["nodes"]
+        node["name"]: {**shared, "type": kind, kind: {"defaults": group["defaults"], "nodes": [node]}}
+        for kind, group in groups.items()
+        for node in group["nodes"]
     }
 
 

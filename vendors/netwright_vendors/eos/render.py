@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Iterator
+from operator import attrgetter
 
 from netwright_compiler.gsc import Gsc, Hardware, Port, Roce, family_of
 from netwright_vendors.eos import management, routing
 from netwright_vendors.lanes import lanes_used
 from netwright_vendors.platform import Unrenderable
-from netwright_vendors.text.routemaps import IP, address_lines
+from netwright_vendors.text.routemaps import IP, address_lines, policies_of
 
 _INDENT = "   "
 _FEC = {
@@ -28,8 +29,9 @@ def port_name(hardware: Hardware, port: Port) -> str:
 
 
 def whole(gsc: Gsc) -> str:
-    unnumbered = any([port.unnumbered for port in gsc.ports])
+    unnumbered = any(map(attrgetter("unnumbered"), gsc.ports))
     names = {port.name: port_name(gsc.hardware, port) for port in gsc.ports} if unnumbered else {}
+    lists, route_maps = routing.policy(policies_of(gsc))
     sections = [
         management.users(gsc.management),
         "service routing protocols model multi-agent\n",
@@ -42,12 +44,12 @@ def whole(gsc: Gsc) -> str:
         *_logical_interfaces(gsc),
         *management.access_lists(gsc.management),
         "ip routing ipv6 interfaces\n" if unnumbered else "ip routing\n",
-        *routing.lists(gsc),
+        lists,
         "ipv6 unicast-routing\n",
         "".join(f"{IP[family_of(prefix)]} route {prefix} Null0\n" for prefix in gsc.discards),
         management.routes_and_time(gsc.management),
         _qos_maps(gsc.roce) if gsc.roce else "",
-        *routing.route_maps(gsc),
+        route_maps,
         routing.router(gsc.bgp, names) if gsc.bgp else "",
         management.ssh(gsc.management),
     ]

@@ -1,12 +1,13 @@
 """EOS policy and BGP."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from netwright_compiler.gsc import Bgp, Family, Gsc, PeerGroup
+from netwright_compiler.gsc import Bgp, Family, PeerGroup
 from netwright_vendors.secrets import placeholder
 from netwright_vendors.text import routemaps
-from netwright_vendors.text.routemaps import FINAL_DENY, IP, Clause
+from netwright_vendors.text.routemaps import FINAL_DENY, IP, Clause, Policies
 
 
 class _Group(NamedTuple):
@@ -17,40 +18,43 @@ class _Group(NamedTuple):
     unnumbered: bool = False
 
 
-def lists(gsc: Gsc) -> Iterator[str]:
+@functools.lru_cache(256)
+def policy(rules: Policies) -> tuple[str, str]:
+    """The lists, and the route maps."""
+    return "!\n".join(filter(None, _lists(rules))), "!\n".join(_route_maps(rules))
+
+
+def _lists(rules: Policies) -> Iterator[str]:
     yield "".join(
         f"ip as-path access-list {paths.name} permit {pattern} any\n"
-        for paths in gsc.as_path_lists
+        for paths in rules.as_path_lists
         for pattern in routemaps.as_path_patterns(paths)
     )
     yield "".join(
         f"ip community-list {name} permit {community}\n"
-        for name, communities in routemaps.community_lists(gsc).items()
+        for name, communities in routemaps.community_lists(rules).items()
         for community in communities
     )
     for family in (4, 6):
-        for prefixes in gsc.prefix_lists:
-            if rules := routemaps.rules_of(prefixes, family):
+        for prefixes in rules.prefix_lists:
+            if found := routemaps.rules_of(prefixes, family):
                 yield f"{IP[family]} prefix-list {prefixes.name}\n" + "".join(
                     f"   seq {n * 10} permit {routemaps.prefix_match(rule)}\n"
-                    for n, rule in enumerate(rules, 1)
+                    for n, rule in enumerate(found, 1)
                 )
 
 
-def route_maps(gsc: Gsc) -> Iterator[str]:
-    if not gsc.bgp:
-        return
-    families = routemaps.families(gsc.bgp)
-    for policy in gsc.policies:
-        for family in families:
-            name = f"{policy.name}-v{family}"
-            clauses = list(routemaps.clauses(gsc, policy.terms, family))
-            yield from (_clause(name, clause, gsc.bgp) for clause in clauses)
+def _route_maps(rules: Policies) -> Iterator[str]:
+    for each in rules.policies:
+        for family in rules.families:
+            name = f"{each.name}-v{family}"
+            clauses = list(routemaps.clauses(rules, each.terms, family))
+            yield from (_clause(name, clause, rules) for clause in clauses)
             yield f"route-map {name} deny {FINAL_DENY}\n"
             for clause in filter(_continues, clauses):
                 added = routemaps.in_order(clause.term.add_communities)
                 yield f"route-map {name} permit {_sequel(clause)}\n   set community {added} additive\n"
-    for name, communities in routemaps.tag_maps(gsc.bgp).items():
+    for name, communities in routemaps.tag_maps(rules).items():
         yield f"route-map {name} permit 10\n   set community {communities}\n"
 
 
@@ -63,14 +67,14 @@ def _sequel(clause: Clause) -> int:
     return FINAL_DENY + clause.sequence // 10
 
 
-def _clause(name: str, clause: Clause, bgp: Bgp) -> str:
+def _clause(name: str, clause: Clause, rules: Policies) -> str:
     term = clause.term
     lines = [f"route-map {name} {term.action} {clause.sequence}", f"description {term.name}", *clause.matches]
     if term.action == "permit":
         if _continues(clause):
             lines.append(f"continue {_sequel(clause)}")
         if term.prepend:
-            lines.append("set as-path prepend" + f" {_asn(bgp, bgp.asn)}" * term.prepend)
+            lines.append("set as-path prepend" + f" {_asn(rules, rules.asn)}" * term.prepend)
         if clause.remove:
             lines.append(f"set community community-list {routemaps.set_name('strip', clause.remove)} delete")
         elif term.add_communities:
@@ -82,7 +86,7 @@ def _clause(name: str, clause: Clause, bgp: Bgp) -> str:
     return "\n   ".join(lines) + "\n"
 
 
-def _asn(bgp: Bgp, asn: int) -> str:
+def _asn(bgp: Bgp | Policies, asn: int) -> str:
     return f"{asn >> 16}.{asn & 0xFFFF}" if bgp.dotted and asn > 0xFFFF else str(asn)
 
 
@@ -124,13 +128,14 @@ def router(bgp: Bgp, port_names: Mapping[str, str]) -> str:
         lines += [f"neighbor {name} {option}" for option in _group_options(each.settings, bgp)]
     lines += sessions
     families = routemaps.families(bgp)
+    announced = {family: routemaps.announcements(bgp, family) for family in families}
     for family in families:
-        lines += routemaps.announcements(bgp, family)[1]
+        lines += announced[family][1]
     for family in families:
         members = [
             *_activations(groups, family),
             *overrides[family],
-            *routemaps.announcements(bgp, family)[0],
+            *announced[family][0],
         ]
         lines += ["!", f"address-family ipv{family}", *(f"   {line}" for line in members)]
     return "\n   ".join(lines) + "\n"

@@ -1,6 +1,6 @@
 """The EOS syntax that the renderer may emit, and the names that refer to one another."""
 
-from netwright_vendors.text.grammar import Grammar, Reference
+from netwright_vendors.text.grammar import FREE_TEXT, Grammar, Reference
 
 _RULES = r"""
 !
@@ -83,6 +83,12 @@ management ssh
    ip(v6)? access-group <name> (vrf <name> )?in
 end
 """
+_NAMELESS = (
+    r"(?:!|interface |hostname |ip route |ipv6 route |router bgp | ++(?:description |mtu |speed |error-|no switchport"
+    r"|ip address |ipv6 address |router-id |seq |set as-path |neighbor \S++ remote-as )).*+"
+    r"| ++(?:neighbor [\da-f.:]++(?= peer group \S)|network \S++|aggregate-address \S++)"
+)
+_FILLER = rf"\n(?:{_NAMELESS})(?:\n(?:{_NAMELESS}))*+|{FREE_TEXT}"
 
 GRAMMAR = Grammar(
     _RULES,
@@ -105,6 +111,9 @@ GRAMMAR = Grammar(
         ),
         Reference("QoS profile", [r"\nqos profile (\S+)"], [r"service-profile (\S+)"]),
         Reference("VLAN", [r"\nvlan (\d+)"], [r"switchport access vlan (?!1\n)(\d+)"]),
-        Reference("access list", [r" access-list (?:standard )?(\S+)\n "], [r"access-group (\S+)"]),
+        Reference(
+            "access list", [r"\n(?:ip|ipv6|mac) access-list (?:standard )?(\S+)"], [r"access-group (\S+)"]
+        ),
     ],
+    _FILLER,
 )

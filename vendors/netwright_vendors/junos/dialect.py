@@ -86,7 +86,7 @@ DIALECT = Dialect(
                 r"system (?:host-name|login|domain-name|authentication-order|syslog|ntp|services|\w+-server)",
                 r"routing-instances mgmt_junos ",
                 r"routing-options (?:rib \S+ )?(?:static|aggregate) ",
-                r"interfaces (?:lo0 |\S+ (?:unit \d+ )?description )",
+                r"interfaces (?:lo0 |\S+ (?:unit \d+ )?description |re0:mgmt-0 unit 0 family \S+ filter )",
                 rf"{_GROUP} (?:import|export|description) ",
                 # Not `export`: that moves a neighbor to another update group, which resets its session.
                 rf"{_GROUP} neighbor \S+ (?:import|description) ",

@@ -6,7 +6,7 @@ from netwright_compiler.gsc import Bfd, Gsc, Hardware, Port, Roce, family_of
 from netwright_vendors.lanes import lanes_used
 from netwright_vendors.nxos import management, routing
 from netwright_vendors.platform import Unrenderable
-from netwright_vendors.text.routemaps import IP, address_lines
+from netwright_vendors.text.routemaps import IP, address_lines, policies_of
 
 _INDENT = "  "
 _LARGEST_MTU = 9216
@@ -33,7 +33,7 @@ def whole(gsc: Gsc) -> str:
         management.services(gsc.management),
         "".join(f"{IP[family_of(prefix)]} route {prefix} Null0\n" for prefix in gsc.discards),
         "vlan " + ",".join(map(str, sorted({1, *(vlan.id for vlan in gsc.vlans)}))) + "\n",
-        routing.policy(gsc),
+        routing.policy(policies_of(gsc)),
         "service dhcp\n" + "".join(f"{IP[family]} dhcp relay\n" for family in sorted(relays))
         if relays
         else "",

@@ -1,56 +1,55 @@
 """NX-OS policy and BGP."""
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 
-from netwright_compiler.gsc import Bgp, Family, Gsc, PeerGroup, family_of
+from netwright_compiler.gsc import Bgp, Family, PeerGroup, family_of
 from netwright_vendors.platform import Unrenderable
 from netwright_vendors.secrets import placeholder
 from netwright_vendors.text import routemaps
 from netwright_vendors.text.matching import widest_multipath
-from netwright_vendors.text.routemaps import FINAL_DENY, IP, Clause
+from netwright_vendors.text.routemaps import FINAL_DENY, IP, Clause, Policies
 
 _MOST_PATHS = 128
 
 
-def policy(gsc: Gsc) -> str:
-    return "".join(f"{line}\n" for line in (*_lists(gsc), *_route_maps(gsc)))
+@functools.lru_cache(256)
+def policy(rules: Policies) -> str:
+    return "".join(f"{line}\n" for line in (*_lists(rules), *_route_maps(rules)))
 
 
-def _lists(gsc: Gsc) -> Iterator[str]:
+def _lists(rules: Policies) -> Iterator[str]:
     for family in (4, 6):
-        for prefixes in gsc.prefix_lists:
+        for prefixes in rules.prefix_lists:
             for n, rule in enumerate(routemaps.rules_of(prefixes, family), 1):
                 yield f"{IP[family]} prefix-list {prefixes.name} seq {n * 10} permit {routemaps.prefix_match(rule)}"
-    for paths in gsc.as_path_lists:
+    for paths in rules.as_path_lists:
         for n, pattern in enumerate(routemaps.as_path_patterns(paths), 1):
             yield f'ip as-path access-list {paths.name} seq {n * 10} permit "{pattern}"'
-    for name, communities in routemaps.community_lists(gsc).items():
+    for name, communities in routemaps.community_lists(rules).items():
         for n, community in enumerate(communities, 1):
             yield f"ip community-list standard {name} seq {n * 10} permit {community}"
 
 
-def _route_maps(gsc: Gsc) -> Iterator[str]:
-    if not gsc.bgp:
-        return
-    families = routemaps.families(gsc.bgp)
-    for each in gsc.policies:
-        for family in families:
-            for clause in routemaps.clauses(gsc, each.terms, family):
+def _route_maps(rules: Policies) -> Iterator[str]:
+    for each in rules.policies:
+        for family in rules.families:
+            for clause in routemaps.clauses(rules, each.terms, family):
                 yield f"route-map {each.name}-v{family} {clause.term.action} {clause.sequence}"
-                yield from (f"  {line}" for line in _clause(clause, gsc.bgp))
+                yield from (f"  {line}" for line in _clause(clause, rules))
             yield f"route-map {each.name}-v{family} deny {FINAL_DENY}"
-    for name, communities in routemaps.tag_maps(gsc.bgp).items():
+    for name, communities in routemaps.tag_maps(rules).items():
         yield f"route-map {name} permit 10\n  set community {communities}"
 
 
-def _clause(clause: Clause, bgp: Bgp) -> Iterator[str]:
+def _clause(clause: Clause, rules: Policies) -> Iterator[str]:
     term = clause.term
     yield f"description {term.name}"
     yield from clause.matches
     if term.action == "deny":
         return
     if term.prepend:
-        yield "set as-path prepend" + f" {bgp.asn}" * term.prepend
+        yield "set as-path prepend" + f" {rules.asn}" * term.prepend
     if clause.remove:
         yield f"set comm-list {routemaps.set_name('strip', clause.remove)} delete"
     if term.add_communities:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from netwright_vendors.text.tree import Tree
 
+FREE_TEXT = r"\n *(?:snmp-server )?(?:description|contact|location|remark) .*"
 _VALUES = {
     "n": r"\d++",
     "asn": r"[1-9]\d{0,9}+(?:\.\d{1,5}+)?+",
@@ -44,7 +45,12 @@ class Grammar:
     The brace that closes a section is implied.
     """
 
-    def __init__(self, rules: str, references: Sequence[Reference], **values: str) -> None:
+    def __init__(
+        self, rules: str, references: Sequence[Reference], filler: str = FREE_TEXT, **values: str
+    ) -> None:
+        """`filler` names nothing, and is left out of the search for references. Much of a fleet is then alike."""
+        self._filler = re.compile(filler)
+        self._dangling = functools.lru_cache(64)(lambda text: tuple(self._search(text)))
         self._rules = rules
         self._references = references
         self._values: Mapping[str, str] = _VALUES | values
@@ -56,8 +62,13 @@ class Grammar:
             line = text[end:].partition("\n")[0].strip()
             number = text.count("\n", 0, end) + 1
             yield f"line {number}: not valid here: {line}"
+        elif " {\n" in self._rules and text.count(" {\n") != text.count("}\n"):
+            yield "a brace is never closed"
 
-    def dangling(self, text: str) -> Iterator[str]:
+    def dangling(self, text: str) -> list[str]:
+        return list(self._dangling(self._filler.sub("\n", text)))
+
+    def _search(self, text: str) -> Iterator[str]:
         for reference in self._references:
             if used := _names(reference.used, text):
                 for name in sorted(used - _names(reference.defined, text)):
@@ -80,7 +91,7 @@ class Grammar:
         indent = min(len(rule) - len(rule.lstrip()) for rule in rules)
         choices = [
             f"{self._expand(rule.lstrip())}\n{self._section(below)}"
-            + (" " * indent + "}\n") * rule.endswith(" {")
+            + f"(?:{' ' * indent}}}\n)?+" * rule.endswith(" {")
             for rule, below in rules.items()
         ]
         return f"(?:{' ' * indent}(?:{'|'.join(choices)}))*+"

@@ -58,7 +58,7 @@ class TextPlatform(abc.ABC):
         if snippets and not errors:
             errors = list(self._overridden(rendered, text))
             text = self.write(self.parse(text))
-        return errors or list(self.grammar.dangling(text))
+        return errors or self.grammar.dangling(text)
 
     def canonical(self, config: Config, unmanaged: Sequence[str] = ()) -> str:
         return canonical.text(self._statements(config, [*self.own_sections, *unmanaged]))
@@ -117,18 +117,16 @@ class TextPlatform(abc.ABC):
 
     def _overridden(self, rendered: str, whole: str) -> Iterator[str]:
         """A switch would keep only the snippet's value, and so never run what the twin has checked."""
-        ours, merged = (self._statements({self.file: text}, ()) for text in (rendered, whole))
-        paths = {statement.path for statement in ours}
+        paths = set(tree.paths(self.parse(rendered)))
         settings = {found[1] for path in paths if (found := self.dialect.single.match(path))}
-        for statement in merged:
-            line = statement.line
-            opposite = statement._replace(line=line[3:] if line.startswith("no ") else f"no {line}").path
-            setting = self.dialect.single.match(statement.path)
-            undone = line.startswith("no ") and any(path.startswith(opposite + " ") for path in paths)
-            if statement.path not in paths and (
-                undone or opposite in paths or (setting and setting[1] in settings)
-            ):
-                yield f"a snippet's `{statement.path}` overrides what the intent sets"
+        for lead, line in tree.led_lines(self.parse(whole)):
+            if (path := lead + line) in paths:
+                continue
+            opposite = lead + (line[3:] if line.startswith("no ") else f"no {line}")
+            setting = self.dialect.single.match(path)
+            undone = line.startswith("no ") and any(each.startswith(opposite + " ") for each in paths)
+            if undone or opposite in paths or (setting and setting[1] in settings):
+                yield f"a snippet's `{self.masked(path)}` overrides what the intent sets"
 
     def _tree(self, config: Config) -> Tree:
         return self.parse(config.get(self.file, ""))

@@ -4,6 +4,7 @@ Each family gets a map of its own, because vendors disagree on whether a clause 
 list applies to an IPv6 route.
 """
 
+import functools
 import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,9 +13,11 @@ from netwright_compiler.gsc import (
     Aggregate,
     AsPathList,
     Bgp,
+    CommunityList,
     Family,
     Gsc,
     Origin,
+    Policy,
     PrefixList,
     PrefixRule,
     Term,
@@ -33,23 +36,48 @@ class Clause(NamedTuple):
     remove: tuple[str, ...]  # communities
 
 
-def families(bgp: Bgp) -> list[Family]:
-    return sorted({*bgp.families, *(family_of(each.address) for each in bgp.neighbors if each.address)})
+class Policies(NamedTuple):
+    """All that decides a switch's lists and route maps. The switches of a role mostly share it."""
+
+    policies: tuple[Policy, ...]
+    prefix_lists: tuple[PrefixList, ...]
+    community_lists: tuple[CommunityList, ...]
+    as_path_lists: tuple[AsPathList, ...]
+    families: tuple[Family, ...]
+    tags: tuple[tuple[str, ...], ...]  # the communities of origins and aggregates
+    asn: int  # 0 unless a term prepends it
+    dotted: bool
 
 
-def live_terms(gsc: Gsc, terms: Sequence[Term], family: Family) -> Iterator[tuple[int, Term]]:
+def policies_of(gsc: Gsc) -> Policies:
+    lists = (gsc.policies, gsc.prefix_lists, gsc.community_lists, gsc.as_path_lists)
+    if not (bgp := gsc.bgp):
+        return Policies(*lists, (), (), 0, False)
+    announced: list[Origin | Aggregate] = [*bgp.origins, *bgp.aggregates]
+    tags = tuple(dict.fromkeys(each.communities for each in announced if each.communities))
+    prepends = any(term.prepend for policy in gsc.policies for term in policy.terms)
+    return Policies(*lists, families(bgp), tags, bgp.asn if prepends else 0, bgp.dotted)
+
+
+def families(bgp: Bgp) -> tuple[Family, ...]:
+    addresses = "".join([each.address for each in bgp.neighbors])
+    marks: dict[Family, str] = {4: ".", 6: ":"}
+    return tuple(family for family, mark in marks.items() if family in bgp.families or mark in addresses)
+
+
+def live_terms(rules: Policies, terms: Sequence[Term], family: Family) -> Iterator[tuple[int, Term]]:
     """The terms that can apply to a route of `family`, with their positions. An empty list matches nothing."""
     for position, term in enumerate(terms, 1):
         if not (
-            any(each.name == term.prefixes and not rules_of(each, family) for each in gsc.prefix_lists)
-            or any(each.name == term.communities and not each.communities for each in gsc.community_lists)
-            or any(each.name == term.as_paths and not as_path_patterns(each) for each in gsc.as_path_lists)
+            any(each.name == term.prefixes and not rules_of(each, family) for each in rules.prefix_lists)
+            or any(each.name == term.communities and not each.communities for each in rules.community_lists)
+            or any(each.name == term.as_paths and not as_path_patterns(each) for each in rules.as_path_lists)
         ):
             yield position, term
 
 
-def clauses(gsc: Gsc, terms: Sequence[Term], family: Family) -> Iterator[Clause]:
-    for position, term in live_terms(gsc, terms, family):
+def clauses(rules: Policies, terms: Sequence[Term], family: Family) -> Iterator[Clause]:
+    for position, term in live_terms(rules, terms, family):
         matches = []
         if term.as_paths:
             matches.append(f"match as-path {term.as_paths}")
@@ -87,25 +115,21 @@ def in_order(communities: Sequence[str]) -> str:
     return " ".join(sorted(set(communities), key=lambda value: [int(part) for part in value.split(":")]))
 
 
-def set_name(verb: str, communities: Sequence[str]) -> str:
+@functools.lru_cache(1024)
+def set_name(verb: str, communities: tuple[str, ...]) -> str:
     """Named by content, so that a map or list which is in use never changes its meaning."""
     return f"{verb}-{hashlib.sha256(in_order(communities).encode()).hexdigest()[:8]}"
 
 
-def tag_maps(bgp: Bgp) -> dict[str, str]:
+def tag_maps(rules: Policies) -> dict[str, str]:
     """The maps that put communities on origins and aggregates."""
-    announced: list[Origin | Aggregate] = [*bgp.origins, *bgp.aggregates]
-    return {
-        set_name("tag", each.communities): in_order(each.communities)
-        for each in announced
-        if each.communities
-    }
+    return {set_name("tag", communities): in_order(communities) for communities in rules.tags}
 
 
-def community_lists(gsc: Gsc) -> dict[str, Sequence[str]]:
+def community_lists(rules: Policies) -> dict[str, Sequence[str]]:
     """The GSC's own, and one for each set that a term removes."""
-    removed = (removed_communities(term) for policy in gsc.policies for term in policy.terms)
-    return {each.name: each.communities for each in gsc.community_lists} | {
+    removed = (removed_communities(term) for policy in rules.policies for term in policy.terms)
+    return {each.name: each.communities for each in rules.community_lists} | {
         set_name("strip", communities): sorted(communities) for communities in removed if communities
     }
 
@@ -113,7 +137,7 @@ def community_lists(gsc: Gsc) -> dict[str, Sequence[str]]:
 def announcements(bgp: Bgp, family: Family) -> tuple[list[str], list[str]]:
     """The `network` lines and the `aggregate-address` lines."""
 
-    def tagged(keyword: str, communities: Sequence[str]) -> str:
+    def tagged(keyword: str, communities: tuple[str, ...]) -> str:
         return f" {keyword} {set_name('tag', communities)}" if communities else ""
 
     return (

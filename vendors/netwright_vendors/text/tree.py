@@ -72,8 +72,12 @@ def merge(base: Tree, extra: Tree) -> Tree:
     return base | {line: merge(base.get(line, {}), children) for line, children in extra.items()}
 
 
-def paths(tree: Tree, parents: str = "") -> Iterator[str]:
-    """Every line, led by its parents."""
+def led_lines(tree: Tree, parents: str = "") -> Iterator[tuple[str, str]]:
+    """Every line, after its parents."""
     for line, children in tree.items():
-        yield parents + line
-        yield from paths(children, f"{parents}{line} ")
+        yield parents, line
+        yield from led_lines(children, f"{parents}{line} ")
+
+
+def paths(tree: Tree) -> Iterator[str]:
+    return (parents + line for parents, line in led_lines(tree))

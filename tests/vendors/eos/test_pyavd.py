@@ -1,0 +1,57 @@
+"""Our EOS text beside what Arista's own templates give for the same switch."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.benchmarks import beside_pyavd
+from tests.vendors import samples
+
+pytestmark = pytest.mark.skipif(not beside_pyavd.interpreter(), reason=f"{beside_pyavd.VARIABLE} is not set")
+
+PROGRAM = """
+import json, sys, pyavd
+checked = pyavd.validate_structured_config(json.load(sys.stdin))
+assert not checked.validation_result.violations, [(v.path, v.message) for v in checked.validation_result.violations]
+print(pyavd.get_device_config(checked.validated_data))
+"""
+BGP = "router bgp 64086.59905 > "
+# pyavd has no model for these.
+ONLY_OURS = {
+    "end",
+    "username guest role network-operator secret *",
+    BGP + "bgp bestpath tie-break router-id",
+    BGP + "bgp confederation identifier 64999",
+    BGP + "bgp confederation peers 64086.59906",
+    BGP + "bgp confederation peers 64086.59907",
+}
+# Two of the switch's defaults, and its form of a user with no password.
+ONLY_THEIRS = {"no enable password", "no aaa root", "username guest role network-operator"}
+
+
+def lines(text):
+    """Each with its parents."""
+    found, parents = set(), []
+    for line in text.splitlines():
+        if line.strip(" !"):
+            parents[(len(line) - len(line.lstrip())) // 3 :] = [line.strip()]
+            found.add(" > ".join(parents))
+    return found
+
+
+def test_every_line_is_as_pyavd_writes_it():
+    structured = yaml.safe_load(Path(__file__).with_name("structured.yaml").read_text())
+    done = subprocess.run(
+        [beside_pyavd.interpreter(), "-I", "-c", PROGRAM],
+        input=json.dumps(structured),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    ours = samples.text_of(samples.render(samples.confederate(samples.switch("eos"))))
+    # pyavd takes these two keys only in their encrypted form.
+    ours = ours.replace("password 0 ", "password 7 ").replace("key 0 <secret:radius", "key 7 <secret:radius")
+    assert (lines(ours) - lines(done.stdout), lines(done.stdout) - lines(ours)) == (ONLY_OURS, ONLY_THEIRS)

@@ -1,0 +1,146 @@
+"""The registry, the capability gate, `netwright platforms`, and the shipped designs on every platform."""
+
+import os
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from netwright_compiler import designs
+from netwright_compiler.diagnostics import IntentError
+from netwright_compiler.errors import BadInput, NetwrightError
+from netwright_compiler.pipeline import compile_network
+from netwright_vendors import features, registry, secrets, table
+from netwright_vendors.rendering import render_all
+from tests.vendors import samples
+from tests.vendors.frr.samples import with_snippet
+
+MANUAL = Path(__file__).parents[2] / "docs/platforms.md"
+START, END = "<!-- generated: python -m tests.vendors.test_platforms -->\n", "<!-- end -->\n"
+SMALL = {
+    "dsf": {"rdsws": 2, "fdsws": 2},
+    "rail": {"nodes": 4, "rails": 2},
+    "rail-core": {"nodes": 4, "rails": 2},
+    "supercluster": {"buildings": 2, "zones": 1, "racks": 2, "planes": 2},
+}
+
+
+@pytest.mark.parametrize("design", designs.names())
+def test_a_design_renders_on_every_platform_that_declares_its_features(design):
+    rendered = set()
+    gscs = compile_network(designs.bundle(design, SMALL.get(design, {}))).gscs
+    for name in registry.BUILT_IN:
+        platform = registry.platform(name)
+        moved = {switch: replace(gsc, platform=name) for switch, gsc in gscs.items()}
+        able = {
+            s: gsc for s, gsc in moved.items() if not features.lacking(gsc, platform.capabilities.features)
+        }
+        configs = render_all(able)
+        assert len({platform.canonical(config) for config in configs.values()}) == len(able)
+        rendered |= configs.keys()
+        if len(able) < len(moved):
+            with pytest.raises(IntentError, match="cannot render"):
+                render_all(moved)
+    assert rendered == gscs.keys()
+
+
+def test_a_fabric_of_six_vendors_compiles(netwright):
+    placed = dict(
+        zip(["spine1", "spine2", "leaf1", "leaf2", "leaf3", "leaf4"], registry.BUILT_IN, strict=True)
+    )
+    overrides = "".join(f"  {switch}: {{platform: {platform}}}\n" for switch, platform in placed.items())
+    (netwright.folder / "intent.yaml").write_text(f"{designs.text('leaf-spine')}\noverrides:\n{overrides}")
+    assert netwright.json("compile", "intent.yaml", "--out", "out")["switches"] == 6
+    main = ["frr.conf", "config_db.json", "eos.cfg", "junos.conf", "nxos.cfg", "agent.conf"]
+    for switch, file in zip(placed, main, strict=True):
+        assert (netwright.folder / "out/configs" / switch / file).read_text()
+
+
+def test_a_feature_that_cannot_be_rendered_names_switch_feature_and_line(netwright):
+    intent = f"{designs.text('leaf-spine')}\nrouting:\n  protocol: openr\n"
+    (netwright.folder / "intent.yaml").write_text(intent)
+    told = netwright("compile", "intent.yaml", "--out", "out", "--platform", "eos", status=2).stderr
+    assert "error[unsupported-feature]: leaf1: eos cannot render openr" in told
+    assert f"intent.yaml:{len(intent.splitlines())}:" in told
+    assert not (netwright.folder / "out").exists()
+
+
+def test_a_refusal_quotes_the_intent():
+    bundle = designs.bundle("leaf-spine", extra="\nrouting:\n  protocol: openr\n")
+    compiled = compile_network(bundle, platform="junos")
+    with pytest.raises(IntentError) as caught:
+        render_all(compiled.gscs, compiled.sources, bundle.files)
+    assert "|   protocol: openr" in caught.value.render()
+
+
+def test_all_refusals_come_out_together():
+    gsc = samples.switch("nxos")
+    policies = [replace(gsc.policies[0], name=name) for name in ("x" * 61, "default", "1st")]
+    gsc = replace(gsc, name="s" * 64, policies=tuple(policies), roce=replace(gsc.roce, headroom_kb=100))
+    with pytest.raises(IntentError) as caught:
+        render_all({"sw1": gsc, "sw2": gsc})
+    assert [(each.code, each.repeats) for each in caught.value.diagnostics] == [
+        ("unsupported-feature", 1),
+        *[("platform-name", 1)] * 4,
+    ]
+
+
+def test_the_native_gate_names_the_switch():
+    with pytest.raises(NetwrightError, match=r"sw1 \(eos\): snippet extra: `reload` is a command"):
+        render_all({"sw1": with_snippet(samples.switch("eos"), "reload")})
+
+
+def test_an_unknown_platform_gets_a_suggestion():
+    with pytest.raises(BadInput) as caught:
+        registry.platform("junso")
+    assert "did you mean junos?" in caught.value.help
+
+
+def test_a_package_adds_a_platform_by_entry_point(netwright, tmp_path):
+    site = tmp_path / "site"
+    (site / "acme-1.dist-info").mkdir(parents=True)
+    (site / "acme-1.dist-info/METADATA").write_text("Metadata-Version: 2.1\nName: acme\nVersion: 1\n")
+    entries = "acme = acme:PLATFORM\neos = acme:absent\nhalf = acme:Eos.dialect\nmissing = acme:absent\n"
+    (site / "acme-1.dist-info/entry_points.txt").write_text(f"[netwright.platforms]\n{entries}")
+    (site / "acme.py").write_text(
+        "from netwright_vendors.eos import Eos\n"
+        "PLATFORM = type('Acme', (Eos,), {'name': 'acme', 'file': 'acme.cfg'})()\n"
+    )
+    netwright.env["PYTHONPATH"] = os.pathsep.join([str(site), os.environ["PYTHONPATH"]])
+    (tmp_path / "intent.yaml").write_text(designs.text("leaf-spine"))
+    netwright("compile", "intent.yaml", "--out", "out", "--platform", "acme")
+    assert "hostname leaf1" in (tmp_path / "out/configs/leaf1/acme.cfg").read_text()
+    assert [each["name"] for each in netwright.json("platforms", "acme", "eos")["platforms"]] == [
+        "acme",
+        "eos",
+    ]
+    for name in ("half", "missing"):
+        assert "error[broken-platform]" in netwright("platforms", name, status=2).stderr
+
+
+def test_the_command_shows_every_platform_and_feature(netwright):
+    declared = {each["name"]: each for each in netwright.json("platforms")["platforms"]}
+    assert tuple(declared) == registry.BUILT_IN
+    assert [name for name, each in declared.items() if "dsf" in each["features"]] == ["fboss"]
+    assert {*features.FEATURES, *declared} <= set(netwright("platforms").stdout.split())
+
+
+@pytest.mark.parametrize("value", ["", "two words", "a\nreload", 'a"b', "a;b"])
+def test_a_secret_that_could_end_its_word_is_refused_unquoted(value):
+    with pytest.raises(BadInput) as caught:
+        secrets.resolve({"file": secrets.placeholder("key-v1")}, lambda name: value)
+    assert "key-v1" in caught.value.message
+    assert not value or value not in caught.value.render()
+
+
+def manual_as_generated():
+    head, _, rest = MANUAL.read_text().partition(START)
+    return head + START + table.markdown(table.declarations(registry.BUILT_IN)) + rest[rest.index(END) :]
+
+
+def test_the_manual_holds_the_current_tables():
+    assert MANUAL.read_text() == manual_as_generated(), "run: python -m tests.vendors.test_platforms"
+
+
+if __name__ == "__main__":
+    MANUAL.write_text(manual_as_generated())
