@@ -19,6 +19,7 @@ from netwright_controller.rollout.proposal import Decisions, Refusal
 from netwright_controller.rollout.standings import Standing, Version, add_part
 from netwright_controller.rollout.switches import Switches
 from netwright_twin.sim.fleet import blank
+from netwright_vendors import secrets
 from netwright_vendors.platform import Config, Impact
 
 _EXCERPT = 8  # lines of a diff in a refusal
@@ -116,7 +117,7 @@ class Reconciler:
             self._follow_renderer(name, version)
             return Standing(version, previous=None if found.match else standing.previous)
         if standing.kind == "adopted":
-            return self._adopted(name, version, found)
+            return self._as_ours(name, found) or self._adopted(name, version, found)
         return self._edited(name, version, found)
 
     def _blank(self, name: str, found: Finding) -> Standing:
@@ -126,13 +127,11 @@ class Reconciler:
     def _foreign(self, name: str, found: Finding) -> Standing | None:
         assert found.config is not None
         gsc = self._switches.gsc(name)
-        digest = self._keep(gsc)
-        artifact = self._configs.digest(gsc, digest)
-        version = Version(digest, found.digest, found.fingerprint, change=self._snapshot.number)
-        diff = self._configs.diff(gsc, found.config, artifact)
-        if not diff.text and self._switches.measure(self._configs.load(artifact), gsc)[0] == found.digest:
-            return Standing(replace(version, config=artifact))
+        if ours := self._as_ours(name, found):
+            return ours
+        version = Version(self._keep(gsc), found.digest, found.fingerprint)
         if name not in self._named:
+            diff = self._configs.diff(gsc, found.config, self._configs.digest(gsc, version.gsc))
             removed = [line for line in diff.text.splitlines() if line.lstrip().startswith("-")]
             lines = "".join(f"\n    {line}" for line in removed[:_EXCERPT])
             return self._object(
@@ -141,7 +140,18 @@ class Reconciler:
         # One that has learned no route carries no traffic, whatever its config.
         if self._switches.ask(name, lambda device: if_able(device.routes, "routes", set())) == {}:
             version = replace(version, gsc=self._keep(blank(gsc)))
-        return self._adopted(name, replace(version, change=0), found)
+        return self._adopted(name, version, found)
+
+    def _as_ours(self, name: str, found: Finding) -> Standing | None:
+        """For a switch that runs the change's config already, down to its secrets."""
+        assert found.config is not None
+        gsc, switches = self._switches.gsc(name), self._switches
+        digest = self._keep(gsc)
+        artifact = self._configs.digest(gsc, digest)
+        wanted = switches.measure(secrets.resolve(self._configs.load(artifact), switches.secret), gsc)
+        if wanted != switches.measure(found.config, gsc):
+            return None
+        return Standing(Version(digest, *wanted, artifact, self._snapshot.number))
 
     def _adopted(self, name: str, version: Version, found: Finding) -> Standing:
         self._origin.rewrite[name] = self._undoing(name, self._switches.gsc(name), found)

@@ -8,6 +8,7 @@ from netwright_controller.rollout.application import Fault, Refusal
 from netwright_controller.rollout.journal import LeaseLost
 from netwright_controller.rollout.keys import Key
 from netwright_controller.store import Filter
+from netwright_vendors import secrets
 from netwright_vendors.device import DeviceError
 from netwright_vendors.frr import PLATFORM, Frr
 from tests.controller.rollout.world import BOB, NTP, Crash, World, crash, deployed, on, silence
@@ -203,6 +204,19 @@ def test_a_recorded_baseline_is_the_adoption():
     assert world.config("leaf1") == theirs
     assert world.status().switches["leaf1"].detail == "adopted as it was"
     assert world.roll(1).state == "completed"
+    assert world.runs(1)
+
+
+@pytest.mark.parametrize("value", ["simulated-snmp-v1", PLANTED])
+def test_a_config_that_is_ours_already_is_kept_only_if_its_secrets_are_too(value):
+    world = World()
+    gscs = world.gscs(world.submit("management: {snmp: {community: snmp-v1}}\n"))
+    world.fleet.install(gscs)
+    for gsc in gscs.values():
+        world.fleet.load(gsc, secrets.resolve(PLATFORM.render(gsc), lambda name: value))
+    assert (world.fork().roll(1).code == "not-adopted") == (value == PLANTED)
+    application.record_baseline(world.site(), gscs)
+    assert bool(world.roll(1).waves) == (value == PLANTED)
     assert world.runs(1)
 
 

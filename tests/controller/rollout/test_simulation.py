@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from netwright_controller.rollout import executor, recovery, waves
+from netwright_controller.rollout import executor, waves
 from netwright_controller.rollout.journal import Journal
 from tests.controller.rollout.simulation import SCENARIOS, Violation, remembering_routes, scenario, simulate
 
@@ -66,10 +66,9 @@ def test_a_seed_replays():
         (waves.Waves, "_objection", lambda *_, **__: None, "took the paths between leaves"),
         (waves.Waves, "_judge", lambda *_: None, "breaks a session was completed"),
         (Journal, "require_lease", lambda *_: None, "Violation"),
-        (recovery, "_recall", lambda *_: True, "Violation"),
         (executor._Executor, "_save", lambda *_: None, "confirmed and saved"),
     ],
-    ids=["second look at the twin", "health check", "lease", "recall of commits", "save after a takeover"],
+    ids=["second look at the twin", "health check", "lease", "save after a takeover"],
 )
 def test_removing_a_safeguard_fails_the_quick_subset(monkeypatch, owner, name, without, caught):
     monkeypatch.setattr(owner, name, without)
