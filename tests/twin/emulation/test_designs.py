@@ -39,11 +39,14 @@ def test_a_small_instance_converges_and_passes_traffic(design):
     assert report.notes[0].startswith(f"real routers ({count} of {count} switches)")
 
 
-@pytest.mark.sweep
-@pytest.mark.parametrize("design", SMALL)
-def test_a_design_as_it_ships_survives_failures(design):
-    report = on_lab(compile_network(designs.bundle(design)))
-    assert "not-run" not in {check.result for check in report.checks if "fail" in check.name}
+def test_a_slice_follows_a_drain_and_failures():
+    size = {"spines": 3, "leaves": 3, "hosts": 1}
+    before = compile_network(designs.bundle("leaf-spine", size, extra=PATIENT))
+    drained = PATIENT + "overrides: {spine1: {state: drained}}\n"
+    after = compile_network(designs.bundle("leaf-spine", size, extra=drained), before.allocations)
+    report = on_lab(after, before, limit=2)
+    assert report.notes[0] == "real routers (2 of 6 switches): leaf1 spine1"
+    assert {report.check(f"survives-one-{kind}").result for kind in ("link", "switch")} == {"pass"}
 
 
 def test_a_rack_added_to_a_thousand_switches_runs_as_a_slice():
