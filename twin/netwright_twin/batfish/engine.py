@@ -67,7 +67,7 @@ class Batfish:
             ports = sorted((switch, snapshot.interface(switch, port)) for switch, port in failures.links)
             name = self._service.fork(name, ports, sorted(failures.switches))
         running = [switch for switch in snapshot.gscs if switch not in failures.switches]
-        tables = _tables(self._service.ask("routes", name, protocols="bgp"), snapshot)
+        tables = learned_routes(self._service.ask("routes", name, protocols="bgp"), snapshot)
         sessions = _sessions(self._service.ask("bgpSessionStatus", name), snapshot)
         return Observation(
             {switch: _within_limit(tables.get(switch, {}), network, switch) for switch in running},
@@ -154,7 +154,7 @@ def _not_run(check: CheckResult, reason: str) -> CheckResult:
     return replace(check, result="not-run", detail=reason) if check.result == "pass" else check
 
 
-def _tables(rows: list[Row], snapshot: Snapshot) -> dict[str, dict[str, set[str]]]:
+def learned_routes(rows: list[Row], snapshot: Snapshot) -> dict[str, dict[str, set[str]]]:
     tables: dict[str, dict[str, set[str]]] = {}
     for row in rows:
         switch, hop = snapshot.switch(row["Node"]["name"]), row["Next_Hop"]

@@ -51,7 +51,7 @@ _LISTED: Mapping[str, Mapping[str, tuple[str, ...]]] = {
         ),
     },
     "nxos": {
-        _PORTS: (r"interface breakout module .*", r"fec \S+"),
+        _PORTS: (r"interface breakout module .*", r"fec \S+", r"(50|200|400|800)000"),
         _ROCE: (
             r"(pause pfc-cos|bandwidth remaining percent|random-detect) .*",
             r"class-map type (network-qos|queuing) c-(out-)?8q-\S+",  # built into the switch
