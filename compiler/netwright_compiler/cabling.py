@@ -107,7 +107,7 @@ def bill_of_materials(model: Model) -> list[Material]:
 
 def materials_csv(model: Model) -> str:
     rows = ((each.kind, each.item, each.length or "", each.quantity) for each in bill_of_materials(model))
-    return _csv(("kind", "item", "length", "quantity"), rows)
+    return csv_text(("kind", "item", "length", "quantity"), rows)
 
 
 def work_order(before: Model | None, after: Model) -> list[WorkItem]:
@@ -131,7 +131,7 @@ def work_order_csv(items: Iterable[WorkItem]) -> str:
         for item in items
         if (run := item.after or item.before)
     )
-    return _csv((*header, "old_a_port", "old_b_port"), rows)
+    return csv_text((*header, "old_a_port", "old_b_port"), rows)
 
 
 def _runs(model: Model, names: Mapping[str, str]) -> Iterator[tuple[tuple[str, str, str], Run]]:
@@ -181,7 +181,7 @@ def _host_now(name: str, names: Mapping[str, str]) -> str:
     return name
 
 
-def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(header)

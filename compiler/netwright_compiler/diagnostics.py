@@ -63,6 +63,7 @@ class Problems:
 
     def __init__(self, files: Mapping[str, str]) -> None:
         self.gate = "schema"
+        self.unreadable: set[str] = set()  # names whose definitions have errors of their own
         self._files = files
         self._found: dict[tuple[str, Location | str], Diagnostic] = {}
         self._seen: set[tuple[str, Location | None]] = set()
@@ -78,7 +79,8 @@ class Problems:
             self._found[key] = Diagnostic(code, message, at, help)
 
     def unknown(self, kind: str, name: str, known: Iterable[str], at: Location | None) -> None:
-        self.add("unknown-name", f"there is no {kind} named `{name}`", at, suggest(name, known))
+        if name not in self.unreadable:
+            self.add("unknown-name", f"there is no {kind} named `{name}`", at, suggest(name, known))
 
     def stop(self, code: str, message: str, at: Location | None, help: str = "") -> NoReturn:
         """For an error that leaves nothing further to check."""
@@ -87,9 +89,6 @@ class Problems:
 
     def count(self) -> int:
         return len(self._seen)
-
-    def has_any_but(self, *codes: str) -> bool:
-        return any(code not in codes for code, _ in self._found)
 
     def check(self) -> None:
         if self._found:

@@ -34,9 +34,6 @@ class _Gate:
         self._sources = sources
         self._problems = problems
 
-    def _far(self, port: Port) -> Port | None:
-        return self._ports[port.peer].get(port.peer_port) if port.peer in self._ports else None
-
     def check_links(self, gsc: Gsc) -> None:
         name, ports = gsc.name, self._ports
         if len(ports[name]) != len(gsc.ports):
@@ -44,7 +41,7 @@ class _Gate:
         for port in gsc.ports:
             if port.kind in ("host", "external"):
                 continue
-            far = self._far(port)
+            far = ports[port.peer].get(port.peer_port) if port.peer in ports else None
             if far is None or far.peer != name or far.peer_port != port.name:
                 message = (
                     f"port {port.name} of {name} leads to {port.peer}, which has no port that leads back"
@@ -102,19 +99,25 @@ class _Gate:
                     self._problems.add("link-mismatch", message, self._sources.link(gsc.name, port.peer))
 
     def check_addresses(self) -> None:
+        held = {name: _addresses(gsc) for name, gsc in self._gscs.items()}
+        if len(set().union(*held.values())) == sum(map(len, held.values())):
+            return
         owners: dict[str, str] = {}
-        for name, gsc in self._gscs.items():
-            held = [address for port in gsc.ports for address in port.addresses]
-            held += [
-                *gsc.loopbacks,
-                *gsc.management.addresses,
-                *(g for vlan in gsc.vlans for g in vlan.gateways),
-            ]
-            for address in held:
-                bare = address.partition("/")[0]
-                if bare in owners:
-                    message = f"{bare} is on {owners[bare]} and again on {name}"
+        for name, addresses in held.items():
+            for address in addresses:
+                if address in owners:
+                    message = f"{address} is on {owners[address]} and again on {name}"
                     self._problems.add(
                         "duplicate-address", message, self._sources.switch(name), "change one pin"
                     )
-                owners[bare] = name
+                owners[address] = name
+
+
+def _addresses(gsc: Gsc) -> list[str]:
+    held = [address for port in gsc.ports for address in port.addresses]
+    held += [
+        *gsc.loopbacks,
+        *gsc.management.addresses,
+        *(each for vlan in gsc.vlans for each in vlan.gateways),
+    ]
+    return "/".join(held).split("/")[::2] if held else []

@@ -97,7 +97,10 @@ def read_yaml(name: str, text: str, problems: Problems | None = None) -> Node:
         root = _Composer(name, found).compose(text)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
-        at = Location(name, mark.line + 1, mark.column + 1) if mark else Location(name, 1)
+        if mark and not "".join(text.split("\n")[mark.line :]).strip():
+            mark = error.context_mark or mark  # the file ends inside something that starts there
+        last = text.rstrip().count("\n") + 1
+        at = Location(name, min(mark.line + 1, last), mark.column + 1) if mark else Location(name, 1)
         began = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         line = "".join(text.split("\n")[at.line - 1 : at.line])
         fix = "check the indentation and brackets, and quote text that starts with * or holds `: `"

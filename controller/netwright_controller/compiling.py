@@ -21,6 +21,9 @@ from netwright_vendors.platform import Config
 from netwright_vendors.rendering import render_all
 
 _ALLOCATIONS = "allocations.json"
+_AFRESH = (
+    "addresses, ports and AS numbers were allocated afresh; --allocations keeps those of an earlier compile"
+)
 _ENTRIES = ("configs", "gsc", "cabling.csv", "materials.csv", _ALLOCATIONS)
 
 
@@ -33,6 +36,7 @@ class Summary(msgspec.Struct):
     roles: dict[str, int]
     oversubscription: dict[str, float]
     seconds: dict[str, float]
+    notes: tuple[str, ...] = ()
 
 
 @collector_paused()
@@ -57,6 +61,8 @@ def compile_to_folder(
     configs = render_all(compiled.gscs, compiled.sources)
     rendered = time.perf_counter()
     progress("write", 2, 3)
+    earlier = out / _ALLOCATIONS
+    forgotten = earlier.read_bytes() if earlier.is_file() and not allocations else None
     digest = _publish(_files(compiled, configs), out)
     seconds = compiled.seconds | {"render": rendered - start, "write": time.perf_counter() - rendered}
     model = compiled.model
@@ -69,6 +75,7 @@ def compile_to_folder(
         dict(sorted(Counter(switch.role for switch in model.switches).items())),
         dict(model.oversubscription),
         {stage: round(spent, 4) for stage, spent in seconds.items()},
+        (_AFRESH,) if forgotten and forgotten != earlier.read_bytes() else (),
     )
 
 
@@ -124,9 +131,14 @@ def _write(files: Iterator[tuple[str, bytes]], root: Path) -> str:
         if (folder := name.rpartition("/")[0]) not in folders:
             folders.add(folder)
             (root / folder).mkdir(parents=True)
-        # Path objects would cost more than the writing does, for tens of thousands of small files.
-        with open(f"{root}/{name}", "wb") as stream:  # noqa: PTH123
-            stream.write(data)
+        # File objects would cost more than the writing does, for tens of thousands of small files.
+        descriptor = os.open(f"{root}/{name}", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+        try:
+            written = 0
+            while written < len(data):
+                written += os.write(descriptor, data[written:])
+        finally:
+            os.close(descriptor)
         digest.update(f"{name} {len(data)}\n".encode())
         digest.update(data)
     return digest.hexdigest()

@@ -253,8 +253,11 @@ class _Family:
             assert subnet
             device.management += (f"{address}/{subnet.prefixlen}",)
             gateways = [text for text in management.gateways if ipaddress.ip_address(text) in subnet]
-            if pool and not any(family_of(text) == self._family for text in management.gateways):
-                gateways = [str(subnet[1])] if subnet.num_addresses > 2 else []
+            if not any(family_of(text) == self._family for text in management.gateways):
+                gateways = [str(subnet[1])] if subnet == pool and subnet.num_addresses > 2 else []
+            elif not gateways:
+                message = f"no gateway lies in {subnet}, the management subnet of {device.path}"
+                self._problems.add("bad-pin", message, management.where("gateways"), "add one that does")
             device.gateways += tuple(gateways)
 
     def _settle(self, claims: dict[str, list[Claim]]) -> None:

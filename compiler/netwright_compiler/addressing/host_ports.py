@@ -47,15 +47,11 @@ def _address(device: Device, subnets: Mapping[int, Subnet], books: Books) -> Non
         books.problems.add("pool-exhausted", message, ends[-1].spec.at, help)
         return
     for family, (notation, start, _) in subnets.items() if routed else ():
-        write = notation.write
         for end in ends:
-            value = (
-                pinned[end.key].get(family, start + 2 * end.slot)
-                if end.key in pinned
-                else start + 2 * end.slot
-            )
-            end.addresses += (write(value, 2),)
-            end.peer_addresses += (write(value ^ 1, 2),)
+            value = start + 2 * end.slot
+            own, far = notation.pair(pinned[end.key].get(family, value) if end.key in pinned else value)
+            end.addresses += (own,)
+            end.peer_addresses += (far,)
 
 
 def _pins(end: End, subnets: Mapping[int, Subnet], books: Books) -> dict[int, int]:

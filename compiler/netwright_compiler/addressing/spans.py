@@ -9,6 +9,7 @@ from netwright_compiler.gsc import Family
 from netwright_compiler.language.values import Network
 
 Span = tuple[int, int]  # the first value, and the one after the last
+_DIGIT_BEFORE = dict(zip("13579bdf", "02468ace", strict=True))
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
@@ -85,6 +86,7 @@ class Prefixes:
     def __init__(self, family: Family) -> None:
         self.bits = 32 if family == 4 else 128
         self._bytes = self.bits // 8
+        self._pair_length = f"/{self.bits - 1}"
         self._family = socket.AF_INET if family == 4 else socket.AF_INET6
 
     def number(self, value: int) -> str:
@@ -99,6 +101,16 @@ class Prefixes:
     def write(self, value: int, size: int) -> str:
         address = socket.inet_ntop(self._family, value.to_bytes(self._bytes))
         return f"{address}/{self.bits + 1 - size.bit_length()}"
+
+    def pair(self, value: int) -> tuple[str, str]:
+        """`value` and the other address of its /31 or /127, whose text differs only in the last digit."""
+        address = socket.inet_ntop(self._family, (value | 1).to_bytes(self._bytes))
+        odd = f"{address}{self._pair_length}"
+        if value & 0xFFFE:
+            even = f"{address[:-1]}{_DIGIT_BEFORE[address[-1]]}{self._pair_length}"
+        else:
+            even = self.write(value & -2, 2)
+        return (odd, even) if value & 1 else (even, odd)
 
     def read(self, text: str) -> tuple[int, int]:
         address, _, length = text.partition("/")

@@ -28,7 +28,7 @@ def text(name: str, settings: Settings = None) -> str:
             raise BadInput("unknown-name", f"{name} has no parameter `{key}`", help=suggest(key, declared))
         at = declared[key].at
         line = lines[at.line - 1]
-        written = value if re.fullmatch(r"\w[\w.-]*", value) else json.dumps(value)
+        written = value if re.fullmatch(r"\w[\w.-]*|\[[0-9, -]*\]", value) else json.dumps(value)
         lines[at.line - 1] = line[: at.column - 1] + written + line[at.column - 1 + at.width :]
     return "\n".join(lines)
 

@@ -171,11 +171,12 @@ class Decoder:
                 self._refuse("duplicate-key", message, written, "merge the two into one")
             elif read is not _BAD and value is not _BAD:
                 found[read], lines[read] = value, written.at.line
+            else:
+                self._problems.unreadable.add(name.lower())
         return found
 
     def _members(self, node: Node, what: str) -> Any:
-        from_text = isinstance(node.value, str) and not any(mark in node.value[1:] for mark in ",-")
-        if from_text:
+        if isinstance(node.value, str):
             count = self._read(node, Count, what)
             return count if count is _BAD else Members((range(1, count + 1),))
         lists = self._list(node, (Spans, ...), what)

@@ -85,7 +85,10 @@ class Scope:
                 value, end = str(self._text(named[1])), named.end()
             else:
                 end = _closing(text, start)
-                value = _written(self._value(_parsed(text[start + 2 : end - 1])))
+                try:
+                    value = _written(self._value(_parsed(text[start + 2 : end - 1])))
+                except RecursionError:
+                    raise Misread("the expression is nested too deeply", "split it", "limit") from None
             expanded, text = expanded + text[:start] + value, text[end:]
             if len(expanded) > _LONGEST:
                 raise Misread(f"the value grows past {_LONGEST} characters", "shorten it", "limit")

@@ -46,7 +46,10 @@ class Intent:
                 message = f"the block `{kind}` has no parameter `{name}`"
                 self._problems.stop("unknown-name", message, node.at, suggest(name, own))
             try:
-                own[name] = outer.expand(node), outer
+                value = outer.expand(node)
+                if isinstance(value.value, list):
+                    value = Node([outer.expand(item) for item in value.value], value.at)
+                own[name] = value, outer
             except Misread as error:
                 self._problems.stop(error.code, str(error), node.at, error.help)
         identity = kind, repr([(name, own[name][0].plain()) for name in sorted(arguments)])
@@ -75,7 +78,7 @@ def read_intent(bundle: Bundle, problems: Problems) -> Intent:
     for root in roots.values():
         _check_version(root, problems)
     for name, example in (("schema", SCHEMA_VERSION), ("network", "dc1"), ("build", "BLOCK")):
-        if not any((node := root.get(name)) and not node.empty for root in roots.values()):
+        if not any((node := root.get(name)) and node.items() for root in roots.values()):
             problems.add("missing-key", f"the intent lacks `{name}`", None, f"add `{name}: {example}`")
 
     scope = _parameters(bundle, roots, problems)
@@ -104,11 +107,9 @@ def read_intent(bundle: Bundle, problems: Problems) -> Intent:
     # A library's blocks are checked when they are used: an intent need not define the roles of the others.
     own = [kind for kind in document.blocks if not merger.places["blocks", kind].file.startswith(LIBRARY)]
     blocks = [intent.block(kind, {})[0] for kind in own]
-    # A definition that could not be read would make every mention of it look like a second error.
-    if not problems.has_any_but("unknown-key", "duplicate-key", "not-modelled"):
-        check_document(document, overrides, links, texts, problems)
-        for block in blocks:
-            check_block(block, document, problems)
+    check_document(document, overrides, links, texts, problems)
+    for block in blocks:
+        check_block(block, document, problems)
     problems.check()
     return intent
 
@@ -212,7 +213,7 @@ class _Merger:
     def _define(self, section: str, name: str, at: Location) -> None:
         first = self.places.get((section, name))
         if first and section != "params" and not first.file.startswith(LIBRARY):
-            help = f"rename one, or give it a version: `{name}@2`" if section == "blocks" else "keep one"
+            help = "rename one, or give each a version: pod@1, pod@2" if section == "blocks" else "keep one"
             self._problems.add("duplicate-key", f"`{name}` is also defined at {first}", at, help)
         self.places[section, name] = at
 

@@ -58,7 +58,7 @@ def _forms(hint: Any, definitions: Schema) -> list[Schema]:
     if hint is Node:
         return []
     if hint is Members:
-        return [{"type": ["integer", "string"]}, {"type": "array", "items": {"type": ["integer", "string"]}}]
+        return [{"type": "integer"}, {"type": "array", "items": {"type": ["integer", "string"]}}]
     if origin is Annotated:
         return [{"type": list(arguments[1].json_types)}]
     if origin is Literal:

@@ -92,6 +92,8 @@ def _all_known(
 
 def _one_of(section: Section, keys: Sequence[str], problems: Problems) -> bool:
     count = sum(key in section.given for key in keys)
+    if not count and any((node := section.node.get(key)) and node.items() for key in keys):
+        return False  # it is there, and its own error has been reported
     if count != 1:
         message = f"the entry takes exactly one of {', '.join(keys)}, and has {count}"
         problems.add("missing-key" if not count else "bad-value", message, section.at, "give it just one")

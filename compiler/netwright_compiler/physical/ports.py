@@ -1,7 +1,7 @@
 """Gives each cable's end a cage, and a lane where the cage is broken out."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -86,17 +86,18 @@ class _Panel:
         freed = {_read(text)[0] for text in (*before.values(), *ledger.before(device.path, _FREED))}
         if ledger.before(device.path, _HARDWARE).get("model") != device.settings.hardware:
             freed.clear()
-        vacancies: dict[tuple[str, int], Iterator[Place]] = {}
+        waiting: dict[tuple[str, int], list[End]] = defaultdict(list)
         for end in ends:
             if not end.cage:
-                choice, wanted = self._choice(end), (end.faces, end.speed)
-                if wanted not in vacancies:
-                    vacancies[wanted] = self._vacancies(choice, end.speed, freed - self._used.keys(), held)
-                place = next(vacancies[wanted], None)
-                if place is None:
-                    self._refuse(end, choice, held)
-                    return
+                waiting[end.faces, end.speed].append(end)
+        for (_, speed), alike in waiting.items():
+            choice = self._choice(alike[0])
+            vacancies = self._vacancies(choice, speed, freed - self._used.keys(), held)
+            for end, place in zip(alike, vacancies, strict=False):
                 self._put(end, place, choice.split)
+            if not alike[-1].cage:
+                self._refuse(next(end for end in alike if not end.cage), choice, held)
+                return
         ledger.table(device.path, _HARDWARE)["model"] = device.settings.hardware
         ledger.table(device.path, _TABLE).update(
             {end.key: f"{end.port} {end.split}x{end.speed}" if end.lane else end.port for end in ends}
@@ -188,13 +189,13 @@ class _Panel:
 
     def _vacancies(self, choice: _Choice, speed: int, freed: set[Place], held: set[Place]) -> Iterator[Place]:
         lanes = range(1, choice.split + 1) if choice.split > 1 else range(choice.split)
+        modes, used, mode = self._modes, self._used, (choice.split, speed)
         for barred in (freed | held, held):
             for cage in choice.cages:
-                for lane in lanes:
-                    if self._fits((cage, lane), choice.split, speed) and not (
-                        barred and _clashes((cage, lane), barred)
-                    ):
-                        yield cage, lane
+                for lane in lanes if modes.get(cage, mode) == mode else ():
+                    place = cage, lane
+                    if place not in used and not (barred and _clashes(place, barred)):
+                        yield place
 
     def _refuse(self, end: End, choice: _Choice, held: set[Place]) -> None:
         device, model, hardware = self._device, self._model, self._device.settings.hardware

@@ -178,6 +178,7 @@ def _apply_overrides(intent: Intent, selectors: Selectors, problems: Problems) -
             message = f"`{own[0]}` belongs to one switch, and `{text}` selects {len(devices)}"
             problems.add("bad-pin", message, at, f"name one switch, such as {devices[0].path}")
             continue
+        own += ["asn"] if isinstance(override.asn, int) and text in selectors.by_name else []
         for key in own if devices else ():
             first = pinned.setdefault((devices[0], key), override)
             if _pin(first, key) != _pin(override, key):

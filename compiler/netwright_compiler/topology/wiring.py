@@ -211,7 +211,7 @@ class _Wiring:
         absent = {device for device in topology.devices if not device.present}
         for end in topology.attachments:
             device = end.device
-            end.state = _state(end.spec.state, [device])
+            end.state = _state(end.spec.state, [device]) if device in absent else end.spec.state
             device.ends.append(end)
             if end.external:
                 device.protocols.add("bgp")

@@ -46,6 +46,8 @@ def compile_intent(
     for role, count in summary.roles.items():
         ratio = f"  {summary.oversubscription[role]:g}:1" if role in summary.oversubscription else ""
         typer.echo(f"  {count:>7,} {role}{ratio}")
+    for note in summary.notes:
+        typer.echo(f"note: {note}")
     typer.echo(f"Wrote {out} in {sum(summary.seconds.values()):.1f} s (digest {summary.digest[:12]})")
 
 
