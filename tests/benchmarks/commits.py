@@ -1,5 +1,6 @@
 """What a change costs the database, beside writing the whole network into an empty one."""
 
+import math
 import os
 import shutil
 import statistics
@@ -77,6 +78,9 @@ def added_rack(settings=None, repeats=3):
 
 
 def with_added_rack(settings=None):
-    racks = int({**designs.params("supercluster"), **(settings or {})}["racks"])
-    extra = f"\noverrides:\n  ai1/zone1: {{with: {{racks: {racks + 1}}}}}\n"
+    """Where the rack starts a new row, that row's front-end switch comes with it."""
+    params = {**designs.params("supercluster"), **(settings or {})}
+    racks = int(params["racks"]) + 1
+    sizes = {"zone1": racks, "pod1": math.ceil(racks / int(params["row"]))}
+    extra = "\noverrides:\n" + "".join(f"  ai1/{b}: {{with: {{racks: {n}}}}}\n" for b, n in sizes.items())
     return designs.bundle("supercluster", settings, extra=extra)

@@ -27,6 +27,7 @@ class CheckFinished(Event):
     engine: str
     result: Literal["pass", "fail", "not-run"]
     report: str
+    exhaustive: bool = False
 
 
 @event("check.waived")
@@ -90,7 +91,8 @@ def run_checks(
     parent = changes.snapshot(accepted.parent)
     report = judge(built.model, dict(built.gscs.items()), built.sources, parent, accepted.kind, engine, sweep)
     data = msgspec.json.encode(report)
-    store.add(_stream(change), CheckFinished(change, engine, report.result, digest_of(data)), actor, [data])
+    finished = CheckFinished(change, engine, report.result, digest_of(data), exhaustive=sweep is not None)
+    store.add(_stream(change), finished, actor, [data])
     return report
 
 
@@ -105,16 +107,20 @@ def waive(store: Store, change: int, engine: str, target: str, reason: str, acto
 
 
 def results(store: Store, change: int) -> dict[str, Checked]:
-    """Each engine's latest verdict. A run that could not start does not undo an earlier one."""
+    """Each engine's latest verdict, unless that run saw less than an earlier one."""
     found: dict[str, Checked] = {}
     submitted = Changes(store).event(change)
     if submitted.report:
         result = submitted.result if isinstance(submitted, ChangeAccepted) else "fail"
         found["builtin"] = Checked("builtin", result, submitted.report)
+    failed_sweep: dict[str, bool] = {}
     for record in store.read(_stream(change)):
         run = record.event
-        if isinstance(run, CheckFinished) and (run.result != "not-run" or run.engine not in found):
+        if not isinstance(run, CheckFinished) or (run.result == "not-run" and run.engine in found):
+            continue
+        if run.exhaustive or not failed_sweep.get(run.engine):
             found[run.engine] = Checked(run.engine, run.result, run.report)
+            failed_sweep[run.engine] = run.exhaustive and run.result == "fail"
     return found
 
 

@@ -2,16 +2,18 @@
 
 import contextlib
 import difflib
-from collections.abc import Collection, Iterable, Iterator
-from typing import Literal, TypeVar
+import functools
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
 
 from netwright_compiler.bundle import Bundle
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
 from netwright_controller.changes import model_parts
-from netwright_controller.changes.events import ChangeRejected
+from netwright_controller.changes.events import ChangeRejected, Roots
 from netwright_controller.changes.ledger import Changes
-from netwright_controller.changes.snapshot import read_bundle
+from netwright_controller.changes.snapshot import Snapshot, read_bundle
 from netwright_controller.history.fields import Action, action_of
 from netwright_controller.history.model_diffs import ModelDiff, model_diffs
 from netwright_controller.history.showing import find_switch
@@ -55,22 +57,42 @@ def diff(
     old = changes.event(new).parent if old is None else old
     totals: dict[str, int] = {}
 
-    def page(level: Level, entries: Iterable[T]) -> tuple[T, ...] | None:
+    def page(level: Level, entries: Callable[[], Iterable[T]]) -> tuple[T, ...] | None:
         if level not in levels:
             return None
-        every = tuple(entries)
+        every = tuple(entries())
         totals[level] = len(every)
         return every[offset:][:limit]
 
-    intent = page("intent", _intent(changes, old, new))
+    intent = page("intent", lambda: _intent(changes, old, new))
     if any(isinstance(changes.event(number), ChangeRejected) for number in (old, new) if number):
         return Diff(old, new, totals, intent, None, None, None)
     before, after = changes.snapshot(old), changes.snapshot(new)
-    model = page("model", model_diffs(store, before.roots.model, after.roots.model, switches))
-    gscs = page("gsc", gsc_diffs(before, after, switches))
-    groups = page("native", native_groups(before, after, switches))
+    sides = _Sides(
+        before.roots, after.roots, None if switches is None else frozenset(switches), before, after
+    )
+    model = page("model", lambda: _once(model_diffs, sides))
+    gscs = page("gsc", lambda: _once(gsc_diffs, sides))
+    groups = page("native", lambda: _once(native_groups, sides))
     native = None if groups is None else tuple(spelled_out(group, before, after) for group in groups)
     return Diff(old, new, totals, intent, model, gscs, native)
+
+
+@dataclass(frozen=True)
+class _Sides:
+    """Equal when the content is, whichever store it is read from."""
+
+    old: Roots
+    new: Roots
+    only: frozenset[str] | None
+    before: Snapshot = field(compare=False)
+    after: Snapshot = field(compare=False)
+
+
+@functools.lru_cache(maxsize=9)
+def _once(level: Callable[..., Iterable[Any]], sides: _Sides) -> tuple[Any, ...]:
+    """A server is asked for one page after another of the same diff."""
+    return tuple(level(sides.before, sides.after, sides.only))
 
 
 def touched(store: Store, new: int, old: int | None = None) -> dict[str, Action]:

@@ -1,9 +1,11 @@
 """Compares two versions of a native config line by line, quickly enough for thousands of switches."""
 
 import functools
+import operator
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import compress, count
 from typing import NamedTuple
 
 
@@ -17,6 +19,17 @@ class Edit(NamedTuple):
 
 
 def edits(old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
+    start = _alike_at_start(old, new)
+    tail = _alike_at_start(old[start:][::-1], new[start:][::-1])
+    for edit in _anchored(old[start : len(old) - tail], new[start : len(new) - tail]):
+        yield Edit(*(start + index for index in edit))
+
+
+def _alike_at_start(old: Sequence[str], new: Sequence[str]) -> int:
+    return next(compress(count(), map(operator.ne, old, new)), min(len(old), len(new)))
+
+
+def _anchored(old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
     """Lines that each side has once are anchors, and only the short gaps between them are searched."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: index for index, line in enumerate(new) if in_new[line] == 1 == in_old.get(line)}

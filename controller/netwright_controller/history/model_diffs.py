@@ -9,8 +9,9 @@ from netwright_compiler.gsc import Frozen
 from netwright_compiler.model import Switch
 from netwright_controller.changes import model_parts
 from netwright_controller.changes.model_parts import SwitchPart
+from netwright_controller.changes.snapshot import Snapshot
 from netwright_controller.history.fields import Action, action_of, differences
-from netwright_controller.store import Store, trees
+from netwright_controller.store import trees
 
 _KINDS = ("network", "block", "switch", "link", "attachment", "prefix")
 _Entities = dict[tuple[str, str], Any]  # by kind and name
@@ -28,13 +29,13 @@ class _Member(Frozen):
     selected_by: tuple[str, ...]
 
 
-def model_diffs(store: Store, old: str, new: str, only: Collection[str] | None) -> Iterator[ModelDiff]:
+def model_diffs(old: Snapshot, new: Snapshot, only: Collection[str] | None) -> Iterator[ModelDiff]:
     """A switch that comes or goes stands for all that it holds, and for its links to others that do."""
-    changed = trees.diff(store, old, new)
+    changed = trees.diff(new.store, old.roots.model, new.roots.model)
     whole = {name for name, pair in model_parts.by_switch(changed).items() if None in pair}
     before: _Entities = {}
     after: _Entities = {}
-    for path, was, now in trees.loaded(store, changed):
+    for path, was, now in trees.loaded(new.store, changed):
         sides = [_entities(path, data, whole, only) if data else {} for data in (was, now)]
         for kept, side, other in ((before, *sides), (after, *reversed(sides))):
             kept.update({key: value for key, value in side.items() if other.get(key) != value})

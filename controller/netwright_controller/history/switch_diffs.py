@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from netwright_compiler import gsc
-from netwright_compiler.gsc import Frozen
+from netwright_compiler.gsc import Frozen, Gsc
 from netwright_controller.changes import model_parts
 from netwright_controller.changes.snapshot import Snapshot, decode_config
 from netwright_controller.history.fields import Action, action_of, differences
@@ -41,19 +40,32 @@ class _Alike(NamedTuple):
 
 
 _decode_outline = msgspec.json.Decoder(_Outline).decode
+_decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_GSC_FIELDS = msgspec.structs.fields(Gsc)
 
 
 def gsc_diffs(before: Snapshot, after: Snapshot, only: Collection[str] | None) -> Iterator[SwitchDiff]:
     def compare(was: bytes | None, now: bytes | None) -> _Alike:
         if was and now:
-            lines = differences(gsc.decode(was), gsc.decode(now))
-            return _Alike("changed", "".join(f"{line}\n" for line in lines) or "~ order of entries\n")
+            return _Alike("changed", "".join(_field_diffs(was, now)) or "~ order of entries\n")
         whole = _decode_outline(was or now or b"")
         text = f"{'+' if now else '-'} {whole.role} on {whole.platform}, {len(whole.ports)} ports\n"
         return _Alike(action_of(was, now), text)
 
     changed = _changed(after.store, before.roots.gscs, after.roots.gscs, only)
     yield from _grouped((name, compare(was, now)) for name, was, now in trees.loaded(after.store, changed))
+
+
+def _field_diffs(was: bytes, now: bytes) -> Iterator[str]:
+    """Decodes only the fields whose JSON differs, which spares the ports and neighbors of most changes."""
+    old, new = _decode_fields(was), _decode_fields(now)
+    for field in _GSC_FIELDS:
+        sides = old.get(field.name), new.get(field.name)
+        if sides[0] != sides[1]:
+            values = [
+                field.default if raw is None else msgspec.json.decode(raw, type=field.type) for raw in sides
+            ]
+            yield from (f"{line}\n" for line in differences(values[0], values[1], field.name))
 
 
 def native_groups(before: Snapshot, after: Snapshot, only: Collection[str] | None) -> Iterator[SwitchDiff]:

@@ -1,3 +1,5 @@
+from concurrent.futures import Executor
+
 import pytest
 
 from netwright_compiler.errors import BadInput, NetwrightError
@@ -23,10 +25,10 @@ def store(monkeypatch):
 def verdict(store, monkeypatch):
     """Records a verdict from a stand-in for the engine."""
 
-    def verdict(engine, result):
+    def verdict(engine, result, **options):
         with monkeypatch.context() as patched:
             patched.setattr(checks, "judge", lambda *_: Report(engine, (CheckResult("sessions", result),)))
-            checks.run_checks(store, 1, engine, ANN)
+            checks.run_checks(store, 1, engine, ANN, **options)
 
     return verdict
 
@@ -59,6 +61,14 @@ def test_the_latest_verdict_counts_and_not_running_is_no_verdict(store, verdict)
     ):
         verdict("lab", result)
         assert checks.unmet(store, 1, "production", ["lab"]) == unmet
+
+
+def test_a_failed_sweep_is_not_undone_by_a_run_that_tries_fewer_failures(store, verdict):
+    verdict("builtin", "fail", sweep=Executor())
+    verdict("builtin", "pass")
+    assert checks.unmet(store, 1, "sim", ["builtin"]) == ["builtin"]
+    verdict("builtin", "pass", sweep=Executor())
+    assert checks.unmet(store, 1, "sim", ["builtin"]) == []
 
 
 def test_a_waiver_does_not_cover_a_failure_found_after_it(store, verdict):

@@ -11,6 +11,8 @@ from netwright_controller.changes.submission import submit_emergency
 from netwright_controller.history.blame import blame
 from netwright_controller.history.diffs import touched
 from netwright_controller.history.replay import replay
+from netwright_controller.rollout import application
+from netwright_controller.workspace import Settings, Workspace
 from tests.controller.changes.networks import ANN, BOB, accept, deploy, intent, ntp, switches
 
 
@@ -61,6 +63,25 @@ def test_a_drain_ships_no_pending_work_and_pending_work_keeps_the_drain(store):
     assert Changes(store).accepted(outcome.change).roots == Changes(store).accepted(1).roots
     assert switches(store, outcome.head)["spine1"].state == "live"
     assert "leaf4" in switches(store, outcome.head)
+
+
+def test_drains_emergencies_and_pending_work_reach_simulated_switches_in_turn(store, tmp_path):
+    (tmp_path / "netwright.yaml").write_text("network: dc1\n")
+
+    def roll_out(change):
+        with application.open_site(Workspace(tmp_path, Settings("dc1"), store), "sim", ANN) as site:
+            view = application.rollout(site, change, application.Decisions())
+            assert view.state == "completed", view.reason
+            return set(application.status(site).switches)
+
+    built = roll_out(1)
+    accept(store, intent(3), BOB)
+    assert roll_out(drain(store, ["spine1"], ANN, target="sim").change) == built
+    bundle = bundle_of({"intent.yaml": intent(3, extra=ntp("192.0.2.1"))})
+    fix = submit_emergency(store, bundle, "Now", ANN, "sim")
+    assert roll_out(fix.change) == built
+    assert roll_out(fix.head) == built | {"leaf3"}
+    assert switches(store, fix.head)["spine1"].state == "drained"
 
 
 def test_going_to_a_change_from_before_a_drain_is_seen_to_drop_it(store):

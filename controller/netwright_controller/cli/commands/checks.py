@@ -38,6 +38,9 @@ def check(
         for done, each in enumerate(wanted):
             report(f"checking on {each}", done, len(wanted))
             reports[each] = checks.run_checks(store, number, each, local_actor(ticket))
+    # A failure that still stands is shown, whatever a lesser run has just said.
+    reports |= {name: each for name, each in checks.reports(store, number).items() if each.failed}
+    write_junit(junit, reports.values())
     unmet = checks.unmet(store, number, target or "", required)
     judged = named if named or target else list(reports)
     passed = not unmet and bool(judged or target) and all(reports[each].passed for each in judged)
@@ -58,7 +61,6 @@ def check(
             out.print(f"Change {number} has all that {target} requires of the twin.", style="green")
         elif not reports:
             out.print(f"Change {number} was rejected before it reached the twin.")
-    write_junit(junit, reports.values())
     raise typer.Exit(0 if passed else 1)
 
 

@@ -95,6 +95,6 @@ def sweep(
     with open_executor(scheduler, processes) as executor, progress() as report:
         report("trying every failure", 0, 1)
         found = run_checks(workspace.store, number, "builtin", local_actor(ticket), sweep=executor)
-    emit({"change": number, **found.document()}) if as_json else print_reports([found])
     write_junit(junit, [found])
+    emit({"change": number, **found.document()}) if as_json else print_reports([found])
     raise typer.Exit(0 if found.passed else 1)
