@@ -10,7 +10,10 @@ HASH = "$6$planted$LoginHash"
 EXTRA = """
 overrides:
   leaf1: {serial: SN-1, management: {addresses: [192.0.2.1/24]}}
-  leaf2: {serial: SN-2, platform: eos, management: {addresses: [192.0.2.2/24], users: {ops: {password: ops-v1}}}}
+  leaf2:
+    serial: SN-2
+    platform: eos
+    management: {addresses: [192.0.2.2/24], users: {ops: {password: ops-v1}}}
   leaf3: {state: planned}
 """
 
