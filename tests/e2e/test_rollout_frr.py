@@ -227,18 +227,20 @@ def test_a_policy_change_gets_its_one_safe_order_and_the_other_loses_traffic(ben
     old, change = bench.gscs(bench.deployed), bench.submit(tagged("65000:2", ["65000:1", "65000:2"]))
     pairs = list(bench.rack_pairs())
 
-    bench.lab.load({"leaf1": bench.gscs(change)["leaf1"]})
-    probes.wait_until(
-        lambda: not probes.ping(bench.lab, *pairs[-1]), "leaves first to lose traffic", timeout=60
-    )
-    bench.lab.load({"leaf1": old["leaf1"]})
-
     with ExitStack() as stack:
         pings = [stack.enter_context(probes.ContinuousPing(bench.lab, *pair)) for pair in pairs]
         order = [name for wave in bench.roll(change).waves for name in wave.switches]
         assert [ping.stop().lost for ping in pings] == [0] * 4
     assert order == ["spine1", "spine2", "leaf1", "leaf2"]
     bench.assert_routes_as_predicted()
+
+    # The state that the other order passes through: new leaves, and old spines.
+    bench.lab.load({name: old[name] for name in order[:2]})
+    try:
+        probes.wait_until(lambda: not probes.ping(bench.lab, *pairs[0]), "traffic to be lost", timeout=60)
+    finally:
+        bench.lab.load({name: bench.gscs(change)[name] for name in order[:2]})
+    probes.wait_until(lambda: all(probes.ping(bench.lab, *pair) for pair in pairs), "traffic to return")
 
 
 def test_drift_finds_a_hand_edit_and_swapped_cables(bench):

@@ -1,6 +1,8 @@
 """What a workspace demands of rollouts to one target: an entry of `targets:` in netwright.yaml."""
 
 import difflib
+import re
+import shlex
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -15,6 +17,9 @@ Seconds = Annotated[float, Meta(ge=0, le=7 * 86400)]
 Count = Annotated[int, Meta(ge=1)]
 Command = Annotated[tuple[str, ...], Meta(min_length=1)]
 TargetRules = dict[str, Any]  # as written; `rules_for` checks them
+
+_SPAN = re.compile(r"([0-9]{1,6}) ?(s|m|min|h)")
+_TRUTH = {"yes": True, "on": True, "no": False, "off": False}
 
 
 class Freeze(Frozen):
@@ -63,6 +68,22 @@ def rules_for(target: str, written: Mapping[str, TargetRules]) -> Rules:
             raise BadInput("target-rules", f"{where}: unknown rule {key}", help=f"try {', '.join(known)}")
     defaults = msgspec.structs.asdict({"sim": SIM, "lab": _LAB}.get(target, Rules()))
     try:
-        return msgspec.convert(msgspec.to_builtins({**defaults, **given}), Rules, strict=False)
-    except msgspec.ValidationError as error:
+        spelled = {key: _as_meant(key, value) for key, value in given.items() if value not in (None, "")}
+        return msgspec.convert(msgspec.to_builtins({**defaults, **spelled}), Rules, strict=False)
+    except ValueError as error:
         raise BadInput("target-rules", f"{where}: {error}") from None
+
+
+def _as_meant(key: str, value: Any) -> Any:
+    """Takes `yes`, `5m`, one item in place of a list, and a command written as one line."""
+    if key in ("engines", "windows", "freezes", "optional", "checks") and not isinstance(value, list | tuple):
+        value = [value]
+    if key == "checks":
+        return [_as_meant("scheduler", command) for command in value]
+    if not isinstance(value, str):
+        return value
+    if key == "scheduler":
+        return shlex.split(value)
+    if key in ("bake", "timer", "settle") and (span := _SPAN.fullmatch(value)):
+        return int(span[1]) * {"s": 1, "m": 60, "h": 3600}[span[2][0]]
+    return _TRUTH.get(value.lower(), value) if key in ("approval", "pause_between_buildings") else value

@@ -16,7 +16,7 @@ from netwright_controller.rollout.keys import Key, load_key
 from netwright_controller.rollout.progress import TargetState
 from netwright_controller.rollout.rules import Rules, rules_for
 from netwright_controller.store import Actor, Record, Store
-from netwright_controller.targets.opening import check_name, open_target
+from netwright_controller.targets.opening import BUILT_IN, check_name, open_target
 from netwright_controller.targets.target import Clock, Target, WallClock
 from netwright_controller.workspace import Workspace
 
@@ -60,7 +60,15 @@ class Site:
 
 
 def rules_of(workspace: Workspace, target: str) -> Rules:
-    rules = rules_for(check_name(workspace, target), workspace.settings.targets)
+    written = workspace.settings.targets
+    rules = rules_for(check_name(workspace, target), written)
+    # A misspelt name would leave real switches without the approval and windows that were meant for them.
+    for name in written if target not in (*BUILT_IN, *written) else ():
+        try:
+            check_name(workspace, name)
+        except BadInput as error:
+            message = f"netwright.yaml has no rules for {target}, and has some for {name}, which is no target"
+            raise BadInput("target-rules", message, help=error.help) from None
     try:
         windows.closed(rules, 0)
     except ValueError as error:

@@ -16,6 +16,7 @@ from unittest import mock
 
 from msgspec.structs import replace
 
+from netwright_compiler.errors import BadInput
 from netwright_controller.planning.safety import Guard
 from netwright_controller.rollout import application, events
 from netwright_controller.rollout.application import Refusal
@@ -163,6 +164,10 @@ class Schedule:
                         raise Violation(f"a pause left a timer armed on {name}, and did not say so")
         except (Crash, LeaseLost, Refusal) as error:
             self.note(f"= {type(error).__name__}")
+        except BadInput as error:
+            # A rival has ended the rollout that this controller was about to take over.
+            if error.code != "no-rollout":
+                raise
         finally:
             self.depth -= 1
         return self.require_honest_status()

@@ -123,6 +123,21 @@ def test_wrong_rules_are_named(tmp_path, rules, says):
         rules_of(Workspace(tmp_path, Settings("test", targets={"sim": rules})), "sim")
 
 
+def test_rules_are_read_as_people_write_them():
+    written = {"approval": "Yes", "bake": "5m", "windows": "Sat 01:00-02:00", "checks": ["./check 'a b'"]}
+    assert rules_for("dc", {"dc": written}) == Rules(
+        approval=True, bake=300, windows=("Sat 01:00-02:00",), checks=(("./check", "a b"),)
+    )
+
+
+def test_rules_under_a_misspelt_target_are_not_ignored(tmp_path):
+    (tmp_path / "inventories").mkdir()
+    (tmp_path / "inventories/production.yaml").touch()
+    workspace = Workspace(tmp_path, Settings("test", targets={"prodution": {"approval": True}}))
+    with pytest.raises(BadInput, match="prodution, which is no target"):
+        rules_of(workspace, "production")
+
+
 def test_a_dry_run_gets_each_switchs_diff_and_commits_nothing(world):
     site = world.site()
     found = application.dry_run(site, application.prepare(site, world.submit(NTP, leaves=3)))

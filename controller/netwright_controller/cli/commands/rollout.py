@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from netwright_controller.cli.app import AsJson, TargetName, app
-from netwright_controller.cli.output import console, emit, progress
+from netwright_controller.cli.output import console, emit, printable, progress
 
 if TYPE_CHECKING:
     from netwright_controller.rollout.application import Drift, RolloutView, Site, Status
@@ -168,7 +168,7 @@ def _site(target: str) -> Iterator["Site"]:
             if record.topic in ("rollout.started", "rollout.resumed"):
                 _pause_on_signal(site.interrupt)
             for line in narrator.lines(record):
-                console(stderr=True).print(line)
+                console(stderr=True).print(printable(line))
 
         site.watch = watch
         yield site
@@ -195,7 +195,7 @@ def _conclude(outcome: "RolloutView", as_json: bool, asked_for: str = "") -> Non
         state = Text(outcome.state, _STYLES.get(outcome.state, "red"))
         out.print(Text.assemble(f"Change {outcome.change} to {outcome.target}: ", state))
         if outcome.reason:
-            out.print(f"  [{outcome.code}] {outcome.reason}")
+            out.print(f"  [{outcome.code}] {printable(outcome.reason)}")
         if outcome.help:
             out.print(f"  help: {outcome.help}")
     raise typer.Exit(0 if outcome.state == asked_for else outcome.status)
@@ -229,7 +229,7 @@ def _show_status(found: "Status") -> None:
     table = Table("switch", "state", "change", "notes", box=None, pad_edge=False)
     for name, (view, notes) in sorted(rows.items(), key=lambda row: not any(row[1][1]))[:_ROWS]:
         state = Text(view.state, _STYLES.get(view.state, "red"))
-        table.add_row(name, state, str(view.change or ""), "; ".join(filter(None, notes)))
+        table.add_row(name, state, str(view.change or ""), printable("; ".join(filter(None, notes))))
     if rows:
         out.print(table)
     if len(rows) > _ROWS:
@@ -245,15 +245,15 @@ def _show_drift(found: "Drift") -> None:
     out, cabling = console(), found.cabling
     for switch, diff in found.drifted.items():
         out.print(Text(f"{switch} has drifted:", "red"))
-        out.print("\n".join(f"  {line}" for line in diff.splitlines()))
+        out.print("\n".join(f"  {line}" for line in printable(diff).splitlines()))
     for why in found.unreachable.values():
-        out.print(Text(f"not read: {why}", "red"))
+        out.print(Text(f"not read: {printable(why)}", "red"))
     for switch in found.unsaved:
         out.print(Text(f"{switch} has a running config that is not saved", "yellow"))
     for fault in cabling.faults:
-        out.print(Text(f"{fault.kind}: {fault.detail}", "red"))
+        out.print(Text(f"{fault.kind}: {printable(fault.detail)}", "red"))
     checked = f"LLDP confirms {cabling.cables:,} cables"
     if cabling.unchecked:
         first, why = next(iter(cabling.unchecked.items()))
-        checked += f"; not run on {len(cabling.unchecked):,} switches, such as {first} ({why})"
+        checked += f"; not run on {len(cabling.unchecked):,} switches, such as {first} ({printable(why)})"
     out.print(f"{found.target}: {len(found.drifted) or 'no'} drifted switches. {checked}.")
