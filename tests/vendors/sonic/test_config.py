@@ -121,9 +121,9 @@ def test_unmanaged_entries_are_carried_over_and_not_compared():
     running = edited(read_back(), "ACL_TABLE", "OPS", {"type": "L3"})
     running = edited(running, "ACL_RULE", "OPS|RULE_1", {"PRIORITY": "1"})
     running["frr.conf"] += "ip prefix-list OPS seq 5 permit 10.7.0.0/16\n"
-    unmanaged = ["ACL_TABLE|OPS", "ACL_RULE|OPS", "ip prefix-list OPS"]
+    unmanaged = ["ACL_TABLE OPS", "ACL_RULE OPS", "ip prefix-list OPS"]
     assert PLATFORM.diff(running, CONFIG, unmanaged).text == ""
-    assert PLATFORM.diff(running, CONFIG, ["ACL_TABLE|OP", *unmanaged[1:]]).removed == 2
+    assert PLATFORM.diff(running, CONFIG, ["ACL_TABLE OP", *unmanaged[1:]]).removed == 2
     assert PLATFORM.canonical(PLATFORM.carry_over(running, CONFIG, unmanaged)) == PLATFORM.canonical(running)
 
 

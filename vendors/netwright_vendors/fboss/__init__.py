@@ -11,7 +11,7 @@ from netwright_vendors.frr import host, snippets
 from netwright_vendors.frr.canonical import allowed_sources
 from netwright_vendors.onbox.documents import Document
 from netwright_vendors.platform import Capabilities, Config
-from netwright_vendors.statements import Masked, Statement, StatementPlatform
+from netwright_vendors.statements import StatementPlatform
 
 
 class Fboss(StatementPlatform):
@@ -33,6 +33,12 @@ class Fboss(StatementPlatform):
         rollback="the switch restores the files that it ran before",
         checked_against="its Thrift schemas; the driver, a stand-in",
     )
+    masked = staticmethod(canonical.masked)
+    is_unmanaged = staticmethod(canonical.is_unmanaged)
+    classifier = staticmethod(Classifier)
+    carry_over = staticmethod(canonical.carry_over)
+    keeps_management = staticmethod(canonical.keeps_management)
+    allowed_sources = staticmethod(allowed_sources)
 
     def port_name(self, hardware: Hardware, port: Port) -> str:
         return ports.name(hardware, port)
@@ -53,24 +59,6 @@ class Fboss(StatementPlatform):
 
     def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]:
         return {switch: check.faults(config) for switch, config in configs.items()}
-
-    def masked(self, file: str, text: str) -> Masked:
-        return canonical.masked(file, text)
-
-    def is_unmanaged(self, statement: Statement, unmanaged: Sequence[str]) -> bool:
-        return canonical.is_unmanaged(statement, unmanaged)
-
-    def classifier(self, old: Masked, new: Masked, running: Config) -> Classifier:
-        return Classifier(old, new, running)
-
-    def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
-        return canonical.carry_over(running, new, unmanaged)
-
-    def keeps_management(self, running: Config, new: Config, address: str) -> bool:
-        return canonical.keeps_management(running, new, address)
-
-    def allowed_sources(self, config: Config) -> Sequence[str]:
-        return allowed_sources(config)
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.onbox.client import Agent

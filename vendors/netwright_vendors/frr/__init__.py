@@ -7,7 +7,7 @@ from netwright_vendors.device import Device, Endpoint
 from netwright_vendors.frr import canonical, check, host, routing, snippets, survey
 from netwright_vendors.frr.impact import Classifier
 from netwright_vendors.platform import Capabilities, Config
-from netwright_vendors.statements import Masked, Statement, StatementPlatform
+from netwright_vendors.statements import StatementPlatform
 from netwright_vendors.survey import Survey
 
 
@@ -28,6 +28,12 @@ class Frr(StatementPlatform):
         rollback="the switch restores the config that it ran before",
         checked_against="a running router",
     )
+    masked = staticmethod(canonical.masked)
+    is_unmanaged = staticmethod(canonical.is_unmanaged)
+    classifier = staticmethod(Classifier)
+    carry_over = staticmethod(canonical.carry_over)
+    keeps_management = staticmethod(canonical.keeps_management)
+    allowed_sources = staticmethod(canonical.allowed_sources)
 
     def port_name(self, hardware: Hardware, port: Port) -> str:
         return f"swp{port.cage}s{port.lane - 1}" if port.lane else f"swp{port.cage}"
@@ -44,26 +50,8 @@ class Frr(StatementPlatform):
     def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]:
         return check.check_all(configs)
 
-    def masked(self, file: str, text: str) -> Masked:
-        return canonical.masked(file, text)
-
-    def is_unmanaged(self, statement: Statement, unmanaged: Sequence[str]) -> bool:
-        return canonical.is_unmanaged(statement, unmanaged)
-
-    def classifier(self, old: Masked, new: Masked, running: Config) -> Classifier:
-        return Classifier(old, new, running)
-
-    def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
-        return canonical.carry_over(running, new, unmanaged)
-
-    def keeps_management(self, running: Config, new: Config, address: str) -> bool:
-        return canonical.keeps_management(running, new, address)
-
     def survey(self, config: Config) -> Survey:
         return survey.survey(config)
-
-    def allowed_sources(self, config: Config) -> Sequence[str]:
-        return canonical.allowed_sources(config)
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.frr.driver import FrrDevice

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
@@ -139,7 +139,7 @@ class FrrDriver(NetworkDriver):
         self, retrieve: str = "all", full: bool = False, sanitized: bool = False, format: str = "text"
     ) -> Any:
         with self._switch() as switch:
-            sources = {
+            sources: dict[str, Callable[[], Config | None]] = {
                 "running": switch.running,
                 "startup": switch.startup,
                 "candidate": lambda: self._candidate,

@@ -10,7 +10,7 @@ from netwright_vendors.platform import Capabilities, Config
 from netwright_vendors.sonic import canonical, check, config_db, survey
 from netwright_vendors.sonic.impact import Classifier
 from netwright_vendors.sonic.switch import tables
-from netwright_vendors.statements import Masked, Statement, StatementPlatform
+from netwright_vendors.statements import StatementPlatform
 from netwright_vendors.survey import Survey
 
 
@@ -31,6 +31,12 @@ class Sonic(StatementPlatform):
         rollback="the switch returns to a checkpoint, and restores frr.conf with it",
         checked_against="its YANG models; the driver, a stand-in with real FRR",
     )
+    masked = staticmethod(canonical.masked)
+    is_unmanaged = staticmethod(canonical.is_unmanaged)
+    classifier = staticmethod(Classifier)
+    carry_over = staticmethod(canonical.carry_over)
+    keeps_management = staticmethod(canonical.keeps_management)
+    allowed_sources = staticmethod(canonical.allowed_sources)
 
     def port_name(self, hardware: Hardware, port: Port) -> str:
         return config_db.port_name(hardware, port)
@@ -51,26 +57,8 @@ class Sonic(StatementPlatform):
         found = check_routing({switch: config.get("frr.conf", "") for switch, config in configs.items()})
         return {switch: [*check.faults(config), *found[switch]] for switch, config in configs.items()}
 
-    def masked(self, file: str, text: str) -> Masked:
-        return canonical.masked(file, text)
-
-    def is_unmanaged(self, statement: Statement, unmanaged: Sequence[str]) -> bool:
-        return canonical.is_unmanaged(statement, unmanaged)
-
-    def classifier(self, old: Masked, new: Masked, running: Config) -> Classifier:
-        return Classifier(old, new, running)
-
-    def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
-        return canonical.carry_over(running, new, unmanaged)
-
-    def keeps_management(self, running: Config, new: Config, address: str) -> bool:
-        return canonical.keeps_management(running, new, address)
-
     def survey(self, config: Config) -> Survey:
         return survey.survey(config)
-
-    def allowed_sources(self, config: Config) -> Sequence[str]:
-        return canonical.allowed_sources(config)
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.onbox.client import Agent

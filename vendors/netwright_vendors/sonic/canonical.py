@@ -20,10 +20,11 @@ def masked(file: str, text: str) -> Masked:
 
 
 def is_unmanaged(statement: Statement, unmanaged: Sequence[str]) -> bool:
-    """A section of config_db.json is a table, or a table and the start of a key: `ACL_RULE|OPS`."""
+    """A section of config_db.json is a table, or a table and the start of a key: `ACL_RULE OPS`."""
     if statement[0] != FILE:
         return routing.is_unmanaged(statement, unmanaged)
-    return any(f"{'|'.join(statement[1:3])}|".startswith(f"{section}|") for section in unmanaged)
+    entry = " ".join(statement[1:3]).replace("|", " ")
+    return any(f"{entry} ".startswith(f"{section} ") for section in unmanaged)
 
 
 def carry_over(running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
