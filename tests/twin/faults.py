@@ -1,9 +1,5 @@
-"""Faults that pass every syntax check, seeded into a ten-switch fabric.
+"""Faults that pass every syntax check, seeded into a ten-switch fabric. docs/twin.md has the results."""
 
-`python -m tests.twin.faults ENGINE` prints which checks catch each; docs/twin.md holds the results.
-"""
-
-import sys
 from collections.abc import Callable
 from contextlib import contextmanager
 from functools import cache
@@ -247,14 +243,9 @@ def brief_batfish(subject):
         yield observer
 
 
-def catches(fault, engine):
-    """The checks that fail."""
+def caught_by(fault, engine):
+    """The first check that fails. Once two engines differ the rest says little, so that comes first."""
     report = verify(**seeded(fault), engine=engine, observer=brief_batfish if engine == "batfish" else None)
     assert report.check("sessions").result != "not-run", report.check("sessions").detail
-    return [check.name for check in report.failed]
-
-
-if __name__ == "__main__":
-    engine, *numbers = sys.argv[1:]
-    for chosen in [FAULTS[int(number)] for number in numbers] or FAULTS:
-        print(f"{chosen.title} | {', '.join(catches(chosen, engine)) or 'missed'}", flush=True)
+    failed = [check.name for check in report.failed]
+    return "agreement" if "agreement" in failed else next(iter(failed), "")

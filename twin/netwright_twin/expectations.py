@@ -156,7 +156,7 @@ def out_of_service(gscs: Mapping[str, Gsc]) -> set[str]:
 def leaking(network: Network, source: str, forbidden: Bits) -> Bits:
     """Those destinations of other switches that some branch from `source` delivers."""
     fib = network.forwarding.fibs.get(source)
-    if fib is None or not any(entry.destinations.intersect(forbidden) for entry in fib.entries):
+    if fib is None or not fib.forwards(forbidden):
         return NOTHING
     return (forbidden & network.forwarding.answers("sometimes")[source]) - fib.delivered
 

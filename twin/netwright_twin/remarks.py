@@ -26,7 +26,7 @@ def _narrowing(scene: Scene) -> Iterator[str]:
             if shares := [(have / full, have, full, bits.min()) for have, full, bits in short]:
                 kept[name] = min(shares)
     if kept:
-        worst = min(kept, key=kept.__getitem__)
+        worst = min(kept, key=lambda name: kept[name][0])
         _, have, full, towards = kept[worst]
         yield (
             f"next hops are narrower than designed on {counted(len(kept), 'edge switch')}: at worst {worst} "

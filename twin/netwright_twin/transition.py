@@ -64,6 +64,8 @@ class _Terms:
                     kept, earlier = within(within(bits, was[name]), will[name]), self._delivered.get(name)
                     self._delivered[name] = kept if earlier is None or earlier <= kept else kept | earlier
 
+        self._enough = dict(self._delivered)  # the last answer that covered it
+
         self._isolated: list[tuple[str, Bits, Requirement | None]] = []
         for wanted, requirement in expected.declared("isolated"):
             for name, bits in wanted.items():
@@ -81,7 +83,10 @@ class _Terms:
                         capacity.share(capacity.lowest(*full), requirement.minimum), *had
                     )
                     self._floors.append((name, floors, requirement))
-        self._sufficient: dict[int, Fib] = {}  # by index into the floors
+
+        # The last table that each isolation and each floor was found to hold in, whatever lies beyond it.
+        self._unrouted: list[Fib | None] = [None] * len(self._isolated)
+        self._sufficient: list[Fib | None] = [None] * len(self._floors)
 
     def breaches(self, state: Network, away: set[str]) -> Iterator[Counterexample]:
         if self._settled and not state.converged:
@@ -90,17 +95,27 @@ class _Terms:
         gone = self.expected.gone_with(away)
         always = state.forwarding.answers("always")
         for name, wanted in self._delivered.items():
-            if name in away:
+            if always.get(name) is self._enough[name] or name in away:
                 continue
             if name not in always:
                 yield Counterexample(f"{name} is not running", source=name)
-            elif not wanted <= always[name] and (lost := wanted - always[name] - gone):
+            elif wanted <= always[name]:
+                self._enough[name] = always[name]
+            elif lost := wanted - always[name] - gone:
                 yield causes.lost(name, lost.min())
         yield from self._loops(state, causes)
-        for name, forbidden, requirement in self._isolated:
-            if leaks := leaking(state, name, forbidden):
-                yield causes.breached(name, leaks.min(), requirement)
+        yield from self._leaks(state, causes)
         yield from self._shortfalls(state, away, gone, causes)
+
+    def _leaks(self, state: Network, causes: Causes) -> Iterator[Counterexample]:
+        fibs = state.forwarding.fibs
+        for index, (name, forbidden, requirement) in enumerate(self._isolated):
+            if (fib := fibs.get(name)) is self._unrouted[index] or fib is None:
+                continue
+            if not fib.forwards(forbidden):
+                self._unrouted[index] = fib
+            elif leaks := leaking(state, name, forbidden):
+                yield causes.breached(name, leaks.min(), requirement)
 
     def _loops(self, state: Network, causes: Causes) -> Iterator[Counterexample]:
         everything = self.expected.layout.everything
@@ -120,7 +135,7 @@ class _Terms:
     ) -> Iterator[Counterexample]:
         fibs = state.forwarding.fibs
         for index, (name, floors, requirement) in enumerate(self._floors):
-            if name in away or name not in fibs or self._sufficient.get(index) is fibs[name]:
+            if name in away or name not in fibs or self._sufficient[index] is fibs[name]:
                 continue
             short = list(capacity.shortfalls(fibs[name], floors))
             if not short:

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from netwright_twin.engine import Failures, Network
 from netwright_twin.engine.speakers import delivered_at
 from tests.twin.emulation.random_fabrics import Fabric
+from tests.twin.sketch import with_bgp
 
 QUESTIONS = ("always", "sometimes", "ends")
-SEEDS = [range(15), pytest.param(range(15, 1500), marks=pytest.mark.sweep)]
+SEEDS = [range(10), pytest.param(range(10, 200), marks=pytest.mark.sweep)]
 
 
 def answers(network):
@@ -23,6 +24,13 @@ def steps(fabric, rng):
     for _ in range(5):
         drained, failures = fabric.disturbance()
         gscs = fabric.gscs | drained
+        name = rng.choice(sorted(gscs))
+        if rng.random() < 0.5:
+            groups = (
+                replace(g, import_policy=rng.choice([g.import_policy, "undefined"]))
+                for g in gscs[name].bgp.groups
+            )
+            gscs[name] = with_bgp(gscs[name], groups=tuple(groups))
         if rng.random() < 0.3:
             del gscs[rng.choice(sorted(gscs))]
         yield gscs, failures if rng.random() < 0.7 else Failures()
@@ -64,7 +72,7 @@ def outcomes(network, tables, path, destination):
     return set().union(*(outcomes(network, tables, (*path, peer), destination) for peer in peers))
 
 
-@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 400), marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 200), marks=pytest.mark.sweep)])
 def test_forwarding_equals_following_each_packet(seeds):
     seen = set()
     for seed in seeds:

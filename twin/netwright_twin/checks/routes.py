@@ -26,7 +26,7 @@ class Valleys(Check):
 
 
 def valleys(scene: Scene, view: View, switches: Iterable[str]) -> Iterator[Counterexample]:
-    """Routes of these switches that lead down a tier and later up again, and are no declared detour."""
+    """BGP routes of these switches that lead down a tier and later up again, and are no declared detour."""
     fibs, detours, services = view.network.forwarding.fibs, set(scene.model.detours), scene.expected.services
     tier = scene.tiers
     climbing: dict[str, Bits] = {}
@@ -61,7 +61,9 @@ def valleys(scene: Scene, view: View, switches: Iterable[str]) -> Iterator[Count
         return [hop for hop in lane.via if tier[hop] == own]
 
     for name in switches:
-        for lane, destinations, _ in fibs[name].entries:
+        for lane, destinations, router in fibs[name].entries:
+            if router.speaker.interior:
+                continue  # shortest paths know no tiers
             if (lane, tier[name]) not in dipping:
                 dipping[lane, tier[name]] = [
                     (offer.feed.sender, dips)

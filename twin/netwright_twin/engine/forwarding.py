@@ -73,6 +73,10 @@ class Fib(NamedTuple):
     def forwarded(self) -> Bits:
         return union([entry.destinations for entry in self.entries])
 
+    def forwards(self, destinations: Bits) -> bool:
+        """Whether it has a next hop for any of them."""
+        return any(entry.destinations.intersect(destinations) for entry in self.entries)
+
     def next_hops(self, destination: int) -> dict[str, bool]:
         """The neighbors that it forwards to, and whether the link to each loses large packets."""
         hops: dict[str, bool] = {}
@@ -131,8 +135,13 @@ def _build(node: Node, inputs: tuple[tuple[Router, Rib], ...], space: PrefixSpac
     return Fib(node, inputs, delivered, stopped - delivered, tuple(entries), neighbors)
 
 
-def _unchanged(fib: Fib, node: Node, inputs: tuple[tuple[Router, Rib], ...]) -> bool:
-    return fib.node is node and fib.inputs == inputs
+def _differing(new: Sequence[Mapping[str, object]], old: Sequence[Mapping[str, object]]) -> list[str]:
+    names: set[str] = set()
+    for now, was in zip(new, old, strict=True):
+        if now is not was:
+            names.update([name for name, value in now.items() if was.get(name) is not value])
+            names.update(was.keys() - now.keys())
+    return sorted(names)
 
 
 class Forwarding:
@@ -155,17 +164,22 @@ class Forwarding:
             earlier = None
         old = earlier.fibs if earlier else {}
         active = [(routing.routers, routing.ribs) for routing in routings if routing.routers]
-        self.fibs: dict[str, Fib] = {}
-        self.changed: list[str] = []
+        self._inputs: list[Mapping[str, object]] = [
+            nodes,
+            *(part for r in routings for part in (r.routers, r.ribs)),
+        ]
         self._levels: dict[str, int] = dict(earlier._levels) if earlier else {}
-        for name, node in nodes.items():
+        self.fibs: dict[str, Fib] = dict(old)
+        self.changed: list[str] = []
+        for name in _differing(self._inputs, earlier._inputs) if earlier else nodes:
+            if name not in nodes:
+                self.fibs.pop(name, None)
+                continue
             inputs = tuple([(routers[name], ribs[name]) for routers, ribs in active if name in routers])
-            fib = old.get(name)
-            if fib is None or not _unchanged(fib, node, inputs):
-                fib = _build(node, inputs, space)
+            if name not in old or old[name].node is not nodes[name] or old[name].inputs != inputs:
+                self.fibs[name] = fib = _build(nodes[name], inputs, space)
                 self.changed.append(name)
                 self._levels[name] = level_of(len(fib.neighbors))
-            self.fibs[name] = fib
         self._gone = old.keys() - self.fibs.keys()
         for name in self._gone:
             del self._levels[name]

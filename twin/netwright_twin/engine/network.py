@@ -106,7 +106,7 @@ class Network:
         }
 
     def _rewire(
-        self, old_nodes: Mapping[str, Node], replaced: Iterable[str], ends: Iterable[tuple[str, str]]
+        self, old_nodes: Mapping[str, Node], replaced: Collection[str], ends: Iterable[tuple[str, str]]
     ) -> dict[str, dict[Protocol, Feeds]]:
         """The feeds of each switch whose links or sessions may have changed."""
         whole = [
@@ -118,6 +118,13 @@ class Network:
         ]
         redone = set(whole)
         towards: dict[str, set[str]] = {}
+        rebound = {n for n in replaced if n not in redone and self.nodes[n].groups != old_nodes[n].groups}
+        for name in rebound:
+            towards.setdefault(name, set())
+            node, was = self.nodes[name], old_nodes[name].groups
+            if any(group.export_policy != was[group.name].export_policy for group in node.groups.values()):
+                for peer in node.peers:
+                    towards.setdefault(peer, set()).add(name)
         for name in whole:
             for node in filter(None, (old_nodes.get(name), self.nodes.get(name))):
                 for peer in node.peers - redone:
@@ -141,7 +148,10 @@ class Network:
                 ports += [port for port in earlier if node.ports[port].peer not in peers]
                 for protocol, routing in self.routings.items():
                     kept = routing.routers[name].feeds if name in routing.routers else {}
-                    found[name][protocol].update({f: p for f, p in kept.items() if f.sender not in peers})
+                    kept = {feed: ports for feed, ports in kept.items() if feed.sender not in peers}
+                    found[name][protocol] |= (
+                        node.rebound(kept) if protocol == "bgp" and name in rebound else kept
+                    )
             if ports:
                 troubled[name] = ports
         self.troubled = troubled

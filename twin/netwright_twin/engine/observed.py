@@ -37,7 +37,7 @@ def overlay(
             for feed, (port,) in feeds.items()
             for offer in _tagged(feed, space.bits(by_port[port]), predicted)
         )
-        speaker = Speaker(name, 0, {}, deny, {})
+        speaker = Speaker(name, 0, {}, deny, {}, interior=False)
         result["bgp"].routers[name] = Router(speaker, dict(feeds), (), {("", False): sorted(node.peers)})
         choices = ((tie, tie.prefixes),) if tie.prefixes else ()
         result["bgp"].ribs[name] = Rib(

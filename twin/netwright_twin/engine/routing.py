@@ -99,6 +99,28 @@ def _same_choices(old: Rib, new: Rib) -> bool:
     ]
 
 
+def _repathed(old: Rib, new: Rib) -> Bits:
+    """The prefixes whose best path starts with another hop than it did."""
+    if not old.choices:
+        return union([*old.held(), *new.held()])
+    before, after = _first_hops(old), _first_hops(new)
+    parts = [old.originated ^ new.originated, old.aggregated ^ new.aggregated]
+    for hop in before.keys() | after.keys():
+        if (was := before.get(hop, NOTHING)) != (now := after.get(hop, NOTHING)):
+            parts.append(was ^ now)
+    return union(parts)
+
+
+def _first_hops(rib: Rib) -> dict[tuple[object, ...], Bits]:
+    hops: dict[tuple[object, ...], Bits] = {}
+    for tie, chosen in rib.choices:
+        for offer in tie.decision.best:
+            feed, route, prefixes = offer.feed, offer.route, within(offer.prefixes, chosen)
+            hop = feed.sender, feed.asn, feed.public_asn, feed.confederated, route.hops, route.prepended
+            hops[hop] = hops[hop] | prefixes if hop in hops else prefixes
+    return hops
+
+
 class _Run:
     def __init__(self, state: Routing, layout: Layout) -> None:
         self.state = state
@@ -128,8 +150,9 @@ class _Run:
         old = state.routers.pop(name, None)
         for outlet in old.listeners if old else ():
             if router is None or outlet not in router.listeners:
-                self.moved |= union(state.adverts.pop((name, outlet), {}).values())
+                state.adverts.pop((name, outlet), None)
         if router is None:
+            self.moved |= union(state.ribs[name].held()) if old else NOTHING
             state.levels.pop(name, None)
             state.ribs.pop(name, None)
             state.doubting.discard(name)
@@ -140,6 +163,7 @@ class _Run:
         if old is None:
             # With all origins announced before any switch listens, most switches are visited once or twice.
             state.ribs[name] = rib = Rib((), union(router.speaker.origins.values()), NOTHING, NOTHING)
+            self.moved |= rib.originated
             self._announce(router, rib)
         else:
             self.visits[name] = -1  # it must announce even if it chooses as before
@@ -179,6 +203,8 @@ class _Run:
                     state.unstable[name] = union(flapping)
                     continue
             state.ribs[name] = new
+            if state.doubting:
+                self.moved |= _repathed(old, new)
             (state.doubting.add if new.doubted else state.doubting.discard)(name)
             self._announce(router, new)
 
@@ -249,12 +275,7 @@ class _Run:
         for outlet, listeners in router.listeners.items():
             sent = speaker.send(routes, outlet, state.watched)
             old = state.adverts.get((speaker.name, outlet), {})
-            for prefixes in sent.values():
-                self.moved |= prefixes
             if sent != old:
-                for route, prefixes in old.items():
-                    if route not in sent or not prefixes <= sent[route]:
-                        self.moved |= prefixes
                 state.adverts[speaker.name, outlet] = sent
                 self.work.arrived.update(listeners)
                 self.grown.update(paths.record(state.sent, speaker, outlet[1], sent))

@@ -86,9 +86,29 @@ class Node:
         return not numbered, number(numbered[0]) if numbered else 0, port
 
     def wired_like(self, other: "Node") -> bool:
-        """True when the two differ in nothing that a link or a session depends on."""
+        """True when the two have the same links and sessions, whichever policies their groups bind."""
         a, b = self.gsc, other.gsc
-        return (a.ports, a.bgp, a.openr, a.dsf) == (b.ports, b.bgp, b.openr, b.dsf)
+        if (a.ports, a.openr, a.dsf) != (b.ports, b.openr, b.dsf):
+            return False
+        if a.bgp is None or b.bgp is None or a.bgp.groups == b.bgp.groups:
+            return _sessions_of(a.bgp) == _sessions_of(b.bgp)
+        # A neighbor's own policy can split a feed that a change of its group's would join.
+        overridden = any(neighbor.import_policy or neighbor.export_policy for neighbor in a.bgp.neighbors)
+        return not overridden and _sessions_of(a.bgp) == _sessions_of(b.bgp)
+
+    def rebound(self, feeds: Feeds) -> Feeds:
+        """The feeds of a switch that is wired like this one, under this one's policies."""
+        policies = {name: (group.import_policy, group.export_policy) for name, group in self.groups.items()}
+        return {
+            Feed._make((*feed[:2], *policies[feed.group], *feed[4:])): ports for feed, ports in feeds.items()
+        }
+
+
+def _sessions_of(bgp: Bgp | None) -> object:
+    if bgp is None:
+        return None
+    groups = [(group.name, group.password, group.allow_own_as) for group in bgp.groups]
+    return bgp.asn, bgp.router_id, bgp.families, bgp.confederation, groups, bgp.neighbors
 
 
 def interior_asn(switch: str) -> int:

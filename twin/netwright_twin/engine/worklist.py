@@ -1,7 +1,9 @@
 """The order in which switches are revisited until nothing changes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+
+_PATIENCE = 10
 
 
 def level_of(neighbors: int) -> int:
@@ -17,6 +19,7 @@ class Worklist:
         self.arrived = set(switches)  # add to this
 
     def __iter__(self) -> Iterator[list[str]]:
+        turns: Counter[int] = Counter()
         while True:
             for switch in self.arrived:
                 if switch in self._levels:
@@ -24,4 +27,11 @@ class Worklist:
             self.arrived.clear()
             if not self._waiting:
                 return
-            yield sorted(self._waiting.pop(max(self._waiting)))
+            level = max(self._waiting)
+            turns[level] += 1
+            if turns[level] <= _PATIENCE:
+                yield sorted(self._waiting.pop(level))
+            else:
+                # The core can chase a stale route for ever if the switch that holds it never gets its turn.
+                turns.clear()
+                yield sorted(name for waiting in list(self._waiting) for name in self._waiting.pop(waiting))
