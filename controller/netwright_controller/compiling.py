@@ -55,10 +55,11 @@ def compile_to_folder(
         platform = registry.platform(platform).name
     previous = Allocations.decode(allocations.read_bytes(), str(allocations)) if allocations else None
     progress("compile", 0, 3)
-    compiled = compile_network(load_bundle(intent, settings), previous, platform=platform)
+    bundle = load_bundle(intent, settings)
+    compiled = compile_network(bundle, previous, platform=platform)
     progress("render", 1, 3)
     start = time.perf_counter()
-    configs = render_all(compiled.gscs, compiled.sources)
+    configs = render_all(compiled.gscs, compiled.sources, bundle.files)
     rendered = time.perf_counter()
     progress("write", 2, 3)
     earlier = out / _ALLOCATIONS

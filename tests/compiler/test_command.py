@@ -53,6 +53,18 @@ def test_designs_and_schema(netwright):
     assert "roles" in json.loads(netwright("schema").stdout)["properties"]
 
 
+def test_a_recorded_change_has_a_work_order(netwright):
+    netwright("init", "leaf-spine", ".", "--set", "platform=eos")
+    netwright("submit", "intent.yaml", "-m", "Build")
+    netwright("submit", "intent.yaml", "-m", "Add a leaf", "--set", "leaves=5")
+    assert netwright("work-order").stdout.splitlines()[1:] == [
+        "add,leaf5,1,spine1,5,100G,100g-sr4,90,,",
+        "add,leaf5,2,spine2,5,100G,100g-sr4,90,,",
+    ]
+    undone = netwright.json("work-order", "1", "--since", "2")
+    assert [item["action"] for item in undone["items"]] == ["remove", "remove"]
+
+
 def test_compiling_again_replaces_only_its_own_files(intent, tmp_path):
     out = tmp_path / "out"
     compile_to_folder(intent, out, platform="eos")

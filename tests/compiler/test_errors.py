@@ -226,7 +226,7 @@ def test_the_invariants_judge_the_gscs_themselves(field, value, code):
 
 def test_every_code_has_a_line_in_the_docs():
     package = Path(netwright_compiler.__file__).parent
-    raised = r"""(?:problems\.add|problems\.stop|found\.stop|\)\.stop|self\.add|_refuse|BadInput)\(\s*"([a-z-]+)\""""
+    raised = r'(?:problems\.add|\.stop|self\.add|_refuse|BadInput)\(\s*"([a-z-]+)"'
     codes = {code for file in package.rglob("*.py") for code in re.findall(raised, file.read_text())}
     codes |= {case[2] for case in CASES}
     documented = set(

@@ -42,7 +42,8 @@ routing: {bfd: true, dotted: true, max_paths: 16, password: bgp-v1}
 peerings:
   - {between: [edge, hub], keepalive: 1, hold: 3, export: {edge: mark}}
 external:
-  isp: {switch: hub1, asn: 64500, network: other, accept: [0.0.0.0/0], addresses: [198.51.100.1/30], lossless: false}
+  isp: {switch: hub1, asn: 64500, network: other, accept: [0.0.0.0/0],
+        addresses: [198.51.100.1/30], lossless: false}
 prefix_lists: {racks: [10.2.0.0/16 ge 24 le 24]}
 community_lists: {blue: ["64512:7"]}
 as_path_lists: {far: {origin: [64999]}}
@@ -143,7 +144,8 @@ blocks:
 build: site
 overrides: {new2: {with: {racks: 1}}}
 """
-    pod = "blocks: {pod@%d: {params: {racks: 2}, switches: {rack: $racks, top: 2}, connect: [{bipartite: [rack, top], speed: %s}]}}"
+    pod = "blocks: {pod@%d: {params: {racks: 2}, switches: {rack: $racks, top: 2},"
+    pod += " connect: [{bipartite: [rack, top], speed: %s}]}}"
     files = {
         "blocks/old.yaml": pod % (1, "100G"),
         "blocks/new.yaml": pod % (2, "400G") + "\nimports: [old.yaml]",

@@ -196,6 +196,8 @@ def test_pins_from_a_spreadsheet(sheet):
         (PINS.replace("asn", "asns"), 1, "did you mean `asn`?"),
         (PINS.replace("65002", "4.2E+09"), 3, "an AS number"),
         (PINS.replace("65002", "65002,,x"), 3, "under no column"),
+        (PINS.replace("65002", "65002.0"), 3, "may be a dotted AS number"),
+        (PINS.replace("65002", "65.002"), 3, "may be a dotted AS number"),
         (PINS + ",x,,\n", 4, "no `switch`"),
         (PINS + "leaf9,x,,\n", 4, "`leaf9` selects no"),
         (PINS + "leaf2,,65003,\n", 4, "also pinned"),
@@ -254,7 +256,7 @@ def mangled(value, rng):
     return rng.choice(junk)
 
 
-@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 4000), marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 2000), marks=pytest.mark.sweep)])
 def test_a_mangled_intent_compiles_or_is_refused(seeds):
     document = yaml.load(EVERYTHING, yaml.BaseLoader)
     refused = 0

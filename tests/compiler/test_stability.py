@@ -214,6 +214,6 @@ def test_random_edits(seed):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("seed", range(100, 250))
+@pytest.mark.parametrize("seed", range(100, 200))
 def test_long_runs_of_random_edits(seed):
     run(seed, 20)

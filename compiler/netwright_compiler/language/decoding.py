@@ -182,7 +182,7 @@ class Decoder:
         lists = self._list(node, (Spans, ...), what)
         return lists if lists is _BAD else Members(tuple(span for spans in lists for span in spans))
 
-    def _section(self, node: Node, section: type[Section], what: str) -> Any:
+    def _section(self, node: Node, section: Any, what: str) -> Any:
         if not isinstance(node.value, dict):
             if section.shorthand:
                 node = Node({section.shorthand: node}, node.at, {section.shorthand: node.at})

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from netwright_compiler.gsc import Gsc
-from netwright_compiler.language.decoding import Members, Section, keys_of, without_none
+from netwright_compiler.language.decoding import Members, keys_of, without_none
 from netwright_compiler.language.sections import Document
 from netwright_compiler.reader import Node
 
@@ -31,7 +31,7 @@ def intent_schema() -> Schema:
     }
 
 
-def _section(section: type[Section], definitions: Schema) -> Schema:
+def _section(section: type, definitions: Schema) -> Schema:
     keys = keys_of(section)
     properties = {
         name: {"description": key.doc, **_value(key.hint, definitions)} for name, key in keys.items()

@@ -85,6 +85,12 @@ def _records(name: str, text: str, problems: Problems) -> Iterator[tuple[Locatio
         cells = {column: cell for column, cell in zip(columns, row, strict=False) if cell and column in known}
         if missing := [column for column in required if column not in cells]:
             problems.add("bad-csv", f"the row has no `{missing[0]}`", at, "fill it in, or delete the row")
+        elif re.fullmatch(r"[0-9]+\.[0-9]+", cells.get("asn", "")):
+            # A spreadsheet writes 65001 as 65001.0 or 65.001, and 65000.10 as 65000.1.
+            message = f"`{cells['asn']}` may be a dotted AS number, or a plain one that was reformatted"
+            problems.add(
+                "bad-csv", message, at, f"write the plain number, or AS{cells['asn']} if it is dotted"
+            )
         else:
             yield at, cells
 

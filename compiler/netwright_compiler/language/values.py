@@ -94,7 +94,7 @@ def _ratio(text: str) -> Fraction:
 
 
 def _asn(text: str) -> int:
-    high, low = _groups(r"(?:as ?)?([0-9]{1,10})(?:\.([0-9]{1,5}))?", text)
+    high, low = _groups(r"(?:as ?)?([0-9]{1,10})(?:\.(0|[1-9][0-9]{0,4}))?", text)
     value = int(high) if low is None else int(high) << 16 | int(low)
     if value >= 2**32 or int(low or 0) > 65535:
         raise ValueError(text)
@@ -231,7 +231,7 @@ GroupName = Annotated[
     str, _shaped(f"{_WORD} that ends in a letter", "edge", r"([a-z][a-z0-9-]{0,30})?[a-z]", lower=True)
 ]
 BlockName = Annotated[str, _shaped(_WORD, "pod or pod@2", r"[a-z][a-z0-9-]{0,31}(@[0-9.]{1,9})?", lower=True)]
-Label = Annotated[str, _shaped(_WORD, "100g-dr", r"[a-z0-9][a-z0-9_.-]{0,62}", lower=True)]
+Label = Annotated[str, _shaped(_WORD, "100g-dr", r"[a-z0-9]([a-z0-9_.-]{0,61}[a-z0-9])?", lower=True)]
 Hostname = Annotated[str, _shaped("a hostname", "pod1-rack1", r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?", lower=True)]
 Word = Annotated[str, _shaped("one word of letters, digits and _.-", "mgmt", r"\w[\w.-]{0,63}")]
 Secret = Annotated[str, _shaped("the name of a secret", "bgp-v1", r"[a-z0-9][\w.-]{0,63}")]

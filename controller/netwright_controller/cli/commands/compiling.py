@@ -1,4 +1,4 @@
-"""The commands that need only the compiler: `compile`, `designs` and `schema`."""
+"""The compiler's commands: `compile`, `work-order`, `designs` and `schema`."""
 
 import enum
 import json
@@ -49,6 +49,30 @@ def compile_intent(
     for note in summary.notes:
         typer.echo(f"note: {note}")
     typer.echo(f"Wrote {out} in {sum(summary.seconds.values()):.1f} s (digest {summary.digest[:12]})")
+
+
+@app.command("work-order")
+def print_work_order(
+    change: Annotated[str, typer.Argument(help="A change's number, or `head`.")] = "head",
+    since: Annotated[
+        str | None, typer.Option("--since", help="The change that is cabled now. Default: the one before.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the cables to remove, move and add for a change, as CSV."""
+    from netwright_compiler import cabling
+    from netwright_controller.workspace import Workspace
+
+    changes = Workspace.find().changes
+    number = changes.resolve(change)
+    earlier = changes.accepted(number).parent if since is None else changes.resolve(since)
+    items = cabling.work_order(
+        changes.snapshot(earlier).model if earlier else None, changes.snapshot(number).model
+    )
+    if as_json:
+        output.emit({"change": number, "since": earlier, "items": items})
+    else:
+        typer.echo(cabling.work_order_csv(items), nl=False)
 
 
 @app.command("designs")
