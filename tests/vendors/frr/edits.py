@@ -63,6 +63,12 @@ HITLESS = {
     ),
     "rebind": lambda s: with_groups(with_policy(s, EVERYTHING), import_policy="ALL"),
     "override": lambda s: with_neighbor(with_policy(s, EVERYTHING), 2, import_policy="ALL"),
+    "override-as-the-group": lambda s: with_neighbor(
+        with_groups(with_policy(s, EVERYTHING), import_policy="ALL"),
+        2,
+        import_policy="IN",
+        export_policy="OUT",
+    ),
     "warm": lambda s: drain_switch(s, "warm"),
     "drained-port": lambda s: drain_ports(s, ["1"], "drained"),
     "tags": retagged,

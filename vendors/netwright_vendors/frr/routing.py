@@ -166,15 +166,17 @@ def _address_family(bgp: Bgp, family: Family, port_names: Mapping[str, str]) -> 
             yield f"{start} allowas-in" + ("" if group.allow_own_as == 3 else f" {group.allow_own_as}")
         yield f"{start} route-map {group.import_policy} in"
         yield f"{start} route-map {group.export_policy} out"
+    groups = {group.name: group for group in bgp.groups}
     # Activating the group would make a numbered session carry the other family too.
     for neighbor in bgp.neighbors:
         if neighbor.address and family_of(neighbor.address) != family:
             continue
         start = f"  neighbor {neighbor.address or port_names[neighbor.port]}"
         yield f"{start} activate"
-        if neighbor.import_policy:
+        # FRR ignores a route map that the neighbor already has from its group, and does not print it.
+        if neighbor.import_policy not in ("", groups[neighbor.group].import_policy):
             yield f"{start} route-map {neighbor.import_policy} in"
-        if neighbor.export_policy:
+        if neighbor.export_policy not in ("", groups[neighbor.group].export_policy):
             yield f"{start} route-map {neighbor.export_policy} out"
     yield f"  maximum-paths {bgp.max_paths}"
 
