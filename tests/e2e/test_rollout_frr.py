@@ -223,8 +223,10 @@ def test_a_change_that_cuts_management_is_undone_by_the_switchs_own_timer(bench)
 
 
 def test_a_policy_change_gets_its_one_safe_order_and_the_other_loses_traffic(bench):
-    bench.roll(bench.submit(tagged("65000:1", ["65000:1"])))
-    old, change = bench.gscs(bench.deployed), bench.submit(tagged("65000:2", ["65000:1", "65000:2"]))
+    # Without a floor, one spine that knows the new tag would be enough.
+    floor = "require:\n  - {capacity: [leaf, leaf], minimum: 100}\n"
+    bench.roll(bench.submit(floor + tagged("65000:1", ["65000:1"])))
+    old, change = bench.gscs(bench.deployed), bench.submit(floor + tagged("65000:2", ["65000:1", "65000:2"]))
     pairs = list(bench.rack_pairs())
 
     with ExitStack() as stack:

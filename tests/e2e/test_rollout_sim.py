@@ -8,9 +8,13 @@ import time
 
 import pytest
 
+from netwright_compiler.bundle import bundle_of
+from netwright_controller.changes import submission
 from netwright_controller.changes.creation import init
 from netwright_controller.changes.working_copy import submit_file
 from netwright_controller.rollout import application
+from netwright_controller.store import local_actor
+from netwright_controller.workspace import Workspace
 from netwright_lab.processes import wait_until
 from tests.controller.rollout.world import ANN, INTENT, NTP
 
@@ -18,8 +22,15 @@ SIM = ("--target", "sim")
 
 
 def submit(netwright, extra=""):
-    (netwright.folder / "intent.yaml").write_text(INTENT + extra)
-    return netwright.json("submit", "intent.yaml", "-m", "a change")["change"]
+    store = Workspace.find(netwright.folder).store
+    return submission.submit(
+        store, bundle_of({"intent.yaml": INTENT + extra}), "a change", local_actor()
+    ).change
+
+
+def ask(netwright, action, *args):
+    with application.open_site(Workspace.find(netwright.folder), "sim", ANN) as site:
+        return action(site, *args)
 
 
 def set_rules(netwright, **rules):
@@ -31,8 +42,7 @@ def set_rules(netwright, **rules):
 @pytest.fixture
 def deployed(netwright):
     set_rules(netwright)
-    submit(netwright)
-    assert "Change 1 to sim: completed" in netwright("rollout", "head", *SIM).stdout
+    assert ask(netwright, application.rollout, submit(netwright)).state == "completed"
     return netwright
 
 
@@ -44,7 +54,7 @@ def test_approval_status_and_drift(deployed):
     assert "own-change" in deployed("approve", 2, *SIM, status=1).stderr
     deployed.env["NETWRIGHT_ACTOR"] = "bob"
     assert "bob approved plan" in deployed("approve", 2, *SIM).stdout
-    assert deployed.json("rollout", 2, *SIM)["state"] == "completed"
+    assert "Change 2 to sim: completed" in deployed("rollout", "head", *SIM).stdout
     assert "One version: 4 current." in deployed("status", *SIM).stdout
     assert "LLDP confirms 4 cables" in deployed("drift", *SIM).stdout
     assert "no target named production" in deployed("status", "--target", "production", status=2).stderr
@@ -71,8 +81,8 @@ def test_stopping_from_outside_while_a_timer_runs(deployed, stop):
             assert state == {"pause": "paused", "abort": "rolled-back"}[stop]
         assert process.wait() == {"abort": 1, "kill": -signal.SIGKILL}.get(stop, 3)
     if stop != "kill":
-        assert not any(switch["pending"] for switch in deployed.json("status", *SIM)["switches"].values())
-    if stop != "abort":
+        assert not any(switch.pending for switch in ask(deployed, application.status).switches.values())
+    if stop in ("kill", "pause"):
         set_rules(deployed)
         assert deployed.json("resume", *SIM)["state"] == "completed"
 
