@@ -136,7 +136,8 @@ class Contract:
         assert 0 < pending.seconds_left <= LONG
         script = (
             "import pickle, sys; from netwright_vendors import registry;"
-            "name, endpoint = pickle.load(sys.stdin.buffer); device = registry.platform(name).connect(endpoint);"
+            "name, endpoint = pickle.load(sys.stdin.buffer);"
+            " device = registry.platform(name).connect(endpoint);"
             f"device.confirm('contract-kept', lease={LEASE}); device.close()"
         )
         subprocess.run(

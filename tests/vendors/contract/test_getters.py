@@ -1,6 +1,6 @@
 """Getters on replies recorded from real switches, held against what NAPALM makes of them.
 
-The recordings have no routes, pings or NX-OS and Junos ports: those replies are written here.
+The recordings have no routes, pings, PFC counters, or ports of NX-OS and Junos: those are written here.
 """
 
 import json
@@ -38,6 +38,8 @@ def test_lldp(box, connect):
 def test_eos_ports(box, connect):
     names = [name for name in expected(box, "get_facts")["interface_list"] if name.startswith("Ethernet")]
     assert connect().ports() == dict.fromkeys(names, PortState(up=True))
+    box.written["pfc"] = {"interfaceCounters": {names[0]: {"rxFrames": 3, "txFrames": 4}}}
+    assert connect().ports()[names[0]].pfc_frames == 7
 
 
 @only("eos")
@@ -70,7 +72,8 @@ def test_junos_routes_and_ports(box, connect):
         "10.2.0.0/24", "Direct", "irb.10"
     )
     errors = "<input-error-list><input-errors>3</input-errors></input-error-list>"
-    port = f"<physical-interface><name>\net-0/0/0\n</name><oper-status>down</oper-status>{errors}</physical-interface>"
+    state = "<name>\net-0/0/0\n</name><oper-status>down</oper-status>"
+    port = f"<physical-interface>{state}{errors}</physical-interface>"
     box.written = {
         "inet.0": f"<route-information><route-table>{routes}</route-table></route-information>",
         "inet6.0": "<route-information/>",
@@ -99,12 +102,15 @@ def test_nxos_routes_and_ports(box, connect):
     replies = {
         "show_ip_route": table("vrf", table("addrf", table("prefix", prefixes))),
         "show_ipv6_route": None,
+        "show_interface_priority-flow-control": table(
+            "module", table("pfc_interface", {"if_name_str": "Ethernet1/1", "rx-stats": 3, "tx-stats": "4"})
+        ),
         "show_interface": table("interface", {"interface": "Ethernet1/1", "state": "up", "eth_inerr": "2"}),
     }
     box.written = {f"{name}.json": json.dumps(reply) for name, reply in replies.items()}
     device = connect()
     assert device.routes() == {"10.1.0.0/24": {"Ethernet1/1", "Ethernet1/2/1"}}
-    assert device.ports() == {"Ethernet1/1": PortState(up=True, errors=2)}
+    assert device.ports() == {"Ethernet1/1": PortState(up=True, errors=2, pfc_frames=7)}
 
 
 @only("nxos")

@@ -15,7 +15,8 @@ pytestmark = pytest.mark.skipif(not beside_pyavd.interpreter(), reason=f"{beside
 PROGRAM = """
 import json, sys, pyavd
 checked = pyavd.validate_structured_config(json.load(sys.stdin))
-assert not checked.validation_result.violations, [(v.path, v.message) for v in checked.validation_result.violations]
+faults = [(each.path, each.message) for each in checked.validation_result.violations]
+assert not faults, faults
 print(pyavd.get_device_config(checked.validated_data))
 """
 BGP = "router bgp 64086.59905 > "
@@ -28,8 +29,8 @@ ONLY_OURS = {
     BGP + "bgp confederation peers 64086.59906",
     BGP + "bgp confederation peers 64086.59907",
 }
-# Two of the switch's defaults, and its form of a user with no password.
-ONLY_THEIRS = {"no enable password", "no aaa root", "username guest role network-operator"}
+# An empty section that it writes for any VRF with an ACL, and its form of a user with no password.
+ONLY_THEIRS = {"management ssh > vrf MGMT", "username guest role network-operator"}
 
 
 def lines(text):

@@ -10,7 +10,8 @@ from tests.vendors.standins.servers import Https
 
 # eAPI takes lines without indentation. Each mode, with the commands that stay in it.
 MODES = {
-    "interface ": r"description|mtu|speed|(no )?(error-correction|switchport|shutdown)|ip(v6)? (address|enable|helper|dhcp)"
+    "interface ": r"description|mtu|speed|(no )?(error-correction|switchport|shutdown)"
+    r"|ip(v6)? (address|enable|helper|dhcp)"
     r"|spanning-tree portfast|service-profile|vrf (?!instance)",
     "route-map ": "description|match|set|continue",
     "router bgp ": r"neighbor|bgp|router-id|no bgp|maximum-paths|aggregate-address|address-family",
@@ -131,6 +132,10 @@ class Eos(Box):
                 return "".join(difflib.unified_diff(self.running.splitlines(True), new.splitlines(True)))
             case ["ping", *_]:
                 return self.written["ping"]
+            case ["show", "priority-flow-control", "counters"] if "pfc" in self.written:
+                return self.written["pfc"]
+            case ["show", "priority-flow-control", *_]:
+                raise Refusal("Unavailable command (not supported on this hardware platform)")
             case ["show", *words]:
                 getter = {"lldp": "get_lldp_neighbors", "interfaces": "get_facts"}.get(
                     words[0], "get_bgp_neighbors"

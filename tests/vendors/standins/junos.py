@@ -124,12 +124,16 @@ class Junos(Box):
                     self.running.splitlines(), (self.candidate or self.running).splitlines()
                 )
                 output = escape("".join(f"{line}\n" for line in list(lines)[2:]))
-                return f"<configuration-information><configuration-output>\n{output}</configuration-output></configuration-information>"
+                return _element("configuration-information", _element("configuration-output", f"\n{output}"))
             case "get-configuration":
-                return f"<configuration-text>\n## Last commit: {self.uptime()}\n{escape(self.running)}</configuration-text>"
+                return _element(
+                    "configuration-text", f"\n## Last commit: {self.uptime()}\n{escape(self.running)}"
+                )
             case "get-system-information":
                 name = re.search(r"host-name (\S+);", self.running)[1]
-                return f"<system-information><serial-number>{SERIAL}</serial-number><host-name>{name}</host-name></system-information>"
+                return _element(
+                    "system-information", _element("serial-number", SERIAL) + _element("host-name", name)
+                )
             case "get-system-uptime-information":
                 now = f'<current-time><date-time junos:seconds="{int(self.uptime())}"/></current-time>'
                 return f"<system-uptime-information>{now}</system-uptime-information>"
@@ -164,6 +168,10 @@ class Junos(Box):
                 minutes = int(rpc.findtext("confirm-timeout") or 0)
                 self.history.insert(0, Commit(text, int(self.uptime()), rpc.findtext("log") or "", minutes))
                 self.candidate = None
+
+
+def _element(tag, content):
+    return f"<{tag}>{content}</{tag}>"
 
 
 def _entry(commit):

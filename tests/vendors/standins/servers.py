@@ -67,7 +67,7 @@ class _Server(socketserver.ThreadingTCPServer):
 
 
 class Https(_Server):
-    """`box.answer(path, request)` gives a reply's JSON, and `box.spoil(request, reply)` what becomes of it."""
+    """`box.answer` gives a reply's JSON, and `box.spoil` says what becomes of it."""
 
     def __init__(self, box, certificate_file):
         self.box = box

@@ -49,7 +49,8 @@ def _members(line: str) -> list[str]:
 DIALECT = Dialect(
     respell=_respell,
     defaults=any_of(
-        r"interface (?:Ethernet|Management)\S+(?: switchport| switchport mode access| switchport access vlan 1)?",
+        r"interface (?:Ethernet|Management)\S+"
+        r"(?: switchport| switchport mode access| switchport access vlan 1)?",
         r"interface \S+ (?:no shutdown|mtu 1500)",
         r"no aaa root",
         r"no enable password",
@@ -71,7 +72,8 @@ DIALECT = Dialect(
     secret_hint=any_of("secret", "password", "key", "snmp-server", r"\$"),
     secrets=[
         re.compile(
-            r"\b(?:secret|password|key|key-string|authentication-key) (?P<form>(?:[057]|8a|sha512) )(?P<value>(?!md5 |sha\d* )\S+)(?<! \*)"
+            r"\b(?:secret|password|key|key-string|authentication-key) (?P<form>(?:[057]|8a|sha512) )"
+            r"(?P<value>(?!md5 |sha\d* )\S+)(?<! \*)"
         ),
         re.compile(r"\bkey(?: \d+|-id \d+)? (?:md5|sha\S*)(?: key)? (?P<form>(?:[07]|8a) )?(?P<value>\S+)"),
         re.compile(r"(?:\bneighbor \S+ password|\busername .* secret|-server .*\bkey) (?P<value>(?!\*)\S+)$"),

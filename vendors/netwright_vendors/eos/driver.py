@@ -8,7 +8,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from napalm.base.exceptions import CommitError, ReplaceConfigException, UnsupportedVersion
 from napalm.eos import EOSDriver
@@ -40,7 +40,6 @@ class _Eapi(EapiConnection):  # type: ignore[misc]
 
 
 class EosDevice(NapalmDevice):
-    _driver: EOSDriver
     _client: Client | None = None
 
     @guarded
@@ -49,7 +48,7 @@ class EosDevice(NapalmDevice):
         self._client = Client(endpoint)
         # NAPALM's own lock would wait, and cannot tell a session that we left from someone else's.
         options = {"transport": _Eapi, "endpoint_client": self._client, "lock_disable": True}
-        self._driver = EOSDriver(endpoint.host, endpoint.username, "", optional_args=options)
+        self._driver = cast(Any, EOSDriver)(endpoint.host, endpoint.username, "", optional_args=options)
         self._driver.open()
 
     def close(self) -> None:
@@ -108,6 +107,10 @@ class EosDevice(NapalmDevice):
     @guarded
     def ports(self) -> Mapping[str, PortState]:
         [reply] = self._show("show interfaces")
+        pauses = {}
+        with contextlib.suppress(CommandError):  # not every model has PFC
+            counters = self._show("show priority-flow-control counters")[0]["interfaceCounters"]
+            pauses = {name: each["rxFrames"] + each["txFrames"] for name, each in counters.items()}
         return {
             name: PortState(
                 port["lineProtocolStatus"] == "up",
@@ -115,6 +118,7 @@ class EosDevice(NapalmDevice):
                     port.get("interfaceCounters", {}).get(key, 0)
                     for key in ("totalInErrors", "totalOutErrors")
                 ),
+                pauses.get(name),
             )
             for name, port in reply["interfaces"].items()
             if name.startswith("Ethernet")

@@ -64,7 +64,8 @@ def access(management: Management) -> Iterator[str]:
         api += f"      ip access-group {_ACL}\n      ipv6 access-group {_ACL}\n"
     yield api
     yield "".join(
-        f"{server.protocol}-server host {server.address}{_in_vrf(management)} key 0 {placeholder(server.key)}\n"
+        f"{server.protocol}-server host {server.address}{_in_vrf(management)}"
+        f" key 0 {placeholder(server.key)}\n"
         for server in management.aaa
     )
     methods = " ".join(

@@ -67,7 +67,8 @@ logging (vrf <name> )?host <word>
 ip name-server vrf <name> <ip>
 dns domain <name>
 ntp server (vrf <name> )?<word>
-snmp-server (ipv[46] access-list <name>( vrf <name>)?|(contact|location) <text>|community <word> ro|vrf <name>)
+snmp-server (ipv[46] access-list <name>( vrf <name>)?)
+snmp-server ((contact|location) <text>|community <word> ro|vrf <name>)
 (tacacs|radius)-server host <word> (vrf <name> )?key 0 <word>
 aaa (authentication login|authorization exec) default( group (tacacs\+|radius))* local
 vrf instance <name>
@@ -84,7 +85,8 @@ management ssh
 end
 """
 _NAMELESS = (
-    r"(?:!|interface |hostname |ip route |ipv6 route |router bgp | ++(?:description |mtu |speed |error-|no switchport"
+    r"(?:!|interface |hostname |ip route |ipv6 route |router bgp "
+    r"| ++(?:description |mtu |speed |error-|no switchport"
     r"|ip address |ipv6 address |router-id |seq |set as-path |neighbor \S++ remote-as )).*+"
     r"| ++(?:neighbor [\da-f.:]++(?= peer group \S)|network \S++|aggregate-address \S++)"
 )

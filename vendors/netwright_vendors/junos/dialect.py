@@ -62,7 +62,8 @@ DIALECT = Dialect(
         r"system (?:services ssh port 22|services netconf ssh port 830)",
     ),
     ordered=re.compile(
-        r"((?:groups \S+ )?(?:policy-options policy-statement \S+ term|firewall (?:family \S+ )?filter \S+ term"
+        r"((?:groups \S+ )?(?:policy-options policy-statement \S+ term"
+        r"|firewall (?:family \S+ )?filter \S+ term"
         r"|system (?:name|tacplus|radius)-server|event-options policy)) (\S+)"
     ),
     secret_hint=any_of("secret", "password", "key", "snmp ", "certificates", r"\$"),
@@ -107,6 +108,7 @@ DIALECT = Dialect(
         _GROUP,
     ),
     single=re.compile(
-        r"(.*(?<![\w-])(?:mtu|speed|fec|description|host-name|domain-name|router-id|hold-time|peer-as|class)) "
+        r"(.*(?<![\w-])(?:mtu|speed|fec|description|host-name"
+        r"|domain-name|router-id|hold-time|peer-as|class)) "
     ),
 )

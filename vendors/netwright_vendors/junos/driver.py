@@ -4,11 +4,11 @@ import contextlib
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from jnpr.junos import exception as pyez
 from napalm.base.exceptions import ReplaceConfigException
-from napalm.junos import JunOSDriver
+from napalm.junos.junos import JunOSDriver
 
 from netwright_vendors.device import (
     DeviceError,
@@ -36,13 +36,11 @@ class _Commit(NamedTuple):
 
 
 class JunosDevice(NapalmDevice):
-    _driver: JunOSDriver
-
     @guarded
     def _open(self) -> None:
         # The lock is ours to take: NAPALM keeps its own after a failed commit, and confirms without one.
         options = {"lock_disable": True, "ignore_warning": True}
-        self._driver = JunOSDriver("switch", self._endpoint.username, "", optional_args=options)
+        self._driver = cast(Any, JunOSDriver)("switch", self._endpoint.username, "", optional_args=options)
         self._driver.device = VerifiedDevice(self._endpoint)
         self._driver.open()
         self._driver.device.timeout = math.ceil(self._endpoint.timeout)

@@ -157,7 +157,7 @@ def _own_routes(bgp: Bgp) -> Iterator[tuple[list[str], tuple[str, ...]]]:
 
 
 def _announce(bgp: Bgp) -> Tree:
-    """Leads every export chain. Junos has no `network`: it offers an export policy the whole routing table."""
+    """Leads every export chain. Junos has no `network`, and offers that chain the whole routing table."""
     # Members of a confederation pass a next hop on unchanged, and no interior protocol resolves it.
     onward = ["next-hop self", "next policy"] if bgp.confederation else ["next policy"]
     terms = {"term learned": _term(["protocol bgp"], onward)}

@@ -39,7 +39,8 @@ def _unfolded(config: Tree) -> Tree:
 DIALECT = Dialect(
     respell=lambda config: _unfolded(respelled(config, _spell)),
     defaults=any_of(
-        r"interface (?:Ethernet\S+|Vlan1)(?: no switchport| switchport mode access| switchport access vlan 1)?",
+        r"interface (?:Ethernet\S+|Vlan1)"
+        r"(?: no switchport| switchport mode access| switchport access vlan 1)?",
         r"interface (?:mgmt0|loopback\d+) no shutdown",
         r"interface \S+ mtu 1500",
         r"no system default switchport",
@@ -59,7 +60,8 @@ DIALECT = Dialect(
     secret_hint=any_of("secret", "password", "key", "snmp-server", r"\$"),
     secrets=[
         re.compile(
-            r"(?<![\w-])(?:secret|password|key|key-string|authentication-key) (?P<form>[03-9] )(?P<value>(?!! |md5 )\S+)"
+            r"(?<![\w-])(?:secret|password|key|key-string|authentication-key) (?P<form>[03-9] )"
+            r"(?P<value>(?!! |md5 )\S+)"
         ),
         re.compile(
             r"\b(?:authentication-key|message-digest-key) \d+ (?:md5|sha\S*) (?P<form>[037] )?(?P<value>\S+)"
@@ -74,7 +76,8 @@ DIALECT = Dialect(
         (any_of("hardware (?:access-list tcam|profile)", "system routing ", "system vlan "), Impact.RELOAD),
         (
             any_of(
-                r"(?:ip|ipv6) (?:prefix-list|community-list|as-path|access-list|route|domain-name|dhcp relay)\b",
+                r"(?:ip|ipv6) (?:prefix-list|community-list|as-path|access-list"
+                r"|route|domain-name|dhcp relay)\b",
                 r"(?:route-map|hostname|username|logging|ntp|snmp-server|aaa|banner|cli|clock|line|nxapi) ",
                 r"(?:tacacs-server|radius-server|as-format|service dhcp|vrf context management )",
                 r"feature (?:lldp|dhcp|tacacs\+)$",

@@ -53,7 +53,6 @@ class _Nxapi(RPCClient):
 
 
 class NxosDevice(NapalmDevice):
-    _driver: NXOSDriver
     _client: Client | None = None
 
     @guarded
@@ -100,7 +99,10 @@ class NxosDevice(NapalmDevice):
 
     @guarded
     def ports(self) -> Mapping[str, PortState]:
-        return getters.ports(self._api.show("show interface"))
+        flow_control = None
+        with contextlib.suppress(NXAPICommandError):  # not every model has PFC
+            flow_control = self._api.show("show interface priority-flow-control")
+        return getters.ports(self._api.show("show interface"), flow_control)
 
     def _is_whole(self, text: str) -> bool:
         """NX-OS prints no last line. These two, from near its start and its end, are in every config."""

@@ -66,10 +66,16 @@ def routes(table: Any) -> dict[str, frozenset[str]]:
     }
 
 
-def ports(interfaces: Any) -> dict[str, PortState]:
+def ports(interfaces: Any, flow_control: Any) -> dict[str, PortState]:
+    pauses = {
+        row["if_name_str"]: int(row["rx-stats"]) + int(row["tx-stats"])
+        for row in rows(flow_control, "module", "pfc_interface")
+    }
     return {
         row["interface"]: PortState(
-            row["state"] == "up", int(row.get("eth_inerr", 0)) + int(row.get("eth_outerr", 0))
+            row["state"] == "up",
+            int(row.get("eth_inerr", 0)) + int(row.get("eth_outerr", 0)),
+            pauses.get(row["interface"]),
         )
         for row in rows(interfaces, "interface")
         if row["interface"].startswith("Ethernet")

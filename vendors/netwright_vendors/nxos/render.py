@@ -74,7 +74,8 @@ def _gateways(gsc: Gsc) -> Iterator[str]:
         relays = "".join(
             f"  {IP[family_of(server)]} dhcp relay address {server}\n" for server in vlan.dhcp_relays
         )
-        yield f"interface Vlan{vlan.id}\n  no shutdown\n{_mtu(vlan.mtu)}{address_lines(vlan.gateways, _INDENT)}{relays}"
+        addresses = address_lines(vlan.gateways, _INDENT)
+        yield f"interface Vlan{vlan.id}\n  no shutdown\n{_mtu(vlan.mtu)}{addresses}{relays}"
 
 
 def _ports(gsc: Gsc) -> Iterator[str]:
@@ -151,7 +152,8 @@ def _qos(roce: Roce) -> str:
         ]
         if queue == roce.priority:
             lines.append(
-                f"    random-detect minimum-threshold {roce.ecn_min_kb} kbytes maximum-threshold {roce.ecn_max_kb}"
+                f"    random-detect minimum-threshold {roce.ecn_min_kb} kbytes"
+                f" maximum-threshold {roce.ecn_max_kb}"
                 f" kbytes drop-probability {roce.ecn_probability} weight 0 ecn"
             )
     lines += [

@@ -22,7 +22,8 @@ def _lists(rules: Policies) -> Iterator[str]:
     for family in (4, 6):
         for prefixes in rules.prefix_lists:
             for n, rule in enumerate(routemaps.rules_of(prefixes, family), 1):
-                yield f"{IP[family]} prefix-list {prefixes.name} seq {n * 10} permit {routemaps.prefix_match(rule)}"
+                match = routemaps.prefix_match(rule)
+                yield f"{IP[family]} prefix-list {prefixes.name} seq {n * 10} permit {match}"
     for paths in rules.as_path_lists:
         for n, pattern in enumerate(routemaps.as_path_patterns(paths), 1):
             yield f'ip as-path access-list {paths.name} seq {n * 10} permit "{pattern}"'
@@ -110,7 +111,7 @@ def _template(group: PeerGroup, bgp: Bgp, families: Sequence[Family]) -> Iterato
         yield f"  address-family ipv{family} unicast"
         if group.allow_own_as:
             yield f"    allowas-in {group.allow_own_as}"
-        yield "    disable-peer-as-check"  # as on other platforms, the receiver decides whether a path is a loop
+        yield "    disable-peer-as-check"  # as elsewhere, the receiver decides whether a path is a loop
         yield "    send-community"
         yield from _bindings(group.import_policy, group.export_policy, family)
         if bgp.confederation:  # members pass a next hop on unchanged, and no interior protocol resolves it

@@ -8,9 +8,7 @@ import functools
 import ipaddress
 import re
 from collections.abc import Callable, Mapping
-from typing import Concatenate, ParamSpec, TypeVar
-
-from napalm.base import NetworkDriver
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from netwright_vendors import secrets
 from netwright_vendors.device import DeviceError, Endpoint, Failure, LldpNeighbor, PendingCommit
@@ -39,7 +37,7 @@ def guarded(member: Callable[Concatenate[D, P], T]) -> Callable[Concatenate[D, P
 
 
 class NapalmDevice(abc.ABC):
-    _driver: NetworkDriver
+    _driver: Any  # NAPALM's drivers have no types
 
     def __init__(self, endpoint: Endpoint, platform: TextPlatform) -> None:
         self._endpoint = endpoint

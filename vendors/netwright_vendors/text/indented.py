@@ -8,7 +8,8 @@ from netwright_vendors.text.tree import Tree, indented_lines, merge, parse_inden
 
 # These act at once, outside any session or checkpoint, so no rollback would undo them.
 _COMMAND = re.compile(
-    r"^[ \t]*(end|exit|abort|commit|conf|configure|rollback|checkpoint|reload|write|copy|delete|bash|run|do|show"
+    r"^[ \t]*(end|exit|abort|commit|conf|configure|rollback|checkpoint"
+    r"|reload|write|copy|delete|bash|run|do|show"
     r"|clear)(?= |$)",
     re.MULTILINE,
 )
@@ -16,7 +17,8 @@ _DOTTED = re.compile(r"(?<![\d.])\d+\.\d+(?![\d.])")
 _HAS_ASN = ("router bgp ", "remote-as ", "bgp confederation ", "confederation ", "set as-path prepend ")
 
 SINGLE = re.compile(
-    r"((?:.* )?(?:mtu|speed|fec|description|hostname|router-id|maximum-paths(?: ibgp)?+|remote-as|timers(?! bgp)"
+    r"((?:.* )?(?:mtu|speed|fec|description|hostname|router-id"
+    r"|maximum-paths(?: ibgp)?+|remote-as|timers(?! bgp)"
     r"|local-preference|switchport access vlan|router bgp(?= \S+$))) "
 )
 
@@ -89,7 +91,7 @@ def _vrf(lines: Tree) -> str:
 
 
 def logins(config: Tree) -> set[str]:
-    """The local users who can use the API, which takes passwords alone, and `aaa` when servers check logins."""
+    """The local users with a password, which the API needs, and `aaa` when servers check logins."""
     users = (
         re.match(r"username (\S+) .*(?:secret (?!\*)|password (?!5 !)|nopassword)", line) for line in config
     )

@@ -66,7 +66,7 @@ def families(bgp: Bgp) -> tuple[Family, ...]:
 
 
 def live_terms(rules: Policies, terms: Sequence[Term], family: Family) -> Iterator[tuple[int, Term]]:
-    """The terms that can apply to a route of `family`, with their positions. An empty list matches nothing."""
+    """The terms that can apply to `family`, with their positions. An empty list matches nothing."""
     for position, term in enumerate(terms, 1):
         if not (
             any(each.name == term.prefixes and not rules_of(each, family) for each in rules.prefix_lists)
