@@ -111,6 +111,10 @@ def read_settings(path: Path) -> Settings:
         problems.add("settings", f"there is no setting `{key}`", root.keys[key], suggest(key, known))
     if root.get("network") is None:
         problems.add("settings", "`network` is missing", root.at, "add a line such as `network: dc1`")
+    for target in section.entries().values() if (section := root.get("targets")) else ():
+        # Taking the default instead would turn a half-written `approval:` into no approval.
+        for rule in (rule for rule, node in target.entries().items() if node.empty):
+            problems.add("settings", f"`{rule}` has no value", target.keys[rule], "give it one, or remove it")
     problems.check()
     written = {key: node.plain() for key, node in root.entries().items() if not node.empty}
     if isinstance(targets := written.get("targets"), dict):

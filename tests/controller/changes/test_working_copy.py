@@ -110,3 +110,6 @@ def test_settings_are_read_as_people_save_them(tmp_path):
         Workspace.find(tmp_path)
     assert caught.value.help == "did you mean `store`?"
     assert "hunter2" not in caught.value.render()
+    (tmp_path / "netwright.yaml").write_text("network: dc1\ntargets:\n  production:\n    approval:\n")
+    with pytest.raises(BadInput, match="`approval` has no value"):
+        Workspace.find(tmp_path)
