@@ -12,6 +12,7 @@ from netwright_vendors.device import (
     SessionState,
 )
 from netwright_vendors.platform import Capabilities, Config, ConfigDiff, Impact, Platform, Unrenderable
+from netwright_vendors.registry import platform as find_platform
 from netwright_vendors.secrets import placeholder
 
 __all__ = [
@@ -32,5 +33,6 @@ __all__ = [
     "PortState",
     "SessionState",
     "Unrenderable",
+    "find_platform",
     "placeholder",
 ]

@@ -71,7 +71,8 @@ def scaling():
             apart(stage, "fabric", SCALED[1]),
         )
         time, memory = large.seconds / small.seconds, (large.megabytes - floor) / (small.megabytes - floor)
-        figures = f"**{time:.1f} times** the time ({small.seconds:.2f} s to {large.seconds:.1f} s), **{memory:.1f} times** the memory"
+        figures = f"**{time:.1f} times** the time ({small.seconds:.2f} s to {large.seconds:.1f} s), "
+        figures += f"**{memory:.1f} times** the memory"
         yield f"Ten times the switches and links: {name}", figures, "12 times each", max(time, memory) <= 12
 
 
@@ -79,7 +80,8 @@ def commit():
     found = commits.added_rack()
     own, both = found["commit"], found["diff_and_commit"]
     figures = (
-        f"**{own['percent']:.2f}%** of a rebuild ({own['seconds'] * 1000:.0f} ms against {own['rebuild_seconds']:.1f} s); "
+        f"**{own['percent']:.2f}%** of a rebuild ({own['seconds'] * 1000:.0f} ms "
+        f"against {own['rebuild_seconds']:.1f} s); "
         f"{both['percent']:.2f}% with finding the rows; {found['rows']:,} of {found['rebuild_rows']:,} rows"
     )
     yield "Committing one more rack to `supercluster`", figures, "0.6%", own["percent"] <= 0.6
@@ -92,8 +94,10 @@ def batfish():
         return
     found = beside_batfish.measure()
     figures = (
-        f"**{found.ratio:.0f} times faster**: {found.builtin_seconds:.1f} s against {found.batfish_seconds:.0f} s "
-        f"({found.clock}), for {found.routes:,} equal routes on {found.switches:,} switches. No larger: {found.stopped}"
+        f"**{found.ratio:.0f} times faster**: {found.builtin_seconds:.1f} s "
+        f"against {found.batfish_seconds:.0f} s "
+        f"({found.clock}), for {found.routes:,} equal routes "
+        f"on {found.switches:,} switches. No larger: {found.stopped}"
     )
     yield work, figures, target, found.ratio >= 20
 
@@ -101,7 +105,8 @@ def batfish():
 def history():
     found = long_history.measure()
     figures = "; ".join(
-        f"`{name}` **{found[name]['ratio']:.2f} times** ({found[f'{name}, the call alone']['ratio']:.2f} without start-up)"
+        f"`{name}` **{found[name]['ratio']:.2f} times** "
+        f"({found[f'{name}, the call alone']['ratio']:.2f} without start-up)"
         for name in ("log", "show", "submit")
     )
     yield (

@@ -1,4 +1,4 @@
-"""Who may do what. A request is refused before its body is read unless its path is public or its token known."""
+"""Who may do what. Outside the public paths, a token is checked before the body is read."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -18,7 +18,9 @@ LARGEST_REQUEST = 16 * 2**20
 CONSOLE = "/console/"
 _PUBLIC = ("/", "/openapi.json")
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",

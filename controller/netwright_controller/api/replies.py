@@ -1,4 +1,4 @@
-"""Replies and their schemas. The application's own structs are the documents, so nothing is declared twice."""
+"""Replies and their schemas, both made from the application's own structs."""
 
 from collections.abc import Mapping
 from typing import Any, Generic, TypeVar

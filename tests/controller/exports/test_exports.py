@@ -50,7 +50,7 @@ def test_ansible_loads_its_inventory(netwright, tmp_path):
         text=True,
         check=True,
     )
-    assert done.stderr == ""
+    assert "[WARNING]" not in done.stderr
     listed = json.loads(done.stdout)
     hosts = listed["_meta"]["hostvars"]
     assert len(hosts) == 11

@@ -80,7 +80,8 @@ def test_a_rename_cuts_nothing_off(passage):
 
 
 def test_a_remembered_impact_is_the_one_that_each_switchs_own_diff_has(passage):
-    edit = "policies:\n  own: [{include: from-upper}]\npeerings:\n  - {between: [leaf, spine], import: {leaf: own}}\n"
+    edit = "policies:\n  own: [{include: from-upper}]\n"
+    edit += "peerings:\n  - {between: [leaf, spine], import: {leaf: own}}\n"
     mixed = "overrides:\n  leaf[1-2]: {platform: fboss}\n"
     change = passage("leaf-spine", old=mixed, new=mixed + edit)
     impacts = []

@@ -64,7 +64,7 @@ def submit(
     actor: Author,
     key: Annotated[str, Header(alias="Idempotency-Key", description="A repeat gets the first answer.")] = "",
 ) -> Response:
-    """Compile, verify and record an intent. One that fails a gate is recorded too, with the state `rejected`."""
+    """Compile, verify and record an intent. One that fails a gate is recorded as `rejected`."""
     outcome = submission.submit_files(
         workspace.store,
         body.files,

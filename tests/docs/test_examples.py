@@ -1,0 +1,70 @@
+"""The docs' code, run as it is printed."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from netwright import Network, compile, verify
+from tests.docs.sections import DOCS
+
+
+def block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_python_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(block("python.md", "python"), names := {})
+    network = names["network"]
+    stored = network.build(network.head)
+    grown = compile("dc1/intent.yaml", params={"spines": 3}, allocations=stored.allocations)
+    assert (len(grown.gscs), grown.gscs["leaf3"].loopbacks) == (6, stored.gscs["leaf3"].loopbacks)
+    assert verify("dc1/intent.yaml").passed
+    change = network.submit("dc1/intent.yaml", "Add a spine", params={"spines": 3}).change
+    assert [each.number for each in network.changes()] == [2, 1]
+    assert ("added", "switch", "spine3") in {
+        (each.action, each.kind, each.name) for each in network.diff(change).model
+    }
+    assert network.plan(change).waves[0].switches == ("spine3",)
+    assert network.check(change, "builtin").passed
+
+
+def test_the_platform_example(netwright, tmp_path):
+    (tmp_path / "bannered.py").write_text(block("extending.md", "python"))
+    installed = tmp_path / "bannered-1.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text("Name: bannered\nVersion: 1\n")
+    (installed / "entry_points.txt").write_text("[netwright.platforms]\nbannered = bannered:PLATFORM\n")
+    netwright.env["PYTHONPATH"] = f"{os.environ['PYTHONPATH']}{os.pathsep}{tmp_path}"
+    Network.init("leaf-spine", tmp_path)
+    netwright("compile", "intent.yaml", "--out", "out", "--platform", "bannered")
+    assert (tmp_path / "out/configs/leaf1/frr.conf").read_text().startswith("! Do not edit by hand\n")
+
+
+def test_the_pull_request_workflow_plans_on_a_copy_and_records_on_merge(tmp_path):
+    team, clone = Network.init("leaf-spine", tmp_path / "team"), tmp_path / "clone"
+    team.submit(tmp_path / "team/intent.yaml", "First build")
+    Network.init("leaf-spine", clone, params={"leaves": 5})
+    steps = yaml.safe_load((DOCS / "pull-request.yml").read_text())["jobs"]["network"]["steps"]
+    scripts = {step["name"]: step["run"] for step in steps if "run" in step}
+    env = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "RUNNER_TEMP": str(tmp_path),
+        "NETWRIGHT_STORE": f"sqlite:///{tmp_path}/team/.netwright/store.db",
+    }
+
+    def run(script):
+        subprocess.run(["bash", "-ec", script], cwd=clone, env=env, check=True)
+
+    run(scripts["Plan"])
+    assert "| 1 | bring-up (canary) | 1 | leaf5 |" in (tmp_path / "plan.md").read_text()
+    assert team.head == 1
+    run(
+        "git init -q && git -c user.name=a -c user.email=a@example.net commit -q --allow-empty -m 'Add leaf5'"
+    )
+    run(scripts["Record"])
+    assert team.changes(limit=1)[0].message == "Add leaf5"
