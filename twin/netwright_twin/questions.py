@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from netwright_compiler.drain import drain_ports, drain_switch
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
+from netwright_compiler.pipeline import collector_paused
 from netwright_twin import parts
 from netwright_twin.causes import line
 from netwright_twin.checks.bandwidth import Capacity
@@ -16,7 +17,6 @@ from netwright_twin.checks.delivery import BlackHoles, Isolation, Loops, Reachab
 from netwright_twin.checks.routes import Valleys
 from netwright_twin.checks.sessions import Convergence
 from netwright_twin.engine import Branch, Failures
-from netwright_twin.engine.network import collector_paused
 from netwright_twin.observer import Subject
 from netwright_twin.remarks import not_modelled, outages
 from netwright_twin.report import Report

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator
 
 from netwright_compiler.model import Model, Requirement
+from netwright_compiler.pipeline import collector_paused
 from netwright_compiler.sources import Sources
 from netwright_twin import capacity
 from netwright_twin.causes import Causes
 from netwright_twin.engine import Failures, Network
 from netwright_twin.engine.forwarding import Fib
-from netwright_twin.engine.network import collector_paused
 from netwright_twin.engine.prefixes import Bits, union, within
 from netwright_twin.expectations import Expectations, leaking
 from netwright_twin.report import Counterexample

@@ -1,14 +1,13 @@
 """A network in one state: these GSCs, these failures, and the routes that result."""
 
 import copy
-import gc
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from functools import partial
 
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen, Gsc, Neighbor, family_of
+from netwright_compiler.pipeline import collector_paused
 from netwright_twin.engine import observed, paths, tracing
 from netwright_twin.engine.forwarding import Forwarding
 from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, parse, union, within
@@ -31,18 +30,6 @@ class Announcement(Frozen):
     communities: tuple[str, ...]
     med: int
     local_preference: int | None  # sent only within a confederation
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """The engine makes millions of objects and no cycles; the collector would only walk them repeatedly."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 class Network:
