@@ -9,13 +9,15 @@ from netwright_compiler.drain import drain_ports
 from netwright_compiler.gsc import Gsc, PeerGroup
 from netwright_controller.planning.domains import Domains
 from netwright_controller.planning.jobs import in_service, sort_work
-from netwright_controller.planning.plan import Outage, Plan, Planned, Request, Wave
+from netwright_controller.planning.plan import NoSafeOrder, Outage, Plan, Planned, Request, Wave
 from netwright_controller.planning.safety import Judge
 from netwright_controller.planning.search import find_order
 from netwright_controller.planning.steps import Steps
 from netwright_controller.planning.variants import retired, with_group_names, with_switch_names
 from netwright_twin.engine import Failures, Network
 from netwright_vendors.platform import Impact
+
+_FEWEST_TRIES = 40
 
 
 def make_plan(request: Request, failures: Failures | None = None) -> Planned:
@@ -39,14 +41,15 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     network = Network(start, replace(known, switches=known.switches | out))
     judge = Judge(network, network.becoming(wanted, Failures()), request.model)
 
+    # Each try costs about a recomputation of the network, so a large one gets fewer.
+    tries = max(_FEWEST_TRIES, 20_000 // max(1, len(domains.role)))
     gscs: dict[str, Gsc] = {}
     waves: list[Wave] = []
     running = {name: gsc for name, gsc in start.items() if name not in out}
     for goal in _legs(running, wanted, request.impact):
         work = sort_work(running, goal, domains.tier, request.impact, rewrite)
-        leg, network = find_order(
-            Steps(running, goal, work, domains, frozenset(rewrite), gscs), judge, network
-        )
+        steps = Steps(running, goal, work, domains, frozenset(rewrite), gscs)
+        leg, network = _keeping_every_path(steps, judge, network) or find_order(steps, judge, network, tries)
         waves += leg
         running, rewrite = {**running, **goal}, {}
 
@@ -54,6 +57,23 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     outages = tuple(Outage(name, _hosts(start[name])) for name in cut_off)
     plan = Plan(tuple(waves), outages, tuple(renamed.items()), judge.states_checked)
     return Planned(plan, {move.gsc: gscs[move.gsc] for wave in waves for move in wave.moves}, start)
+
+
+def _keeping_every_path(steps: Steps, judge: Judge, network: Network) -> tuple[list[Wave], Network] | None:
+    """An order of hitless edits in which no path goes away, if one is found soon.
+
+    A path that a policy withdraws loses the packets on it until routing has converged on the others.
+    """
+    jobs = steps.work.jobs
+    if any(job.kind != "renew" for job in jobs) or len({steps.domains.role[job.switch] for job in jobs}) < 2:
+        return None
+    strict = judge.keeping_every_path()
+    try:
+        return find_order(steps, strict, network, _FEWEST_TRIES)
+    except NoSafeOrder:
+        return None
+    finally:
+        judge.states_checked += strict.states_checked
 
 
 def renames(running: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> dict[str, str]:

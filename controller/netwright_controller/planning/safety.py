@@ -4,13 +4,14 @@ A wave's switches commit in any order, and their timers expire in any order, so 
 on the new config. The way back undoes the waves in reverse and passes through the same states.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc
-from netwright_compiler.model import Model
+from netwright_compiler.model import Model, Requirement, Selection
 from netwright_controller.listing import folded
 from netwright_controller.planning.jobs import in_service
 from netwright_controller.planning.plan import Wave
@@ -18,6 +19,7 @@ from netwright_twin.engine import Failures, Network
 from netwright_twin.transition import Invariant
 
 EVERY_SUBSET_UP_TO = 4  # switches in a wave; a larger one has its partial states sampled
+_WATCHED = 8
 _FIRST_BUILD = "none: nothing was running"
 
 
@@ -34,7 +36,18 @@ class Judge:
     def __init__(self, before: Network, after: Network, model: Model) -> None:
         self._invariant = Invariant(before, after, model)
         self._idle = not any(map(in_service, before.gscs.values()))
+        self._ends, self._model = (before, after), model
         self.states_checked = 0
+
+    def keeping_every_path(self) -> "Judge":
+        """Also objects to less capacity than both ends have, as the first and last of each role see it."""
+        roles: dict[str, list[str]] = defaultdict(list)
+        for switch in self._model.switches:
+            roles[switch.role].append(switch.name)
+        watched = {name: None for names in roles.values() for name in (*names[:_WATCHED], *names[-_WATCHED:])}
+        serving = tuple(name for name, gsc in self._ends[1].gscs.items() if gsc.services)
+        floor = Requirement("capacity", Selection("all", (*watched,)), Selection("all", serving), minimum=100)
+        return Judge(*self._ends, replace(self._model, requirements=(*self._model.requirements, floor)))
 
     def wave(self, network: Network, wave: Wave, gscs: Mapping[str, Gsc]) -> tuple[Network, str]:
         """The network after the wave, and which states were checked. Raises `Unsafe`."""

@@ -30,7 +30,8 @@ class _Point:
     candidates: Iterator[tuple[list[Job], bool]]
 
 
-def find_order(steps: Steps, judge: Judge, network: Network) -> tuple[list[Wave], Network]:
+def find_order(steps: Steps, judge: Judge, network: Network, tries: int) -> tuple[list[Wave], Network]:
+    """Gives up once the twin has objected `tries` times."""
     domains = steps.domains
     first_of_domain: dict[tuple[str, str], int] = {}
     for name in sorted(domains.role, key=domains.order.__getitem__):
@@ -45,8 +46,6 @@ def find_order(steps: Steps, judge: Judge, network: Network) -> tuple[list[Wave]
     start = Progress(dict(steps.running), set(), {})
     path = [_Point(jobs, start, network, [], _candidates(jobs, jobs, steps))]
     dead_ends: set[frozenset[Job]] = set()
-    # Each try costs about a recomputation of the network, so a large one gets fewer.
-    tries = max(40, 20_000 // max(1, len(domains.role)))
     objection = ""
     while path and path[-1].left and tries:
         here = path[-1]

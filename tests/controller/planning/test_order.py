@@ -35,13 +35,13 @@ def roles(change):
 
 def test_spines_go_first_when_they_must_accept_what_leaves_will_send(passage):
     change = passage("leaf-spine", old=tagging(A, A), new=tagging(B, BOTH))
-    assert roles(change)[0] == "spine"
+    assert roles(change) == ["spine", "spine", "leaf", "leaf"]
     assert change.arrives()
 
 
 def test_leaves_go_first_when_spines_will_demand_what_leaves_do_not_yet_send(passage):
     change = passage("leaf-spine", old=tagging(A, A), new=tagging(BOTH, B))
-    assert roles(change)[-1] == "spine"
+    assert roles(change) == ["leaf", "leaf", "spine", "spine"]
     assert change.arrives()
 
 
