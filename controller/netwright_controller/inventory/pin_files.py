@@ -60,7 +60,7 @@ def importing_index(intent: str) -> str:
     names = [item.value for item in items if item.value not in ("", "~", "null")]
     if INDEX in map(posixpath.normpath, names):
         return intent
-    start, end = listed.start_mark.index, listed.end_mark.index
+    start, end = int(listed.start_mark.index), int(listed.end_mark.index)
     if isinstance(listed, yaml.SequenceNode) and not listed.flow_style:
         return f"{intent[:start]}- {INDEX}\n{' ' * listed.start_mark.column}{intent[start:]}"
     return intent[:start] + " " * (start == end) + json.dumps([*names, INDEX]) + intent[end:]

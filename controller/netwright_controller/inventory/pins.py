@@ -120,7 +120,7 @@ class _Cabling:
             )
             if len(usable) != len(links):
                 self._pins.notes.append(
-                    f"{a}: the intent has {len(links)} cables to {b}, and {len(usable)} were found"
+                    f"{a}: cables to {b}: {len(links)} in the intent, {len(usable)} found"
                 )
             for link, (a_port, b_port, x, y) in zip(
                 sorted(links, key=lambda k: k.ordinal), usable, strict=False
