@@ -11,6 +11,7 @@ from netwright import Network
 from netwright_lab.processes import wait_until
 from netwright_twin.sim.fleet import Fleet
 from tests.conftest import Command
+from tests.controller.api.serving import HELD
 from tests.controller.inventory.conftest import managed_at, open_office  # noqa: F401
 from tests.controller.inventory.test_adoption import AS_BUILT
 from tests.controller.inventory.test_trust import give_new_key
@@ -62,7 +63,7 @@ def baking(folder):
         intent.write("management: {ntp: [192.0.2.1]}\n")
     network.submit(folder / "intent.yaml", "Set the time server")
     usual = settings.read_text()
-    settings.write_text(usual + "targets: {sim: {bake: 600}}\n")
+    settings.write_text(usual + f"targets: {{sim: {{{HELD}}}}}\n")
     with subprocess.Popen(Command(folder).argv("rollout", 2, "--target", "sim"), cwd=folder) as rollout:
         try:
             canary = lambda: network.status("sim").switches["pod1-rack1"]  # noqa: E731

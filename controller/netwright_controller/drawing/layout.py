@@ -65,11 +65,13 @@ def lay_out(scene: Scene) -> Layout:
 
 
 def _bands(boxes: Sequence[Box]) -> list[list[Box]]:
-    """Boxes side by side when they reach the same highest tier and are the same kind of thing."""
+    """Boxes side by side when they span the same tiers. Neighbors that reach the top go above all."""
+    top = max((node.tier for box in boxes if box.place != "outside" for node in box.nodes), default=0)
     bands: dict[tuple[int, int, str], list[Box]] = defaultdict(list)
     for box in boxes:
         tiers = [node.tier for node in box.nodes]
-        bands[max(tiers), min(tiers), box.place].append(box)
+        above = box.place == "outside" and max(tiers) >= top
+        bands[(top + 1, 0, "") if above else (max(tiers), min(tiers), box.place)].append(box)
     return [bands[key] for key in sorted(bands, reverse=True)]
 
 

@@ -1,13 +1,21 @@
 """A scene as SVG. It is built as a tree, so no name can become markup, and it needs no style sheet."""
 
 import math
+from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from netwright_controller.drawing.layout import NODE_HEIGHT, PADDING, Layout, Rectangle, lay_out, title
 from netwright_controller.drawing.scene import Node, Scene
 
-MOST_LINES = 2500
+MOST_LINES = 300
 _INK, _FAINT, _LINE = "#1c2733", "#66768a", "#5b7ca3"
+_TITLE = {
+    "fill": _FAINT,
+    "font-weight": "bold",
+    "stroke": "#f8fafc",
+    "stroke-width": 5,
+    "paint-order": "stroke",
+}
 _PLAIN = {"fill": "#e3edf9", "stroke": "#7d9cc4"}
 _LIT = {"fill": "#ffd98a", "stroke": "#b87400"}
 _IDLE = {"fill": "#f1f2f4", "stroke": "#9aa3ad", "stroke-dasharray": "3 2"}
@@ -44,7 +52,7 @@ def to_svg(scene: Scene) -> str:
     drawn = _draw_links(svg, scene, layout)
     for box, at in layout.boxes:
         group = _add(svg, "g") if box.place == "own" else _add(svg, "g", data_block=box.path)
-        _add(group, "text", title(box), x=at.x + PADDING, y=at.y + 18, fill=_FAINT, font_weight="bold")
+        _add(group, "text", title(box), x=at.x + PADDING, y=at.y + 18, **_TITLE)
         for node in box.nodes:
             _draw_node(group, node, layout.nodes[node], layout.labels[node])
     caption = f"{scene.switches:,} switches, {scene.links.total():,} links"
@@ -70,12 +78,15 @@ def _draw_links(svg: Element, scene: Scene, layout: Layout) -> bool:
     ends = [(layout.nodes[one], layout.nodes[other], count) for (one, other), count in scene.links.items()]
     whole = len(ends) <= MOST_LINES
     if not whole:
-        spans: dict[str, Rectangle] = {}
+        group = {node: (box.path, box.place, node.role) for box in scene.boxes for node in box.nodes}
+        spans: dict[tuple[str, str, str], Rectangle] = {}
         for node, at in layout.nodes.items():
-            spans[node.role] = _around(spans.get(node.role, at), at)
-        pairs = dict.fromkeys((one.role, other.role) for one, other in scene.links)
-        ends = [(spans[one], spans[other], 4096) for one, other in pairs]
-    opacity = max(0.12, min(0.75, 6 / math.sqrt(len(ends) or 1)))
+            spans[group[node]] = _around(spans.get(group[node], at), at)
+        bundles = Counter[tuple[tuple[str, str, str], ...]]()
+        for pair, count in scene.links.items():
+            bundles[tuple(sorted(group[node] for node in pair))] += count
+        ends = [(spans[one], spans[other], count) for (one, other), count in bundles.items()]
+    opacity = max(0.12, min(0.75, 3.5 / math.sqrt(len(ends) or 1)))
     lines = _add(svg, "g", fill="none", stroke=_LINE, stroke_opacity=opacity, pointer_events="none")
     for one, other, count in ends:
         upper, lower = sorted((one, other), key=lambda at: at.y)

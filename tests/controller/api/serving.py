@@ -16,6 +16,8 @@ from tests.conftest import Command
 
 ROLES = ("viewer", "author", "approver", "operator")
 NTP = "\nmanagement: {ntp: [192.0.2.1]}\n"
+# Baking takes no time on `sim`, so a check that hangs is what holds a rollout after its first wave.
+HELD = 'bake: 1, checks: [[sh, -c, "! grep -q baked || sleep 59"]]'
 MUTE = """
 policies:
   mute: [{name: nothing, action: deny}]

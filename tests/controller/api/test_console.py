@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.controller.api.browsing import chromium, settled, signed_in
-from tests.controller.api.serving import MUTE, NTP, Served
+from tests.controller.api.serving import HELD, MUTE, NTP, Served
 
 pytestmark = pytest.mark.xdist_group("console")
 
@@ -19,7 +19,7 @@ def press(page, name):
 
 def test_a_change_goes_from_review_through_approval_to_a_live_rollout_and_an_abort(browser, served):
     served.deploy(served.submit()["change"])
-    served.set_rules("{approval: true, bake: 600}")
+    served.set_rules(f"{{approval: true, {HELD}}}")
     served.submit(NTP, "Set the time server")
 
     with signed_in(browser, served, "approver", "changes") as page:

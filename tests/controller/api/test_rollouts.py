@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.controller.api.serving import NTP, Served, eventually
+from tests.controller.api.serving import HELD, NTP, Served, eventually
 
 SIM = "/api/targets/sim"
 
@@ -29,7 +29,7 @@ def test_an_author_cannot_approve_their_own_change(served):
 
 def start_slowly(served):
     served.deploy(served.submit()["change"])
-    served.set_rules("{bake: 600}")
+    served.set_rules(f"{{{HELD}}}")
     served.post("operator", f"{SIM}/rollout", 202, change=served.submit(NTP)["change"])
     eventually(
         lambda: any(

@@ -89,7 +89,7 @@ export function eventsPage(query) {
       h("span.tight", {}, entry.topic),
       entry.change ? link(String(entry.change), ["changes", entry.change]) : "",
       entry.target,
-      h("span", { title: `identified by ${entry.actor.identified_by}` }, entry.actor.name),
+      h("span.tight", { title: `identified by ${entry.actor.identified_by}` }, entry.actor.name),
       h("span.names", {}, entry.summary),
     ],
   );

@@ -63,7 +63,11 @@ export async function rolloutPage(network, target) {
     fill(read);
     if (view.state === "none") return;
     const scrolled = waves.querySelector(".scroll")?.scrollTop ?? 0;
-    fill(waves, waveCard(view)).querySelector(".scroll").scrollTop = scrolled;
+    fill(waves, waveCard(view));
+    requestAnimationFrame(() => {
+      const [list, running] = [".scroll", "[data-state=running]"].map((part) => waves.querySelector(part));
+      list.scrollTop = running ? running.closest("tr").offsetTop - list.clientHeight / 2 : scrolled;
+    });
     fill(fleet, card(["Switches ", h("span.faint", {}, "as the rollout last read them")], versions(view)));
   }
 

@@ -1,0 +1,74 @@
+"""`python -m tests.releases.record` keeps a store written by this version, for later versions to open."""
+
+import gzip
+import os
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+from unittest import mock
+
+from netwright import Network
+from netwright_controller.api.tokens import Tokens
+from netwright_controller.changes import checks, draining, reverting
+from netwright_controller.history import archive
+from netwright_controller.rollout import application
+from netwright_controller.store import Actor
+from netwright_controller.workspace import Workspace
+
+GROWN = """
+overrides:
+  pod2: {with: {racks: 2}}
+  plane1/spine1: {platform: eos}
+routing: {password: bgp-v1}
+"""
+MUTE = "policies:\n  to-upper: [{name: nothing, action: deny}]\n"
+
+
+def write_history(folder):
+    network, intent = Network.init("fabric", folder, params={"racks": 1, "spines": 1}), folder / "intent.yaml"
+    workspace, actor = Workspace.find(folder), Actor("reviewer", "environment", "NET-1")
+    store, design = workspace.store, intent.read_text()
+
+    def submit(extra, message):
+        intent.write_text(design + extra)
+        return network.submit(intent, message).change
+
+    def roll_out(change, faults=()):
+        with application.open_site(workspace, "sim", actor) as site, application.injecting(site, faults):
+            return application.rollout(site, change).state
+
+    network.plan(submit(GROWN, "First build"), "sim")
+    application.approve(store, application.rules_of(workspace, "sim"), "sim", 1, actor)
+    assert roll_out(1) == "completed"
+    submit(GROWN + MUTE, "A mistake")
+    assert (
+        roll_out(submit(GROWN + "management: {ntp: [192.0.2.1]}\n", "Time"), [application.Fault("link")])
+        == "rolled-back"
+    )
+    assert roll_out(draining.drain(store, ["plane2-spine1"], actor, target="sim").change) == "completed"
+    checks.waive(store, reverting.revert(store, 3, actor).change, "batfish", "sim", "No service", actor)
+    Tokens(store).issue("ci", ["viewer"], actor)
+    return workspace, network
+
+
+def main():
+    kept = Path(__file__).with_name(version("netwright"))
+    kept.mkdir()
+    os.environ["NETWRIGHT_ACTOR"] = "author"
+    with tempfile.TemporaryDirectory() as folder, mock.patch("socket.gethostname", lambda: "controller"):
+        workspace, network = write_history(Path(folder))
+        archive.export_history(workspace.sql_store.database, Path(folder, "history.jsonl"))
+        with closing(sqlite3.connect(workspace.state / "store.db")) as database:
+            database.execute("VACUUM INTO ?", [f"{folder}/store.db"])
+        for name in ("store.db", "history.jsonl"):
+            (kept / f"{name}.gz").write_bytes(gzip.compress(Path(folder, name).read_bytes(), mtime=0))
+        shutil.copy(Path(folder, "netwright.yaml"), kept)
+        (kept / "intent.yaml").write_text(workspace.changes.snapshot(1).bundle.files["intent.yaml"])
+        (kept / "allocations.json").write_bytes(network.build(1).allocations)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""What each release stored still opens whole. The folders beside this file are never edited."""
+
+import gzip
+import shutil
+from pathlib import Path
+
+import pytest
+
+import netwright as api
+from netwright_controller.history.replay import replay
+from netwright_controller.rollout import application
+from netwright_controller.store import Filter
+from netwright_controller.workspace import Workspace
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda folder: folder.name)
+def release(request, tmp_path):
+    shutil.copy(request.param / "netwright.yaml", tmp_path)
+    return request.param
+
+
+def unpack(release, name, folder):
+    (folder / name).write_bytes(gzip.decompress((release / f"{name}.gz").read_bytes()))
+
+
+def assert_whole(workspace):
+    states = [(change.kind, change.state) for change in reversed(workspace.changes.page(10))]
+    assert states[:4] == [
+        ("intent", "accepted"),
+        ("intent", "rejected"),
+        ("intent", "accepted"),
+        ("drain", "accepted"),
+    ]
+    assert all(record.event for record in workspace.store.search(Filter(), 10_000))
+    assert application.progress(workspace.store, "sim").deployed == 4
+    # A later compiler may build an old change differently, and must then say that the upgrade is why.
+    replayed = replay(workspace.sql_store)
+    assert replayed.changes == 5
+    assert {finding.cause for finding in replayed.findings} <= {"upgrade"}
+
+
+def test_its_store_opens_replays_and_takes_a_new_change(release, tmp_path):
+    workspace = Workspace.find(tmp_path)
+    unpack(release, "store.db", workspace.state)
+    assert_whole(workspace)
+    network = api.Network(tmp_path)
+    outcome = network.submit(release / "intent.yaml", "Add a pod", params={"pods": 3})
+    assert outcome.state == "accepted"
+    old, new = (network.build(number).gscs for number in (1, outcome.change))
+    assert all(new[name].loopbacks == gsc.loopbacks for name, gsc in old.items())
+
+
+def test_its_exported_history_imports(release, tmp_path, netwright):
+    unpack(release, "history.jsonl", tmp_path)
+    netwright("import", "history.jsonl")
+    assert_whole(Workspace.find(tmp_path))
+
+
+def test_its_intent_compiles_on_its_allocations_and_nothing_moves(release, tmp_path):
+    unpack(release, "store.db", Workspace.find(tmp_path).state)
+    stored = api.Network(tmp_path).build(1)
+    built = api.compile(release / "intent.yaml", allocations=(release / "allocations.json").read_bytes())
+    assert (built.model.switches, built.model.links) == (stored.model.switches, stored.model.links)
