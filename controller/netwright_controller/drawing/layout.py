@@ -85,14 +85,14 @@ def _fill(box: Box, labels: dict[Node, str], room: float) -> tuple[Rectangle, di
     y: float = TITLE + GAP if title(box) else PADDING
     between = NODE_HEIGHT if folded else TIER_GAP
     for tier in sorted(tiers, reverse=True):
-        each = max(len(labels[node]) for node in tiers[tier]) * CHARACTER + 2 * GAP
+        each: float = max(len(labels[node]) for node in tiers[tier]) * CHARACTER + 2 * GAP
         for row, _ in _rows(tiers[tier], [each] * len(tiers[tier]), room - 2 * PADDING):
             lines.append((y, row, each))
             y += NODE_HEIGHT + GAP
         y += between - GAP
     widest = max(len(row) * (each + GAP) - GAP for _, row, each in lines)
     width = max(widest, len(title(box)) * CHARACTER) + 2 * PADDING
-    places = {}
+    places: dict[Node, Rectangle] = {}
     for top, row, each in lines:
         left = (width - len(row) * (each + GAP) + GAP) / 2
         places.update(

@@ -46,7 +46,7 @@ def plan(
     from netwright_controller.workspace import Workspace
 
     decisions = application.Decisions(
-        *(tuple(names or ()) for names in (repair, adopt, quarantine)), emergency
+        tuple(repair or ()), tuple(adopt or ()), tuple(quarantine or ()), emergency
     )
     faults = [application.parse_fault(text) for text in fault or ()]
     if target is None and (dry_run or rehearse or faults or decisions != application.Decisions()):

@@ -1,7 +1,7 @@
 """`netwright token`: who may use the HTTP API, and for what."""
 
 import enum
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,7 +9,7 @@ from netwright_controller.cli.app import AsJson, app
 from netwright_controller.cli.output import console, emit
 
 if TYPE_CHECKING:
-    from netwright_controller.api.tokens import Role, Tokens
+    from netwright_controller.api.tokens import Tokens
 
 commands = typer.Typer(help="Issue and revoke tokens for the API and the console.", no_args_is_help=True)
 app.add_typer(commands, name="token")
@@ -32,7 +32,7 @@ def issue(
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
     from netwright_controller.store import local_actor
 
-    token, text = _tokens().issue(owner, [cast("Role", each.value) for each in role], local_actor(), days)
+    token, text = _tokens().issue(owner, [each.value for each in role], local_actor(), days)
     if as_json:
         emit(
             {
