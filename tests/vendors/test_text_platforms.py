@@ -282,6 +282,31 @@ def test_a_diff_is_classed(platform, gsc, change, impact):
     assert difference.impact == impact, difference.text
 
 
+def test_turning_pfc_on_for_a_live_port_is_disruptive(platform, gsc):
+    lossy = with_port(gsc, "1", lossless=False)
+    assert platform.diff(render(lossy), render(gsc)).impact == Impact.LINK_FLAP
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("eos", "interface defaults\n   mtu 1600"),
+        ("eos", "interface Ethernet1/1-4\n   shutdown"),
+        ("eos", "router bgp 4200000001\n   address-family ipv6\n      neighbor 10.64.0.1 activate"),
+        ("eos", "router bgp 4200000001\n   neighbor default send-community"),
+        ("eos", "interface Ethernet1/1-4\n   switchport"),
+        ("eos", "interface Ethernet1/1-4\n   mtu 1500"),
+        ("nxos", "interface Ethernet1/1-4\n  mtu 1500"),
+        ("nxos", "interface Ethernet1/1-4\n  shutdown"),
+        ("junos", "interfaces { interface-range all { member et-0/0/0; disable; } }"),
+        ("junos", "interfaces { apply-groups small-frames; }"),
+    ],
+)
+def test_a_new_section_about_live_ports_or_sessions_is_disruptive(name, text):
+    gsc = samples.switch(name)
+    assert registry.platform(name).diff(render(gsc), render(with_snippet(gsc, text))).impact > Impact.HITLESS
+
+
 def test_a_link_drain_resets_a_session_only_on_junos(platform, gsc):
     impact = platform.diff(render(gsc), render(drain.drain_ports(gsc, ["1", "2/1"], "drained"))).impact
     assert impact == (Impact.SESSION_RESET if platform.name == "junos" else Impact.HITLESS)
@@ -307,6 +332,14 @@ def test_secrets_are_masked_and_an_edit_to_one_is_seen(platform, gsc):
         ("eos", "snmp-server user u g v3 localized 01 auth sha planted priv aes planted2"),
         ("eos", "snmp-server host 192.0.2.1 version 2c planted"),
         ("eos", "tacacs-server key 7 planted"),
+        ("eos", "snmp-server host 192.0.2.1 vrf MGMT planted"),
+        ("eos", "daemon TerminAttr\n   exec /usr/bin/TerminAttr -ingestauth=key,planted -taillogs"),
+        ("eos", "interface Vlan1\n   vrrp 1 peer authentication text planted"),
+        ("eos", "schedule s interval 60 command copy running-config ftp://ops:planted@192.0.2.1/a"),
+        ("nxos", "snmp-server mib community-map planted context c"),
+        ("nxos", "interface Vlan1\n  hsrp 1\n    authentication text planted"),
+        ("nxos", "scheduler job name j\n  copy running-config ftp://ops:planted@192.0.2.1/a"),
+        ("junos", 'system { archival { configuration { archive-sites { "ftp://ops:planted@a/b"; } } } }'),
         ("eos", "interface Ethernet1\n   ip ospf message-digest-key 1 md5 7 planted"),
         ("nxos", "ntp authentication-key 1 md5 planted 7"),
         ("nxos", "snmp-server user u network-admin auth md5 0xplanted priv aes-128 0xplanted2 localizedkey"),

@@ -31,6 +31,18 @@ def test_a_diff_is_classed(name):
     assert PLATFORM.diff(PLATFORM.render(before), PLATFORM.render(edit(before))).impact == impact
 
 
+@pytest.mark.parametrize(
+    ("file", "before", "after"),
+    [
+        ("frr.conf", "router ospf\n network 10.64.0.0/31 area 0\n", "router ospf\n"),
+        ("interfaces", "", "iface vlan99\n    bridge-ports swp1\n"),
+    ],
+)
+def test_ending_an_adjacency_or_bridging_a_live_port_is_disruptive(file, before, after):
+    old, new = ({**CONFIG, file: CONFIG[file] + text} for text in (before, after))
+    assert PLATFORM.diff(old, new).impact == Impact.LINK_FLAP
+
+
 def test_the_first_config_of_a_new_switch_disrupts_nothing():
     assert PLATFORM.diff(PLATFORM.bootstrap(SWITCH), CONFIG).impact == Impact.HITLESS
 
@@ -90,6 +102,8 @@ def test_a_group_of_members_and_outsiders_is_split():
     [
         (managed(addresses=("192.0.2.9/24",)), "192.0.2.1", False),
         (managed(addresses=("192.0.2.1/25",)), "192.0.2.1", True),
+        (managed(addresses=("192.0.2.9/24",)), "sw1.example.net", False),
+        (managed(ntp=()), "sw1.example.net", True),
         (managed(gateways=()), "192.0.2.1", False),
         (with_port(SWITCH, "1", enabled=False), "10.64.0.0", False),
         (with_port(SWITCH, "1", enabled=False), "192.0.2.1", True),

@@ -172,3 +172,14 @@ def test_what_sonic_cannot_take_is_refused(gsc, told):
 def test_the_gate_finds_a_wrong_snippet(snippet, told):
     (fault,) = PLATFORM.check(PLATFORM.render(with_snippet(SWITCH, "\ufeff" + json.dumps(snippet))))
     assert told in fault
+
+
+def test_a_second_gateway_is_refused_and_not_dropped():
+    with pytest.raises(Unrenderable, match="one management gateway"):
+        PLATFORM.render(managed(SWITCH, gateways=("192.0.2.253", "192.0.2.254")))
+
+
+def test_losing_the_management_address_is_seen_on_a_switch_reached_by_name():
+    moved = PLATFORM.render(managed(SWITCH, addresses=("192.0.2.99/24",)))
+    assert PLATFORM.keeps_management(CONFIG, CONFIG, "sw1.example.net")
+    assert not PLATFORM.keeps_management(CONFIG, moved, "sw1.example.net")

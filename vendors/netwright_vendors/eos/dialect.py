@@ -3,7 +3,7 @@
 import re
 
 from netwright_vendors.platform import Impact
-from netwright_vendors.text.canonical import Dialect, any_of
+from netwright_vendors.text.canonical import URL_PASSWORD, Dialect, any_of
 from netwright_vendors.text.indented import SINGLE, numbers, respelled
 from netwright_vendors.text.tree import Tree
 
@@ -49,9 +49,9 @@ def _members(line: str) -> list[str]:
 DIALECT = Dialect(
     respell=_respell,
     defaults=any_of(
-        r"interface (?:Ethernet|Management)\S+"
+        r"interface (?:Ethernet|Management)[\d/]+"
         r"(?: switchport| switchport mode access| switchport access vlan 1)?",
-        r"interface \S+ (?:no shutdown|mtu 1500)",
+        r"interface [A-Za-z-]+[\d/.]+ (?:no shutdown|mtu 1500)",
         r"no aaa root",
         r"no enable password",
         r"no ip routing vrf \S+",
@@ -69,7 +69,7 @@ DIALECT = Dialect(
         r"|aaa group server \S+ \S+ server|policy-map .*? class|traffic-policies traffic-policy \S+ match"
         r"|\S+ access-list (?:standard )?\S+(?= permit| deny)|event-handler \S+ action) (.+)"
     ),
-    secret_hint=any_of("secret", "password", "key", "snmp-server", r"\$"),
+    secret_hint=any_of("secret", "password", "key", "snmp-server", r"\$", "://", "authentication text"),
     secrets=[
         re.compile(
             r"\b(?:secret|password|key|key-string|authentication-key) (?P<form>(?:[057]|8a|sha512) )"
@@ -79,6 +79,10 @@ DIALECT = Dialect(
         re.compile(r"(?:\bneighbor \S+ password|\busername .* secret|-server .*\bkey) (?P<value>(?!\*)\S+)$"),
         re.compile(r"snmp-server community (?P<value>\S+)"),
         re.compile(r"snmp-server host .*version (?:1|2c) (?P<value>\S+)"),
+        re.compile(r"snmp-server host \S+ (?:vrf \S+ )?+(?:traps |informs )?+(?P<value>(?!version )\S+)"),
+        re.compile(r"auth[= ]key,(?P<value>\S+)"),  # of the CloudVision agent
+        re.compile(r"\bauthentication text (?P<form>[07] )?(?P<value>\S+)"),
+        URL_PASSWORD,
         re.compile(r"(?: auth (?:md5|sha\d*)| priv (?:aes\d*|des)) (?P<value>\S+)"),
         re.compile(r"(?P<value>\$\d\w?\$[^\s'\"]+)"),
     ],
@@ -103,10 +107,10 @@ DIALECT = Dialect(
         (re.compile("router bgp "), Impact.SESSION_RESET),
     ],
     fresh=any_of(
-        r"interface \S+",
-        r"vlan \d+",
-        r"router bgp \d+ (?:address-family \S+ )?neighbor (?:interface )?\S+",
-        r"router bgp \d+ bgp confederation peers \d+",
+        r"(interface (?:Ethernet|Management|Loopback|Vlan)[\d/]+)(?!\S)",
+        r"(vlan \d+)",
+        r"(router bgp \d+) (?:address-family \S+ )?(neighbor (?!default )(?:interface )?\S+)",
+        r"(router bgp \d+ bgp confederation peers \d+)",
     ),
     single=SINGLE,
 )

@@ -38,13 +38,21 @@ def carry_over(running: Config, new: Config, unmanaged: Sequence[str]) -> dict[s
 
 
 def keeps_management(running: Config, new: Config, address: str) -> bool:
-    after = syntax.interfaces(new.get("interfaces", ""))
-    for header, stanza in syntax.interfaces(running.get("interfaces", "")).items():
+    before, after = (syntax.interfaces(config.get("interfaces", "")) for config in (running, new))
+    if is_name(address):
+        held = [each.partition("/")[0] for each in syntax.values(before["iface eth0"], "address")]
+        return not held or any(keeps_management(running, new, each) for each in held if not is_name(each))
+    for header, stanza in before.items():
         if _serves(stanza, address):
             kept = after.get(header, {})
             routed = bool(_gateways(kept, address)) or not _gateways(stanza, address)
             return _serves(kept, address) and "link-down yes" not in kept and routed
     return True
+
+
+def is_name(host: str) -> bool:
+    """No config holds a DNS name, so it is taken to lead to the management port."""
+    return ":" not in host and not host.replace(".", "").isdecimal()
 
 
 def allowed_sources(config: Config) -> list[str]:

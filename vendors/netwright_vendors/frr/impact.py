@@ -39,6 +39,8 @@ class Classifier:
 
     def _routing(self, statement: Statement, added: bool) -> Impact:
         top, line = statement[1], statement[-1]
+        if top.startswith("router ") and not top.startswith("router bgp "):
+            return Impact.LINK_FLAP  # in OSPF, for one, `network` makes and breaks adjacencies
         if policy.defined(top) or top == "bfd" or _HITLESS.match(line):
             return Impact.HITLESS
         if line in ("no ip forwarding", "no ipv6 forwarding") and not added:
@@ -64,14 +66,14 @@ class Classifier:
     def _interface(self, statement: Statement, added: bool) -> Impact:
         header = statement[1]
         keyword, _, value = statement[-1].partition(" ")
+        if keyword == "bridge-ports":
+            return Impact.LINK_FLAP if self._is_up(f"iface {value}") else Impact.HITLESS
         if not self._is_up(header):
             return Impact.HITLESS
         if keyword in ("alias", "gateway") or (keyword == "address" and added):
             return Impact.HITLESS
         if keyword == "address":
             return Impact.SESSION_RESET if header.startswith("iface swp") else Impact.HITLESS
-        if keyword == "bridge-ports" and not self._is_up(f"iface {value}"):
-            return Impact.HITLESS
         return Impact.LINK_FLAP
 
     def _is_up(self, header: str) -> bool:

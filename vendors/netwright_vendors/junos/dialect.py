@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from netwright_vendors.platform import Impact
-from netwright_vendors.text.canonical import WELL_KNOWN_COMMUNITIES, Dialect, any_of, plain_asn
+from netwright_vendors.text.canonical import URL_PASSWORD, WELL_KNOWN_COMMUNITIES, Dialect, any_of, plain_asn
 from netwright_vendors.text.tree import Tree
 
 _LIST_OF_ONE = re.compile(r"\[ (\S+) \]$")
@@ -66,7 +66,7 @@ DIALECT = Dialect(
         r"|firewall (?:family \S+ )?filter \S+ term"
         r"|system (?:name|tacplus|radius)-server|event-options policy)) (\S+)"
     ),
-    secret_hint=any_of("secret", "password", "key", "snmp ", "certificates", r"\$"),
+    secret_hint=any_of("secret", "password", "key", "snmp ", "certificates", r"\$", "://"),
     secrets=[
         re.compile(r'(?P<value>"\$\d\$[^"]*"|\$\d\$[^\s";]+)'),
         re.compile(
@@ -75,6 +75,7 @@ DIALECT = Dialect(
         ),
         re.compile(r"\bsnmp (?:community|trap-group|v3 snmp-community \S+ community-name) " + _VALUE),
         re.compile(r"\bsecurity certificates local \S+ " + _VALUE),
+        URL_PASSWORD,
     ],
     impacts=[
         (
@@ -100,12 +101,12 @@ DIALECT = Dialect(
         ),
     ],
     fresh=any_of(
-        r"interfaces irb unit \d+",
-        r"(?:class-of-service )?interfaces \S+",
-        r"vlans \S+",
-        r"protocols router-advertisement interface \S+",
-        rf"{_GROUP} neighbor \S+",
-        _GROUP,
+        r"(interfaces irb unit \d+)",
+        r"(?:class-of-service )?(interfaces (?:[a-z]{2}-[\d/:]+|irb|lo0|re\d:mgmt-\d))(?!\S)",
+        r"(vlans (?!apply-groups)\S+)",
+        r"(protocols router-advertisement interface \S+)",
+        rf"({_GROUP} neighbor \S+)",
+        f"({_GROUP})",
     ),
     single=re.compile(
         r"(.*(?<![\w-])(?:mtu|speed|fec|description|host-name"

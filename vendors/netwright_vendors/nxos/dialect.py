@@ -3,11 +3,12 @@
 import re
 
 from netwright_vendors.platform import Impact
-from netwright_vendors.text.canonical import Dialect, any_of
+from netwright_vendors.text.canonical import URL_PASSWORD, Dialect, any_of
 from netwright_vendors.text.indented import SINGLE, numbers, respelled
 from netwright_vendors.text.tree import Tree, merge
 
 _FOLDED = re.compile(r"(vlan |confederation peers |interface breakout module \d+ port )([\d, -]+?)( map .*)?")
+_ONE_PORT = re.compile(r"interface (?:Ethernet|Vlan)[\d/]+")  # a range may take in ports that are up
 _PEER = r"router bgp \d+ (?:neighbor|template peer) \S+"
 
 
@@ -27,7 +28,7 @@ def _unfolded(config: Tree) -> Tree:
         lines = [f"{found[1]}{n}{found[3] or ''}" for n in numbers(found[2])] if found else []
         if line.startswith("router bgp "):
             children = _unfolded(children)
-        elif line.startswith(("interface Ethernet", "interface Vlan")) and "switchport" not in children:
+        elif _ONE_PORT.fullmatch(line) and "switchport" not in children:
             # A routed port is shut until told otherwise.
             bridged = any(each.startswith("switchport ") for each in children)
             children = children if bridged else {k: v for k, v in children.items() if k != "shutdown"}
@@ -39,10 +40,10 @@ def _unfolded(config: Tree) -> Tree:
 DIALECT = Dialect(
     respell=lambda config: _unfolded(respelled(config, _spell)),
     defaults=any_of(
-        r"interface (?:Ethernet\S+|Vlan1)"
+        r"interface (?:Ethernet[\d/]+|Vlan1)"
         r"(?: no switchport| switchport mode access| switchport access vlan 1)?",
         r"interface (?:mgmt0|loopback\d+) no shutdown",
-        r"interface \S+ mtu 1500",
+        r"interface [A-Za-z-]+[\d/.]+ mtu 1500",
         r"no system default switchport",
         r"ip domain-lookup",
         r"feature ssh",
@@ -57,7 +58,7 @@ DIALECT = Dialect(
         r"|ip as-path access-list \S+(?= permit| deny)|ip community-list \S+ \S+(?= permit| deny)"
         r"|\S+ access-list \S+(?= permit| deny)) (.+)"
     ),
-    secret_hint=any_of("secret", "password", "key", "snmp-server", r"\$"),
+    secret_hint=any_of("secret", "password", "key", "snmp-server", r"\$", "://", "authentication text"),
     secrets=[
         re.compile(
             r"(?<![\w-])(?:secret|password|key|key-string|authentication-key) (?P<form>[03-9] )"
@@ -69,6 +70,9 @@ DIALECT = Dialect(
         re.compile(r"(?:^password|^username \S+ password|-server .*\bkey|^key-string) (?P<value>(?!\d )\S+)"),
         re.compile(r"snmp-server community (?P<value>\S+)"),
         re.compile(r"snmp-server host .*version (?:1|2c) (?P<value>\S+)"),
+        re.compile(r"snmp-server mib community-map (?P<value>\S+)"),
+        re.compile(r"\bauthentication text (?P<value>\S+)"),
+        URL_PASSWORD,
         re.compile(r"(?: auth (?:md5|sha\S*)| priv(?: aes-128| des)?+) (?P<value>\S+)"),
         re.compile(r"(?P<value>\$\d\w?\$[^\s'\"]+)"),
     ],
@@ -92,6 +96,11 @@ DIALECT = Dialect(
         ),
         (any_of("router bgp ", "feature bfd", r"interface \S+ bfd "), Impact.SESSION_RESET),
     ],
-    fresh=any_of(r"interface (?!breakout)\S+", r"vlan \d+", _PEER, r"router bgp \d+ confederation peers \d+"),
+    fresh=any_of(
+        r"(interface (?:Ethernet|mgmt|loopback|Vlan)[\d/]+)(?!\S)",
+        r"(vlan \d+)",
+        f"({_PEER})",
+        r"(router bgp \d+ confederation peers \d+)",
+    ),
     single=SINGLE,
 )

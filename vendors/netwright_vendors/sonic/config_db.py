@@ -154,6 +154,8 @@ def _management(management: Management) -> Tables:
             f"sonic's management VRF is always called mgmt, not {management.vrf}", feature="management-vrf"
         )
     gateways = {family_of(gateway): gateway for gateway in management.gateways}
+    if len(gateways) < len(set(management.gateways)):
+        raise Unrenderable("sonic takes one management gateway a family", help="remove a gateway")
     if lacking := [address for address in management.addresses if family_of(address) not in gateways]:
         raise Unrenderable(
             f"sonic needs an IPv{family_of(lacking[0])} gateway for its management address",

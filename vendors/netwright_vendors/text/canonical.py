@@ -9,6 +9,7 @@ from netwright_vendors.platform import Impact
 from netwright_vendors.secrets import MASK
 from netwright_vendors.text.tree import Tree
 
+URL_PASSWORD = re.compile(r"://[^\s/:@]+:(?P<value>[^\s/]+)@")
 _HASH_SCHEME = re.compile(r"\$\w+\$")
 
 
@@ -22,7 +23,7 @@ class Dialect:
     secret_hint: re.Pattern[str]  # a quick test for lines on which `secrets` need be tried
     secrets: Sequence[re.Pattern[str]]  # on the line alone: the group `value`, after an optional `form`
     impacts: Sequence[tuple[re.Pattern[str], Impact]]  # the first that matches decides
-    fresh: re.Pattern[str]  # a port or a session: adding a whole one disturbs nothing
+    fresh: re.Pattern[str]  # its groups name a port or a session: adding a whole one disturbs nothing
     single: re.Pattern[str]  # group 1 is a setting that holds one value
 
 

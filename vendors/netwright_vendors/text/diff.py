@@ -15,7 +15,7 @@ def diff(old: Sequence[Statement], new: Sequence[Statement], dialect: Dialect) -
     changes = list(_changes(_keyed(old), _keyed(new)))
     if not changes:
         return ConfigDiff("", Impact.NONE)
-    known = {found[0] for statement in old if (found := dialect.fresh.match(statement.path))}
+    known = {_subject(statement, dialect) for statement in old}
     lines = []
     shown: tuple[str, ...] = ()
     impact = Impact.HITLESS
@@ -25,11 +25,17 @@ def diff(old: Sequence[Statement], new: Sequence[Statement], dialect: Dialect) -
                 lines.append(f"  {'  ' * depth}{parent}")
         lines += [f"{sign} {'  ' * len(statement.parents)}{part}" for part in statement.line.split("\n")]
         shown = (*statement.parents, statement.line)
-        thing = dialect.fresh.match(statement.path)
-        if not thing or thing[0] in known:
+        subject = _subject(statement, dialect)
+        if not subject or subject in known:
             impact = max(impact, _impact(statement.path, dialect))
     signs = Counter(sign for sign, _ in changes)
     return ConfigDiff("\n".join(lines) + "\n", impact, signs["+"], signs["-"])
+
+
+def _subject(statement: Statement, dialect: Dialect) -> str:
+    """The port or session that a line is about, whichever section holds the line."""
+    found = dialect.fresh.match(statement.path)
+    return " ".join(filter(None, found.groups())) if found else ""
 
 
 def _impact(path: str, dialect: Dialect) -> Impact:
