@@ -48,6 +48,7 @@ class Rig:
     rejected: dict | None = None
     shortest_timer: int = 3
     wait: Callable = time.sleep  # lets the switch's time pass
+    patient: bool = False  # whether tests may wait out the LONG timer
     someone_elses_lock: Callable | None = None  # a context manager
     leftovers: Callable = list  # candidates and locks, where they can be seen from outside
 
@@ -145,6 +146,9 @@ class Contract:
         )
         assert device.pending() is None
         assert rig.runs(rig.changed)
+        if rig.patient:  # only now does a confirmation that the switch ignored show
+            rig.wait(LONG + SETTLING)
+            assert rig.runs(rig.changed)
 
     def test_a_revert_undoes_a_commit_at_once(self, rig, device):
         with rig.connect() as first:

@@ -1,6 +1,6 @@
-"""Getters on replies recorded from real switches, held against what NAPALM makes of them.
+"""Getters on the NAPALM project's recorded replies, held against what NAPALM makes of them.
 
-The recordings have no routes, pings, PFC counters, or ports of NX-OS and Junos: those are written here.
+The recordings have no routes, pings, PFC counters, or ports of NX-OS and Junos: those are made up here.
 """
 
 import json

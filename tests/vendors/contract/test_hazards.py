@@ -89,6 +89,17 @@ def test_junos_does_not_revert_back_into_a_commit_that_its_timer_undid(box, conn
 
 
 @only("junos")
+def test_junos_leaves_someone_elses_timed_commit_alone(box, connect):
+    theirs = junos.Commit(box.running + "theirs;\n", int(box.uptime()), minutes=5)
+    box.history.insert(0, theirs)
+    device = connect()
+    for settle in (device.revert, device.confirm):
+        with failing("no-pending-commit", "sw1"):
+            settle(device.pending().name, lease=1)
+    assert box.history[0] is theirs
+
+
+@only("junos")
 def test_junos_unlocks_after_a_failed_commit(box, connect):
     with failing("rejected", "sw1"):
         commit(connect(), adding(box.config, "junos.conf", "fails-the-check;\n"))
@@ -124,6 +135,19 @@ def test_nxos_keeps_its_boot_image_and_vdc(box, connect):
     commit(connect(), rig_of(box).changed)
     assert "boot nxos bootflash:" in box.running
     assert "limit-resource vlan" in box.running
+    assert box.running.startswith("version ")
+
+
+@only("nxos")
+def test_nxos_has_nothing_pending_after_a_reboot_that_kept_its_checkpoint(box, connect):
+    device = connect()
+    box.wait(100_000)
+    commit(device, rig_of(box).changed)
+    box.running, box.timer = box.startup, None
+    box.skipped -= 100_000
+    assert device.pending() is None
+    commit(device, rig_of(box).changed, "again")
+    assert device.pending().name == "again"
 
 
 @only("nxos")

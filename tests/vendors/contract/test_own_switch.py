@@ -26,7 +26,7 @@ def rig():
         assert saved, "the switch has unsaved changes, which the suite would save"
     finally:
         device.close()
-    return Rig(platform, endpoint, running)
+    return Rig(platform, endpoint, running, patient=True)
 
 
 @pytest.mark.skipif(not TARGET, reason="NETWRIGHT_CONTRACT does not name a switch")

@@ -16,6 +16,7 @@ class TestStandIn(Contract):
             box.config,
             shortest_timer=60,
             wait=box.wait,
+            patient=True,
             someone_elses_lock=box.someone_elses_lock,
             leftovers=box.leftovers,
         )

@@ -1,4 +1,4 @@
-"""GSCs written by hand: two cabled switches that between them use all that FRR renders."""
+"""Sample GSCs: two cabled switches that between them use all that FRR renders."""
 
 from msgspec.structs import replace
 

@@ -1,4 +1,7 @@
-"""An NX-API and SCP stand-in: `configure replace` with its timer, checkpoints and files."""
+"""An NX-API and SCP stand-in: `configure replace` with its timer, checkpoints and files.
+
+Only its LLDP and BGP replies are recordings. The rest is what the driver assumes of NX-OS.
+"""
 
 import contextlib
 import difflib

@@ -25,8 +25,8 @@ class Nxos(TextPlatform):
         max_hostname=63,
         reserved=frozenset({"default", "exact-match", "standard", "expanded", "description"}),
         offline_check="built-in grammar",
-        atomic_replace=True,
-        commit_timer=True,
+        atomic_replace=False,
+        commit_timer=True,  # Cisco documents `commit-timeout`; it has been run only on the stand-in
         rollback="roll back to a checkpoint",
         checked_against="Batfish's parser and routes, an NX-API stand-in",
         transports=("https", "ssh"),
@@ -54,9 +54,9 @@ class Nxos(TextPlatform):
         """An SNMP user goes with its login user, which it would otherwise bring back."""
         merged = self._tree(super().carry_over(running, new, unmanaged))
         gone = _users(self._tree(running)) - _users(merged)
-        return {
-            self.file: self.write(tree.split(merged, [["snmp-server", "user", name] for name in gone])[0])
-        }
+        kept = tree.split(merged, [["snmp-server", "user", name] for name in gone])[0]
+        # A replace expects a file like the running config, which starts with its version.
+        return {self.file: self.write(tree.split(kept, [["version"]])[1] | kept)}
 
     def survey(self, config: Config) -> Survey:
         return survey.indented(self._tree(config))

@@ -1,8 +1,10 @@
 """NAPALM's NX-OS driver over NX-API, as a `Device`.
 
 NAPALM's own replace is not used. It needs a checkpoint file, has no timer, saves at once, hides a lost
-connection, and passes the config through the controller's /tmp. `configure replace` has none of these faults,
-but does not say whose timer is running. So a checkpoint marks our commit, and is also the way back.
+connection, and passes the config through the controller's /tmp. `configure replace` has a timer, but takes no
+name for a commit. So a checkpoint marks ours, and is also the way back.
+
+None of this has run on NX-OS. docs/platforms/nxos.md says which parts Cisco documents, and which are assumed.
 """
 
 import contextlib
@@ -78,6 +80,8 @@ class NxosDevice(NapalmDevice):
         if (mark := self._mark()) is None:
             return None
         left = mark.deadline - self._uptime()
+        if left > _TIMERS[-1]:  # the uptime has started again, and no timer outlasts a reboot
+            return None
         if left <= 0 and (left < -_LATENESS or self._is_at_checkpoint()):
             return None
         return PendingCommit(mark.name, max(0, left))

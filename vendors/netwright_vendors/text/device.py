@@ -154,7 +154,8 @@ class NapalmDevice(abc.ABC):
 
     def _require_pending(self, name: str) -> PendingCommit:
         pending = self.pending()
-        if pending is None or pending.name != name:
+        # `pending` describes someone else's commit in words that no commit of ours can be called.
+        if pending is None or pending.name != name or not _NAME.fullmatch(name):
             raise self._error("no-pending-commit", f"no commit called {name} is pending")
         return pending
 
