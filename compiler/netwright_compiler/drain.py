@@ -25,7 +25,7 @@ _NO_ROUTES = Policy("no-routes", (Term("all", "deny"),))
 
 def drain_switch(gsc: Gsc, level: Level) -> Gsc:
     """The switch goes on importing routes, so it forwards what still arrives while others converge."""
-    if gsc.state in (level, "drained", "planned", "decommissioned"):
+    if gsc.state in (level, "drained", "provisioning", "planned", "decommissioned"):
         return gsc
     gsc = replace(gsc, state=level)
     if gsc.openr and level == "drained":
@@ -80,6 +80,11 @@ def drain_ports(gsc: Gsc, ports: Collection[str], level: Level) -> Gsc:
 
     neighbors = tuple(drained(n) if n.port in ports else n for n in gsc.bgp.neighbors)
     return replace(gsc, bgp=replace(gsc.bgp, neighbors=neighbors), policies=_including(gsc.policies, added))
+
+
+def drained_ports(gsc: Gsc) -> set[str]:
+    """The ports whose BGP sessions `drain_ports` has emptied of routes."""
+    return {n.port for n in (gsc.bgp.neighbors if gsc.bgp else ()) if n.import_policy == _NO_ROUTES.name}
 
 
 def _drain_adjacencies(gsc: Gsc, ports: Collection[str], level: Level) -> Gsc:

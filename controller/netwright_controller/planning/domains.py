@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.model import Model
 from netwright_controller.listing import folded
+from netwright_controller.planning.jobs import faces_outside
 
 
 class Domains:
@@ -81,10 +82,12 @@ class Domains:
 
 
 def _serving_the_same(gscs: Mapping[str, Gsc]) -> set[frozenset[str]]:
-    """Switches that back one another up for a host, an outside router or a shared address."""
+    """Switches that back one another up for a host, a shared address, or the way out of the network."""
     servers: dict[str, set[str]] = defaultdict(set)
     for name, gsc in gscs.items():
         outside = (port.peer for port in gsc.ports if port.peer and port.kind in ("host", "external"))
         for served in (*outside, *gsc.services, *gsc.virtual_ips):
             servers[served].add(name)
+        if faces_outside(gsc):
+            servers[f"way out through {gsc.role}"].add(name)
     return {frozenset(names) for names in servers.values() if len(names) > 1}

@@ -16,11 +16,7 @@ _by_policy_edit: dict[Hashable, Impact] = {}
 def platform_impact(old: Gsc, new: Gsc) -> Impact:
     if old == new:
         return Impact.NONE
-    if (
-        old.platform != new.platform
-        or old.hardware.model != new.hardware.model
-        or old.serial not in ("", new.serial)
-    ):
+    if old.platform != new.platform or old.hardware.model != new.hardware.model or other_serial(old, new):
         return Impact.RELOAD
     edit = _policy_edit(old, new)
     impact = _by_policy_edit.get(edit)
@@ -30,6 +26,11 @@ def platform_impact(old: Gsc, new: Gsc) -> Impact:
         if edit is not None and len(_by_policy_edit) < _REMEMBERED:
             _by_policy_edit[edit] = impact
     return impact
+
+
+def other_serial(old: Gsc, new: Gsc) -> bool:
+    """Stating a serial number for the first time, or no longer, does not make it another switch."""
+    return bool(old.serial and new.serial) and old.serial != new.serial
 
 
 def _policy_edit(old: Gsc, new: Gsc) -> Hashable | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from netwright_compiler.drain import drained_ports
 from netwright_compiler.gsc import Gsc, Port
 from netwright_controller.planning.variants import graft
 from netwright_vendors.platform import Impact
@@ -36,6 +37,8 @@ class Work:
     # Any write to a switch with a disruptive hand edit undoes the edit, so its neighbors drain it instead.
     drained_by: dict[str, list[End]] = field(default_factory=dict)
     stranded: dict[str, list[str]] = field(default_factory=dict)  # whose hosts each rework cuts off
+    withdrawn: set[str] = field(default_factory=set)  # drained for good, though hosts depend on them
+    only_exits: set[str] = field(default_factory=set)  # to be drained, with no other way to the outside
 
 
 def in_service(gsc: Gsc | None) -> bool:
@@ -44,6 +47,14 @@ def in_service(gsc: Gsc | None) -> bool:
 
 def has_hosts(gsc: Gsc) -> bool:
     return bool(gsc.services) or any(port.kind == "host" for port in gsc.ports)
+
+
+def faces_outside(gsc: Gsc) -> bool:
+    return any(port.kind == "external" for port in gsc.ports)
+
+
+def _carries_traffic(gsc: Gsc) -> bool:
+    return gsc.state in ("live", "warm")
 
 
 def sort_work(
@@ -89,6 +100,11 @@ def sort_work(
                 work.held[far[0]].add(far[1])
 
     servers = Counter(prefix for gsc in live.values() for prefix in gsc.services)
+    exits = Counter(
+        gsc.role
+        for name, gsc in live.items()
+        if faces_outside(gsc) and _carries_traffic(gsc) and _carries_traffic(wanted.get(name, gsc))
+    )
     for name in dict.fromkeys((*changed, *work.links)):
         if name not in live:
             work.jobs.append(Job("bring-up", name))
@@ -98,7 +114,10 @@ def sort_work(
         old, new = live[name], wanted.get(name, live[name])
         links = work.links.get(name, [])
         # A drain that the intent asks for goes through warm as well.
-        draining = new.state == "drained" and old.state == "live" and not has_hosts(old)
+        leaving = _carries_traffic(old) and new.state in ("drained", "provisioning")
+        draining = leaving and old.state == "live" and not has_hosts(old)
+        if leaving and _only_server(old, servers):
+            work.withdrawn.add(name)
         if name in altered and name not in work.restarts and not draining:
             work.jobs.append(Job("renew", name))
         if name in work.restarts or links or draining:
@@ -113,6 +132,11 @@ def sort_work(
                 work.drained_whole.add(name)
             if name not in removed and (name in work.restarts or links):
                 work.stranded[name] = _stranded(name, work, live, cabling, servers)
+            goes_dark = name in work.restarts or name in work.drained_whole
+            if goes_dark and faces_outside(old) and _carries_traffic(old):
+                others = exits[old.role] - _carries_traffic(new)
+                if not others and faces_outside(new):
+                    work.only_exits.add(name)
     return work
 
 
@@ -142,14 +166,21 @@ def _altered_ports(old: Gsc, new: Gsc) -> set[str]:
     if old.ports == new.ports and (old.bgp and old.bgp.neighbors) == (new.bgp and new.bgp.neighbors):
         return set()
     before, after = _link_settings(old), _link_settings(new)
-    return {port for port in before.keys() | after.keys() if before.get(port) != after.get(port)}
+    altered = {port for port in before.keys() | after.keys() if before.get(port) != after.get(port)}
+    # A link that the change drains goes through warm as well.
+    return altered | (drained_ports(new) - drained_ports(old)) & before.keys()
 
 
 def _disturbs_whole(old: Gsc, new: Gsc, ports: set[str], impact: Callable[[Gsc, Gsc], Impact]) -> bool:
     whole = impact(old, new)
-    if whole <= Impact.HITLESS or whole == Impact.RELOAD or not ports:
+    if whole <= Impact.HITLESS or whole == Impact.RELOAD:
         return whole > Impact.HITLESS
-    return impact(old, graft(new, old, ports)) > Impact.HITLESS
+    # Nothing is lost with a session that carries no routes, or with the port of a host that is taken away.
+    ports = ports | drained_ports(old) - drained_ports(new)
+    gone = {p.name for p in old.ports if p.kind in ("host", "external")} - {p.name for p in new.ports}
+    if not (ports or gone):
+        return True
+    return impact(graft(old, new, gone), graft(new, old, ports)) > Impact.HITLESS
 
 
 class _Cabling:

@@ -1,13 +1,14 @@
 """From what the switches run to what a change wants, in waves that the twin has checked."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 
 from msgspec.structs import replace
 
 from netwright_compiler.drain import drain_ports
 from netwright_compiler.gsc import Gsc, PeerGroup
 from netwright_controller.planning.domains import Domains
+from netwright_controller.planning.impact import other_serial
 from netwright_controller.planning.jobs import in_service, sort_work
 from netwright_controller.planning.plan import NoSafeOrder, Outage, Plan, Planned, Request, Wave
 from netwright_controller.planning.safety import Judge
@@ -31,6 +32,7 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
             start[new.name] = new
             if new != old:
                 rewrite[new.name] = max(rewrite.get(new.name, Impact.NONE), request.impact(old, new))
+    _refuse_reused_names(start, request.wanted)
 
     out = request.quarantined
     rewrite = {name: impact for name, impact in rewrite.items() if name not in out}
@@ -77,14 +79,31 @@ def _keeping_every_path(steps: Steps, judge: Judge, network: Network) -> tuple[l
 
 
 def renames(running: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> dict[str, str]:
-    """A loopback is never handed on while a target may run it, so one under a new name is a rename."""
-    gone = {
-        (gsc.loopbacks, gsc.serial): name
-        for name, gsc in running.items()
-        if name not in wanted and gsc.loopbacks
-    }
-    come = {(gsc.loopbacks, gsc.serial): name for name, gsc in wanted.items() if name not in running}
-    return {old: come[identity] for identity, old in gone.items() if identity in come}
+    return {old: new for old, new in _moved(running, wanted) if old not in wanted and new not in running}
+
+
+def _moved(running: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> Iterator[tuple[str, str]]:
+    """An allocation is never handed on while a target may run it, so one under another name is a rename."""
+    names = {_identity(gsc): name for name, gsc in wanted.items()}
+    for old, gsc in running.items():
+        identity = _identity(gsc)
+        if identity is None or (old in wanted and _identity(wanted[old]) == identity):
+            continue
+        if (new := names.get(identity)) and not other_serial(gsc, wanted[new]):
+            yield old, new
+
+
+def _identity(gsc: Gsc) -> Hashable:
+    """A fabric node of a scheduled fabric has no loopback."""
+    return gsc.loopbacks or (gsc.dsf.switch_id if gsc.dsf else None)
+
+
+def _refuse_reused_names(start: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> None:
+    for old, new in _moved(start, wanted):
+        raise NoSafeOrder(
+            f"{old} becomes {new}, and {old if old in wanted else new} names another switch as well",
+            help="split it: roll out the change that frees the name, then the one that uses it again",
+        )
 
 
 def _final_state(
@@ -131,5 +150,6 @@ def _timers(group: PeerGroup) -> tuple[object, ...]:
 
 
 def _hosts(gsc: Gsc) -> tuple[str, ...]:
-    """Where the intent names no hosts, their prefixes stand for them."""
-    return tuple(dict.fromkeys(p.peer for p in gsc.ports if p.kind == "host" and p.peer)) or gsc.services
+    """With the outside routers. Where the intent names no hosts, their prefixes stand for them."""
+    hosts = [p.peer for p in gsc.ports if p.kind == "host" and p.peer] or gsc.services
+    return tuple(dict.fromkeys((*hosts, *(p.peer for p in gsc.ports if p.kind == "external"))))

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from netwright_compiler.drain import Level, drain_ports, drain_switch
+from netwright_compiler.drain import Level, drain_ports, drain_switch, drained_ports
 from netwright_compiler.gsc import Gsc, digest
 from netwright_controller.planning.domains import Domains
 from netwright_controller.planning.jobs import End, Job, Work, has_hosts
 from netwright_controller.planning.plan import Action, Move, Wave
 from netwright_controller.planning.variants import alike, graft
+
+_FEW_NEIGHBORS = 4
 
 
 @dataclass
@@ -38,7 +40,7 @@ class Steps:
         self.idle = {
             name
             for name in self._renewed_apart & self.work.held.keys() - self.rewrite
-            if alike(self.running[name], graft(self.wanted[name], self.running[name], self.work.held[name]))
+            if _differ_only_in(self.running[name], self.wanted[name], self.work.held[name])
         }
 
     def waves(self, batch: Sequence[Job], progress: Progress, *, canary: bool) -> list[Wave]:
@@ -56,10 +58,14 @@ class Steps:
             waves.add("undrain", {name: self.wanted[name] for name in names})
         elif kind == "renew":
             progress.renewed.update(names)
-            forced = self.rewrite.intersection(names)
-            waves.add("change", {name: self._variant(name, progress) for name in names}, forced=forced)
+            waves.add(
+                "change",
+                {name: self._variant(name, progress) for name in names if name not in self.idle},
+                forced=self.rewrite.intersection(names),
+                outage=tuple(name for name in names if name in self.work.withdrawn),
+            )
         else:
-            self._rework(names, progress, waves, "remove" if kind == "remove" else "change")
+            self._rework(names, progress, waves, removing=kind == "remove", canary=canary)
         return waves.made
 
     def _variant(self, name: str, progress: Progress) -> Gsc:
@@ -69,7 +75,9 @@ class Steps:
             return graft(new, old, self.work.held.get(name, set()) - released)
         return graft(old, new, released)
 
-    def _rework(self, owners: list[str], progress: Progress, waves: "_Waves", action: Action) -> None:
+    def _rework(
+        self, owners: list[str], progress: Progress, waves: "_Waves", *, removing: bool, canary: bool
+    ) -> None:
         work = self.work
         outage = tuple(dict.fromkeys(name for owner in owners for name in work.stranded.get(owner, ())))
         # Where hosts are cut off anyway, a drain would only make it last longer.
@@ -84,7 +92,11 @@ class Steps:
             gsc = self._variant(name, progress)
             if name in whole:
                 return gsc if level == "warm" and has_hosts(gsc) else drain_switch(gsc, level)
-            return drain_ports(gsc, quiet[name], level) if name in quiet else gsc
+            if name not in quiet:
+                return gsc
+            gsc, final = drain_ports(gsc, quiet[name], level), self.wanted.get(name, gsc)
+            # Where the drain is itself the change, nothing is left to undrain.
+            return final if drained_ports(final) and alike(gsc, final) else gsc
 
         groups = list(self.domains.spread(whole | quiet.keys()))
         for group in groups:
@@ -95,17 +107,20 @@ class Steps:
         links = [link for owner in owners for link in work.links.get(owner, ())]
         restarts = tuple(owner for owner in owners if owner in work.restarts)
         parts = [links]
-        if links and not restarts and not outage:
-            far_groups = map(set, self.domains.spread({far[0] for _, far in links}))
-            parts = [[link for link in links if link[1][0] in group] for group in far_groups]
+        if links and (removing or not restarts) and not outage:
+            parts = self._by_far_end(links, canary=canary)
+        outage += tuple(o for o in owners if o in work.only_exits and o not in outage)
         renewing = [owner for owner in owners if owner not in self._renewed_apart]
         for part in parts:
-            progress.renewed.update(renewing)
+            # A switch that is being removed keeps the rest of its config until its last links go.
+            last = part is parts[-1]
+            if last or not removing:
+                progress.renewed.update(renewing)
             for name, port in _ends(part):
                 progress.released[name] = progress.released.get(name, frozenset()) | {port}
             touched = dict.fromkeys((*renewing, *(name for name, _ in _ends(part))))
             waves.add(
-                action,
+                "remove" if removing and last else "change",
                 {name: drained(name, "drained") for name in touched},
                 forced=self.rewrite.intersection(restarts),
                 links=tuple(own for own, _ in part),
@@ -114,6 +129,21 @@ class Steps:
             )
         for group in groups:
             waves.add("undrain", {name: self._variant(name, progress) for name in group})
+
+    def _by_far_end(self, links: list[tuple[End, End]], *, canary: bool) -> list[list[tuple[End, End]]]:
+        """Links in groups whose far ends may be written at once. Many far ends get canaries of their own."""
+        domains = self.domains
+        far_ends = sorted({far[0] for _, far in links}, key=domains.order.__getitem__)
+        first: dict[tuple[str, str], str] = {}
+        for name in far_ends if canary and len(far_ends) > _FEW_NEIGHBORS else ():
+            first.setdefault((domains.role[name], domains.platform[name]), name)
+        groups = [{name} for name in first.values()]
+        groups += map(set, domains.spread({*far_ends} - {*first.values()}))
+        return [[link for link in links if link[1][0] in group] for group in groups]
+
+
+def _differ_only_in(old: Gsc, new: Gsc, ports: set[str]) -> bool:
+    return alike(old, graft(new, old, ports)) or alike(graft(old, new, ports), new)
 
 
 def _ends(links: Iterable[tuple[End, End]]) -> list[End]:

@@ -94,3 +94,85 @@ def test_a_disruptive_hand_edit_is_drained_from_the_neighbors_side(passage):
 def test_a_hitless_change_goes_ahead_beside_a_link_that_is_down(passage):
     down = Failures(links=frozenset({("spine2", "1")}))
     assert passage("leaf-spine", new="management: {ntp: [192.0.2.1]}\n", failures=down).arrives()
+
+
+LINK_DRAINED = "links:\n  - {between: [leaf1, spine1], state: drained}\n"
+OUTSIDE = (
+    "external:\n  isp: {switch: spine1, asn: 64500, addresses: [198.51.100.1/30], accept: [0.0.0.0/0]}\n"
+)
+
+
+def test_removing_a_rack_does_not_write_all_spines_at_once(passage):
+    change = passage("leaf-spine", {"leaves": 3}, then={"leaves": 2})
+    assert not any({"spine1", "spine2"} <= set(wave.switches) for wave in change.waves)
+    assert change.actions("leaf3") == ["drain", "change", "remove"]
+    assert change.arrives()
+
+
+def test_a_removed_pod_is_left_with_nothing_that_forwards(passage):
+    change = passage("fabric", then={"pods": 1})
+    final = list(change.states())[-1][2]
+    assert {(gsc.ports, gsc.bgp) for name, gsc in final.items() if name.startswith("pod2")} == {((), None)}
+    assert change.arrives()
+
+
+def test_the_many_far_ends_of_a_link_change_get_a_canary(passage):
+    change = passage("leaf-spine", {"leaves": 6}, then={"mtu": 4000})
+    assert [len(wave.links) for wave in change.waves if wave.links] == [1, 5, 6]
+    assert change.arrives()
+
+
+@pytest.mark.parametrize("platform", ["frr", "junos"])
+def test_a_link_is_drained_through_warm_and_undrained_with_no_outage(passage, platform):
+    there = passage("leaf-spine", {"platform": platform}, new=LINK_DRAINED)
+    back = passage("leaf-spine", {"platform": platform}, old=LINK_DRAINED)
+    assert there.actions("leaf1") == there.actions("spine1") == ["warm", "drain"]
+    assert back.actions("leaf1") == back.actions("spine1") == ["change"]
+    for change in (there, back):
+        assert change.planned.plan.outages == ()
+        assert change.arrives()
+
+
+@pytest.mark.parametrize("state", ["drained", "provisioning"])
+def test_draining_a_rack_lists_its_hosts(passage, state):
+    change = passage("leaf-spine", {"hosts": 2}, new=f"overrides:\n  leaf2: {{state: {state}}}\n")
+    (outage,) = change.planned.plan.outages
+    assert (outage.switch, len(outage.hosts)) == ("leaf2", 2)
+
+
+def test_going_back_to_provisioning_passes_through_warm(passage):
+    change = passage("leaf-spine", new="overrides:\n  spine1: {state: provisioning}\n")
+    assert change.actions("spine1")[:2] == ["warm", "drain"]
+    assert change.arrives()
+
+
+def test_a_switch_that_is_being_provisioned_needs_no_drain(passage):
+    idle = "overrides:\n  spine1: {state: provisioning}\n"
+    change = passage("leaf-spine", {"spines": 3}, old=idle, new=idle, then={"mtu": 4000})
+    assert change.actions("spine1") == ["change"]
+    assert change.arrives()
+
+
+def test_restarting_the_only_way_out_is_drained_and_needs_consent(passage):
+    restart = "overrides:\n  spine1: {platform: eos}\n"
+    change = passage("leaf-spine", old=OUTSIDE, new=OUTSIDE + restart)
+    assert change.actions("spine1") == ["warm", "drain", "change", "undrain"]
+    assert [(each.switch, each.hosts) for each in change.planned.plan.outages] == [("spine1", ("isp",))]
+
+    two = OUTSIDE + "  other: {switch: spine2, asn: 64501, addresses: [198.51.100.5/30]}\n"
+    assert passage("leaf-spine", old=two, new=two + restart).planned.plan.outages == ()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"then": {"hosts": 1}},
+        {"old": OUTSIDE.replace("spine1", "leaf1")},
+        {"old": "overrides:\n  leaf1: {serial: X1}\n"},
+    ],
+    ids=["host", "external peer", "serial number"],
+)
+def test_taking_something_off_a_rack_switch_does_not_cut_off_its_other_hosts(passage, edit):
+    change = passage("leaf-spine", {"hosts": 2}, **edit)
+    assert change.planned.plan.outages == ()
+    assert change.arrives()

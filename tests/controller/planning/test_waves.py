@@ -1,6 +1,9 @@
 """Canaries, growth and failure domains, for changes that disturb nothing."""
 
+import pytest
+
 from netwright_controller.planning.impact import platform_impact
+from netwright_controller.planning.plan import NoSafeOrder
 from netwright_controller.planning.safety import EVERY_SUBSET_UP_TO
 from netwright_vendors import registry
 
@@ -91,3 +94,31 @@ def test_a_remembered_impact_is_the_one_that_each_switchs_own_diff_has(passage):
         impacts.append(platform_impact(old, new))
         assert impacts[-1] == platform.diff(platform.render(old), platform.render(new)).impact
     assert len(set(impacts)) == 2
+
+
+def test_the_ways_out_of_the_network_never_share_a_wave(passage):
+    outside = """external:
+  a: {switch: leaf2, asn: 64500, addresses: [198.51.100.1/30]}
+  b: {switch: leaf3, asn: 64501, addresses: [198.51.100.5/30]}
+"""
+    change = passage("leaf-spine", old=outside, new=outside + NTP)
+    assert change.place("leaf2", "change") != change.place("leaf3", "change")
+
+
+def test_a_rename_is_seen_when_the_switch_gains_a_serial_number_with_it(passage):
+    new = "renames: {spine2: spine3}\noverrides:\n  spine3: {serial: X1}\n"
+    change = passage("leaf-spine", new=new, then={"spines": "[1, 3]"})
+    assert change.planned.plan.renamed == (("spine2", "spine3"),)
+    assert change.arrives()
+
+
+def test_a_rename_is_seen_on_a_switch_without_a_loopback(passage):
+    new = "renames: {zone1/fdsw2: zone1/fdsw3}\n"
+    change = passage("dsf", {"rdsws": 2, "fdsws": 2}, new=new, then={"fdsws": "[1, 3]"})
+    assert change.planned.plan.renamed == (("zone1-fdsw2", "zone1-fdsw3"),)
+    assert change.arrives()
+
+
+def test_a_name_is_not_handed_to_another_switch_in_one_rollout(passage):
+    with pytest.raises(NoSafeOrder, match="spine2 becomes spine3"):
+        passage("leaf-spine", new="renames: {spine2: spine3}\n", then={"spines": 3})
