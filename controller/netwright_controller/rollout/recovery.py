@@ -121,7 +121,8 @@ def _settle(run: Run, switch: str, device: Device, arrived: set[str]) -> Sightin
 def _recall(run: Run, switch: str, device: Device, flight: Flight) -> bool:
     """Undoes the commit if it is pending. True once it is certain that it cannot arrive later."""
     capabilities = run.switches.platform(switch).capabilities
-    if not capabilities.commit_timer:
+    # A controller that has just been replaced can see its successor's commits, which are not its to undo.
+    if not capabilities.commit_timer or flight.lease > run.lease:
         return False
     pending = device.pending()
     ours = pending is not None and pending.name == flight.name

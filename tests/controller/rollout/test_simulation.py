@@ -56,6 +56,11 @@ def test_ten_thousand_schedules():
     assert {f"{side} {topic}" for topic in boundaries.split() for side in ("before", "after")} <= crashes
 
 
+def test_a_replaced_controller_leaves_its_successors_commit_alone():
+    trace = [line.split(maxsplit=1)[1] for line in simulate(5081).trace]
+    assert "! rival after RevertAnnounced" in trace
+
+
 def test_a_seed_replays():
     assert [simulate(seed).trace for seed in range(10)] == [simulate(seed).trace for seed in range(10)]
 
