@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Self
 
 from netwright._building import Build, Params
+from netwright_compiler.errors import BadInput
 from netwright_controller.changes import checks, creation, working_copy
 from netwright_controller.changes.ledger import Change
 from netwright_controller.changes.recording import Outcome
 from netwright_controller.history import diffs
 from netwright_controller.planning.preview import preview
 from netwright_controller.rollout import application
-from netwright_controller.rollout.application import PlanView, RolloutView, Site, Status
+from netwright_controller.rollout.application import Decisions, PlanView, RolloutView, Site, Status
 from netwright_controller.store import local_actor
 from netwright_controller.workspace import Workspace
 from netwright_twin.report import Engine, Report
@@ -55,15 +56,26 @@ class Network:
         """Runs an engine of the twin on a change, and records the result."""
         return checks.run_checks(self._opened.store, change, engine, local_actor())
 
-    def plan(self, change: int, target: str | None = None) -> PlanView:
+    def plan(
+        self,
+        change: int,
+        target: str | None = None,
+        *,
+        repair: Collection[str] = (),
+        adopt: Collection[str] = (),
+        quarantine: Collection[str] = (),
+    ) -> PlanView:
         """Plans from what `target` runs or, without one, from the change's parent."""
+        decisions = Decisions(_names(repair), _names(adopt), _names(quarantine))
         if target is None:
+            if decisions != Decisions():
+                raise BadInput("usage", "repair, adopt and quarantine need a target")
             return preview(self._opened.changes, change)
         with self._site(target) as site:
-            return application.plan_view(site.store, application.prepare(site, change), site.rules)
+            return application.plan_view(site.store, application.prepare(site, change, decisions), site.rules)
 
-    def approve(self, change: int, target: str, *, plan: str = "") -> PlanView:
-        """Approves the plan with that digest; by default the newest."""
+    def approve(self, change: int, target: str, plan: str) -> PlanView:
+        """Approves the plan with that digest."""
         rules = application.rules_of(self._opened.reread(), target)
         return application.approve(self._opened.store, rules, target, change, local_actor(), plan)
 
@@ -72,7 +84,7 @@ class Network:
     ) -> RolloutView:
         """Returns once the rollout has completed, rolled back, paused or been refused."""
         with self._site(target) as site:
-            return application.rollout(site, change, accept=accept, plan=plan)
+            return application.rollout(site, change, accept=_names(accept), plan=plan)
 
     def pause(self, target: str) -> RolloutView:
         """Stops a rollout that any thread or process runs."""
@@ -96,3 +108,7 @@ class Network:
 
     def _site(self, target: str) -> AbstractContextManager[Site]:
         return application.open_site(self._opened.reread(), target, local_actor())
+
+
+def _names(given: Collection[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)

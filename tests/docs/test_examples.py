@@ -30,6 +30,7 @@ def test_the_python_example(tmp_path, monkeypatch):
         (each.action, each.kind, each.name) for each in network.diff(change).model
     }
     assert network.plan(change).waves[0].switches == ("spine3",)
+    assert network.plan(change, "sim", quarantine="spine1").quarantined == ("spine1",)
     assert network.check(change, "builtin").passed
 
 

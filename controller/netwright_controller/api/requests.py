@@ -1,5 +1,6 @@
 """What the routes share: the workspace being served, and the forms of parameters and bodies."""
 
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
@@ -16,6 +17,12 @@ def _workspace(request: Request) -> Workspace:
     return served.reread()
 
 
+async def _turn(request: Request) -> AsyncIterator[None]:
+    """Slow requests queue here, and not for the threads that a pause or an abort needs."""
+    async with request.app.state.turns:
+        yield
+
+
 def _in_utc(time: datetime | None) -> datetime | None:
     if time is None:
         return None
@@ -25,6 +32,7 @@ def _in_utc(time: datetime | None) -> datetime | None:
 
 
 Moment = Annotated[datetime | None, AfterValidator(_in_utc), Query(description="ISO 8601; UTC by default.")]
+SLOW = Depends(_turn)
 Served = Annotated[Workspace, Depends(_workspace)]
 Number = Annotated[int, Path(ge=1, le=LARGEST_NUMBER, description="The change.")]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most entries on the page.")]

@@ -1,5 +1,6 @@
 """Puts the routes, the console and the background work together as one application."""
 
+import asyncio
 import functools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -20,6 +21,7 @@ from netwright_controller.api.webhook import Webhook
 from netwright_controller.drawing.scene import Atlas
 from netwright_controller.workspace import Workspace
 
+_SLOW_AT_ONCE = 8
 _CONSOLE = Path(__file__).with_name("console")
 
 
@@ -47,6 +49,7 @@ def create_app(workspace: Workspace, webhook_url: str = "") -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.workspace, app.state.background, app.state.metrics = workspace, background, registry
+    app.state.turns = asyncio.Semaphore(_SLOW_AT_ONCE)
     app.state.atlas = functools.lru_cache(4)(lambda number: Atlas(workspace.changes.snapshot(number).model))
     registry.register(metrics.NetworkCollector(store))
 

@@ -54,6 +54,11 @@ def test_every_route_refuses_exactly_the_wrong_roles(shared, routes, role):
         assert status not in (401, 500), name
 
 
+def test_only_an_operator_can_declare_an_emergency(shared):
+    for role, status in {"author": 403, "approver": 403, "operator": 200}.items():
+        shared.post(role, "/api/targets/sim/plan", status, change=1, emergency="A leak")
+
+
 def test_the_server_listens_on_loopback_unless_told_otherwise(shared):
     assert shared.url.startswith("http://127.0.0.1:")
 

@@ -9,7 +9,7 @@ from netwright_compiler.diagnostics import Diagnostic
 from netwright_compiler.gsc import Frozen
 from netwright_controller.api.access import Author
 from netwright_controller.api.replies import Page, Problem, reply, returns
-from netwright_controller.api.requests import LARGEST_NUMBER, Body, Limit, Moment, Number, Served
+from netwright_controller.api.requests import LARGEST_NUMBER, SLOW, Body, Limit, Moment, Number, Served
 from netwright_controller.changes import checks, submission
 from netwright_controller.changes.events import Counts
 from netwright_controller.changes.ledger import Change
@@ -57,7 +57,7 @@ class Submitted(Frozen):
     notes: tuple[str, ...]
 
 
-@router.post("", **returns(Submitted))
+@router.post("", dependencies=[SLOW], **returns(Submitted))
 def submit(
     body: Submission,
     workspace: Served,
@@ -102,7 +102,7 @@ def show_change(number: Number, workspace: Served) -> Response:
     return reply(showing.details(workspace.store, number))
 
 
-@router.get("/{number}/diff", **returns(diffs.Diff))
+@router.get("/{number}/diff", dependencies=[SLOW], **returns(diffs.Diff))
 def show_diff(
     number: Number,
     workspace: Served,

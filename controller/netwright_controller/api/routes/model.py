@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from netwright_compiler.errors import BadInput
 from netwright_controller.api.replies import reply, returns
-from netwright_controller.api.requests import Limit, Number, Served
+from netwright_controller.api.requests import SLOW, Limit, Number, Served
 from netwright_controller.changes import queries
 from netwright_controller.drawing.svg import to_svg
 from netwright_controller.history import diffs
@@ -34,7 +34,7 @@ def query_model(
     return reply(queries.query(workspace.sql_store, table, wanted, after=after, limit=limit))
 
 
-@router.get("/changes/{number}/drawing", response_class=Svg)
+@router.get("/changes/{number}/drawing", dependencies=[SLOW], response_class=Svg)
 def draw(
     number: Number,
     request: Request,

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from pydantic import Field
 
-from netwright_controller.api.access import Approver, Operator, Planner
+from netwright_controller.api.access import Approver, Bearer, Operator, Planner
 from netwright_controller.api.background import Background
 from netwright_controller.api.replies import reply, returns
-from netwright_controller.api.requests import LARGEST_NUMBER, Body, Served
+from netwright_controller.api.requests import LARGEST_NUMBER, SLOW, Body, Served
 from netwright_controller.rollout import application
 from netwright_controller.rollout.application import Decisions, PlanView, RolloutView, Site, Status
 from netwright_controller.rollout.proposal import Risk
@@ -68,9 +68,13 @@ class Takeover(Body):
     repair: list[str] = Field([], description="Switches whose hand edits may be lost.")
 
 
-@router.post("/plan", **returns(PlanView))
-def make_plan(body: PlanRequest, workspace: Served, actor: Planner, target: Target) -> Response:
+@router.post("/plan", dependencies=[SLOW], **returns(PlanView))
+def make_plan(
+    body: PlanRequest, workspace: Served, actor: Planner, target: Target, token: Bearer
+) -> Response:
     """Read the switches and store a plan. It writes to no switch."""
+    if body.emergency and "operator" not in token.roles:
+        raise HTTPException(403, "an emergency waives approval, so declaring one needs the role operator")
     decisions = Decisions(tuple(body.repair), tuple(body.adopt), tuple(body.quarantine), body.emergency)
     with application.open_site(workspace, target, actor) as site:
         stored = application.prepare(site, body.change, decisions)
@@ -96,7 +100,7 @@ def approve(body: Approval, workspace: Served, actor: Approver, target: Target) 
     return reply(application.approve(workspace.store, rules, target, body.change, actor, body.plan))
 
 
-@router.post("/rollout", **returns(RolloutView, 202))
+@router.post("/rollout", dependencies=[SLOW], **returns(RolloutView, 202))
 def roll_out(body: RolloutRequest, start: Start) -> Response:
     """Start a rollout. The reply comes once it has passed its gates, and it goes on in the server."""
     return start(lambda site: application.rollout(site, body.change, accept=body.accept, plan=body.plan))
@@ -126,7 +130,7 @@ def abort(start: Start, body: Takeover | None = None) -> Response:
     return start(lambda site: application.abort(site, repair=body.repair if body else (), wait=False))
 
 
-@router.get("/status", **returns(Status))
+@router.get("/status", dependencies=[SLOW], **returns(Status))
 def show_status(workspace: Served, actor: Planner, target: Target) -> Response:
     """Read the switches, and say which version each runs."""
     with application.open_site(workspace, target, actor) as site:
