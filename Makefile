@@ -51,5 +51,6 @@ $(BIN)/pip:
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Netwright, its extras and the test tools into .venv, at the versions in constraints.txt"
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[batfish,dask,postgres,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --python .venv --constraint constraints.txt --editable '.[batfish,dask,postgres,dev]'
 	@touch $@ .venv/installed
