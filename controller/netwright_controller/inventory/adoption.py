@@ -15,6 +15,7 @@ from netwright_controller.changes.snapshot import Snapshot
 from netwright_controller.inventory import pin_files, pins
 from netwright_controller.inventory.files import replace_file
 from netwright_controller.inventory.selection import head_of, select
+from netwright_controller.listing import some
 from netwright_controller.rollout.adoption import record_baseline
 from netwright_controller.rollout.deployments import deployment
 from netwright_controller.rollout.site import Site
@@ -117,8 +118,7 @@ def _read(site: Site, planned: Compiled, chosen: Sequence[str]) -> tuple[dict[st
         )
     if errors:
         first = next(iter(errors.values()))
-        more = [f"and {len(errors) - _SHOWN} more"] if len(errors) > _SHOWN else []
-        listed = "\n  ".join([*[error.message for error in errors.values()][:_SHOWN], *more])
+        listed = some([error.message for error in errors.values()], "\n  ", _SHOWN)
         raise NetwrightError(
             first.code, listed, help=first.help or "nothing was adopted; mend that, or leave them out"
         )

@@ -8,8 +8,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from netwright_compiler.errors import BadInput, NetwrightError
-from netwright_controller.changes import checks
+from netwright_compiler.errors import BadInput
 from netwright_controller.changes.events import ChangeRejected
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.changes.messages import checked_message
@@ -72,8 +71,10 @@ def prepare(site: Site, change: int, decisions: Decisions = _UNDECIDED) -> Store
 
 
 def approve(store: Store, rules: Rules, target: str, change: int, actor: Actor, plan: str = "") -> PlanView:
-    """Approves the plan whose digest starts with `plan`; by default the newest."""
+    """Approves the plan whose digest starts with `plan`; by default the only one that could be meant."""
     stored = find_plan(store, target, change, plan)
+    if not plan:
+        gates.require_sole(store, stored)
     gates.approve(store, stored, actor)
     return plan_view(store, stored, rules)
 
@@ -114,6 +115,8 @@ def resume(site: Site, *, repair: Collection[str] = ()) -> RolloutView:
                 f"the rollout of change {rollout.started.change} is running, as process {rollout.holder.pid}",
                 help=f"`netwright pause --target {site.name}` stops it",
             )
+        if not (rollout.turned_back or rollout.abort_asked_by):
+            gates.require_engines(site.store, site.rules, site.name, rollout.started.change)
         if outcome := turns.take_over(site, journal, repair=_among(site, rollout, repair)):
             return outcome
 
@@ -170,12 +173,7 @@ def _roll_out(
     if chosen and decisions != _UNDECIDED:
         raise BadInput("usage", "a stored plan has its own word on each switch, and on an emergency")
     decisions = chosen.proposal.decisions if chosen else decisions
-    try:
-        checks.require(site.store, change, site.name, site.rules.engines)
-    except NetwrightError as error:
-        if error.code != "engine-required":
-            raise
-        raise Refusal(error.code, error.message, help=error.help) from None
+    gates.require_engines(site.store, site.rules, site.name, change)
     journal = site.journal()
     if decisions.emergency and journal.state.open and not site.is_running(journal.state):
         pause(site)
@@ -192,6 +190,8 @@ def _roll_out(
     shut = list(gates.waivable(site.store, site.rules, stored, site.actor, site.clock.now()))
     if shut and not decisions.emergency:
         raise shut[0]
+    if shut and chosen:
+        gates.require_own_emergency(site.store, chosen, site.actor, shut[0])
     waived = [gate.code for gate in shut] + (["bake"] if decisions.emergency and site.rules.bake else [])
     return turns.start(site, journal, stored, sorted(accepted), waived)
 

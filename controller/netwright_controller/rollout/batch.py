@@ -107,6 +107,7 @@ class Batch:
         step = self._steps[switch]
         gsc = run.gsc(switch, step)
         config = self._config(switch, step)
+        switches.conceal(platform.secret_values(config))
         if unmanaged := run.site.target.adapt(gsc).unmanaged:
             config = platform.carry_over(reading.config, config, unmanaged)
         address = run.site.target.address(switch)
@@ -194,12 +195,15 @@ class Batch:
         try:
             reading = switches.ask(switch, lambda device: switches.read(switch, device))
             version = run.script.steps[switch][self._steps[switch]]
-            digest, answer.fingerprint = switches.measure(reading.config, run.site.gscs[version.gsc])
+            gsc = run.site.gscs[version.gsc]
+            digest, answer.fingerprint = switches.measure(reading.config, gsc)
+            # The digest masks secrets, so it cannot show that the line which failed was one of them.
+            whole = not answer.error or answer.fingerprint == switches.measure(config, gsc)[1]
         except NetwrightError as error:
             lost = NetwrightError("lost-contact", f"lost contact after the commit: {error.message}")
             answer.error = answer.error or lost
             return answer
-        answer.applied = digest == version.digest and self._is_ours(switch, reading)
+        answer.applied = whole and digest == version.digest and self._is_ours(switch, reading)
         answer.doubtful = answer.doubtful and not answer.applied
         was = run.script.steps[switch][run.progress.positions[switch].seen.step]
         if digest != was.digest and (not reading.pending or reading.pending.name == self._name):

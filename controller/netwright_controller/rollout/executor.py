@@ -158,6 +158,8 @@ class _Executor:
         if stuck := [switch for switch in touched if not self._positions[switch].at(0)]:
             raise self._stuck(stuck)
         self._save(touched)
+        if progress.wave and progress.wave not in progress.passed:
+            self._waves.release_hosts(progress.wave)
 
         before, parts = progress.started.before, dict[str, bytes]()
         failed = script.proposal.carries if touched else ()

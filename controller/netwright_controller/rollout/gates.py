@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator
 
-from netwright_compiler.errors import BadInput
+from netwright_compiler.errors import BadInput, NetwrightError
+from netwright_controller.changes import checks
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.listing import some
 from netwright_controller.rollout import windows
 from netwright_controller.rollout.events import PLANS, PlanApproved
-from netwright_controller.rollout.proposal import RISKS, Refusal, StoredPlan
+from netwright_controller.rollout.proposal import RISKS, Refusal, StoredPlan, load_proposal, plans_of
 from netwright_controller.rollout.rules import Rules
 from netwright_controller.store import Actor, Filter, Store
 
@@ -45,6 +46,38 @@ def approve(store: Store, stored: StoredPlan, actor: Actor) -> tuple[int, ...]:
         PLANS + proposal.target, PlanApproved(proposal.target, proposal.change, stored.digest, covers), actor
     )
     return covers
+
+
+def require_sole(store: Store, newest: StoredPlan) -> None:
+    """A refused rollout stores a plan too, so the newest need not be the one that an approver has read."""
+    target, change = newest.proposal.target, newest.proposal.change
+    earlier = next((digest for digest in plans_of(store, target, change) if digest != newest.digest), None)
+    if earlier and load_proposal(store, earlier).before == newest.proposal.before:
+        raise BadInput(
+            "unknown-plan",
+            f"change {change} has more than one plan for {target}, and the newest is {newest.digest[:12]}",
+            help="name the one that you have reviewed with --plan DIGEST",
+        )
+
+
+def require_engines(store: Store, rules: Rules, target: str, change: int) -> None:
+    try:
+        checks.require(store, change, target, rules.engines)
+    except NetwrightError as error:
+        if error.code != "engine-required":
+            raise
+        raise Refusal(error.code, error.message, help=error.help) from None
+
+
+def require_own_emergency(store: Store, stored: StoredPlan, actor: Actor, shut: Refusal) -> None:
+    """Whoever may only plan must not open a gate through a plan that an operator then runs."""
+    proposal = stored.proposal
+    if stored.digest not in plans_of(store, proposal.target, proposal.change, by=actor.name):
+        raise Refusal(
+            shut.code,
+            f"{shut.message}; the plan's emergency was declared by someone else",
+            help="make the plan yourself, with --emergency REASON",
+        )
 
 
 def check_risks(accepted: Collection[str]) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from netwright_controller.rollout.health import Baseline, Before, Observation
 from netwright_controller.rollout.hooks import run_command
 from netwright_controller.rollout.run import Run, Stop
 from netwright_controller.targets.target import Simulated
+from netwright_twin.checks.base import counted
 from netwright_twin.engine import Failures, Network
 from netwright_vendors.device import Device, PortState
 
@@ -320,7 +321,7 @@ def _verdict(name: str, faults: Sequence[str], measured: int, unable: Sequence[s
         return Check(name, "fail", some(faults, "; "))
     if unable:
         return Check(name, "not-run", f"not reported by {some(unable)}")
-    return Check(name, "pass", f"{measured:,} {'switch' if measured == 1 else 'switches'}")
+    return Check(name, "pass", counted(measured, "switch"))
 
 
 def _with(network: Network, down: Failures) -> Network:

@@ -108,7 +108,9 @@ def read_situation(site: Site, state: TargetState, change: int, decisions: Decis
 def plan_for(situation: Situation) -> StoredPlan:
     """The last plan, if nothing has changed since it was made, and otherwise a new one."""
     site, change = situation.site, situation.snapshot.number
-    for digest in plans_of(site.store, site.name, change)[:1]:
+    # An emergency counts only for whoever is on record as having declared it.
+    maker = site.actor.name if situation.origin.decisions.emergency else None
+    for digest in plans_of(site.store, site.name, change, by=maker)[:1]:
         if (proposal := load_proposal(site.store, digest)).observed == situation.observed:
             return StoredPlan(digest, proposal)
     proposal, parts = _propose(situation), situation.configs.parts

@@ -92,10 +92,14 @@ def load_proposal(store: Store, digest: str) -> Proposal:
     return msgspec.json.decode(data, type=Proposal)
 
 
-def plans_of(store: Store, target: str, change: int) -> list[str]:
-    """The digests of the plans that were made for a change, newest first."""
+def plans_of(store: Store, target: str, change: int, *, by: str | None = None) -> list[str]:
+    """The digests of the plans that were made for a change, newest first. `by` names one actor."""
     found = store.search(Filter(topic="plan.prepared", target=target, change=change), _SEARCHED)
-    return [r.event.plan for r in found if isinstance(r.event, PlanPrepared) and r.stream == PLANS + target]
+    return [
+        r.event.plan
+        for r in found
+        if isinstance(r.event, PlanPrepared) and r.stream == PLANS + target and by in (None, r.actor.name)
+    ]
 
 
 def find_plan(store: Store, target: str, change: int, prefix: str) -> StoredPlan:

@@ -68,7 +68,7 @@ def rules_for(target: str, written: Mapping[str, TargetRules]) -> Rules:
             raise BadInput("target-rules", f"{where}: unknown rule {key}", help=f"try {', '.join(known)}")
     defaults = msgspec.structs.asdict({"sim": SIM, "lab": _LAB}.get(target, Rules()))
     try:
-        spelled = {key: _as_meant(key, value) for key, value in given.items() if value not in (None, "")}
+        spelled = {key: _as_meant(key, value) for key, value in given.items()}
         return msgspec.convert(msgspec.to_builtins({**defaults, **spelled}), Rules, strict=False)
     except ValueError as error:
         raise BadInput("target-rules", f"{where}: {error}") from None

@@ -82,6 +82,10 @@ class Waves:
             steps = {s: positions[s].seen.step for s in wave.switches if positions[s].seen.state == "known"}
             self._monitor.check(wave, [steps], self._recorded_baseline(number), float("inf"))
 
+    def release_hosts(self, number: int) -> None:
+        """For a wave that never passed, since one that timers have undone has no `back` to do it."""
+        self._tell_scheduler(number, "release")
+
     @cached_property
     def _monitor(self) -> Monitor:
         return Monitor(self._run, self._model(self._run.about[1]))

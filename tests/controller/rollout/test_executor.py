@@ -11,6 +11,8 @@ from netwright_controller.rollout.application import Fault
 from netwright_controller.targets.sim import SimTarget
 from tests.controller.rollout.world import BOB, INTENT, NTP, Tapped, World, deployed, on, tagged
 
+LOSSLESS = "overrides: {leaf: {roce: ai}, spine: {roce: ai}}\nroce_profiles: {ai: {}}\n"
+
 
 def test_a_first_rollout_brings_up_blank_switches():
     world = World()
@@ -159,13 +161,29 @@ def test_new_interface_errors_fail_the_wave(world):
 
 
 def test_drops_from_a_lossless_queue_fail_the_wave():
-    lossless = "overrides: {leaf: {roce: ai}, spine: {roce: ai}}\nroce_profiles: {ai: {}}\n"
-    world = deployed(lossless, platform="eos")
-    change, port = world.submit(lossless + NTP, platform="eos"), uplink(world, "leaf1", "spine1")
+    world = deployed(LOSSLESS, platform="eos")
+    change, port = world.submit(LOSSLESS + NTP, platform="eos"), uplink(world, "leaf1", "spine1")
     outcome = world.roll(
         change, watch=on("commit-answered", lambda: world.fleet.count("leaf1", port, drops=3))
     )
     assert "3 new lossless drops" in outcome.reason
+
+
+@pytest.mark.parametrize(("frames", "state"), [(500, "completed"), (501, "rolled-back")])
+def test_pfc_frames_fail_the_wave_only_beyond_their_limit(frames, state):
+    world, sent = deployed(LOSSLESS, platform="eos"), [9000]
+    world.set_rules(max_pfc_frames=500)
+
+    def tap(switch, operation, call, *args, **kwargs):
+        answer = call(*args, **kwargs)
+        if (switch, operation) != ("leaf1", "ports"):
+            return answer
+        return {name: replace(port, pfc_frames=sum(sent)) for name, port in answer.items()}
+
+    world.target.tap, change = tap, world.submit(LOSSLESS + NTP, platform="eos")
+    outcome = world.roll(change, watch=on("commit-answered", lambda: sent.append(frames)))
+    assert outcome.state == state
+    assert ("lossless: leaf1: 501 new PFC frames" in outcome.reason) == (state == "rolled-back")
 
 
 def test_a_fault_while_baking_undoes_the_confirmed_wave_with_a_timed_replace(world):
@@ -238,6 +256,16 @@ def test_a_single_homed_rack_needs_consent_or_a_scheduler(tmp_path):
     world.set_rules(scheduler=command("print(facts['phase'], len(facts['hosts']), file=open('log', 'a'))"))
     assert world.roll(change).state == "completed"
     assert (tmp_path / "log").read_text().split("\n")[:2] == ["clear 4", "release 4"]
+
+
+def test_hosts_that_were_cleared_for_a_wave_that_failed_are_released(tmp_path):
+    world = deployed(spines=1)
+    world.folder = tmp_path
+    world.set_rules(scheduler=command("print(facts['phase'], facts['wave'], file=open('log', 'a'))"))
+    world.fleet.reject("spine1")
+    assert world.roll(world.submit(spines=1, spine_mtu=9000)).state == "rolled-back"
+    (clear, wave), *rest = map(str.split, (tmp_path / "log").read_text().splitlines())
+    assert (clear, rest) == ("clear", [["release", wave]])
 
 
 def test_it_pauses_before_another_building():

@@ -8,6 +8,7 @@ from netwright_controller.rollout.application import Fault, Refusal
 from netwright_controller.rollout.journal import LeaseLost
 from netwright_controller.rollout.keys import Key
 from netwright_controller.store import Filter
+from netwright_twin.sim.fleet import secret
 from netwright_vendors import secrets
 from netwright_vendors.device import DeviceError
 from netwright_vendors.frr import PLATFORM, Frr
@@ -69,6 +70,46 @@ def test_a_reboot_between_confirming_and_saving_makes_the_wave_due_again(world):
 def test_a_replace_that_succeeds_but_raises_is_read_and_kept(world):
     world.target.once("leaf1", "commit", lambda commit: silence(commit()))
     assert world.runs(world.deploy(NTP))
+
+
+def community(name):
+    return f"management: {{snmp: {{community: {name}}}}}\n"
+
+
+def test_a_rotation_whose_secret_the_switch_rejects_is_not_taken_for_applied():
+    world = deployed(community("snmp-v1"))
+
+    def tap(switch, operation, call, *args, **kwargs):
+        if (switch, operation) != ("leaf1", "commit"):
+            return call(*args, **kwargs)
+        call(world.config(switch), **kwargs)
+        raise DeviceError(switch, "rejected", "a line was rejected, after others had been applied")
+
+    world.target.tap = tap
+    outcome = world.roll(world.submit(community("snmp-v2")))
+    assert (outcome.state, outcome.code) == ("rolled-back", "device-rejected")
+    assert world.runs(1)
+
+
+def test_a_rotation_that_succeeds_but_raises_is_kept():
+    world = deployed(community("snmp-v1"))
+    world.target.once("leaf1", "commit", lambda commit: silence(commit()))
+    assert world.runs(world.deploy(community("snmp-v2")))
+
+
+def test_a_controller_that_takes_over_masks_the_secrets_of_the_backup_that_it_restores():
+    world = deployed(community("snmp-v1"))
+    site = world.site()
+    site.watch = on("wave-passed", site.interrupt.set)
+    application.rollout(site, world.submit(community("snmp-v2")))
+
+    def reject(commit):
+        raise DeviceError("leaf1", "rejected", f"cannot add `rocommunity {secret('snmp-v1')}`")
+
+    world.target.once("leaf1", "commit", reject)
+    assert application.abort(world.site()).state == "rolled-back"
+    (error,) = (error for event in world.events("rollout.commit-answered") for error in event.errors)
+    assert "cannot add `rocommunity <secret>`" in error
 
 
 @pytest.fixture

@@ -60,6 +60,29 @@ def test_an_author_cannot_approve_and_an_approval_is_void_once_the_plan_changes(
     assert world.roll(change, repair=["leaf1"]).code == "approval"
 
 
+def test_an_approver_must_name_the_plan_once_another_has_replaced_the_one_reviewed(world):
+    world.set_rules(approval=True)
+    change = world.submit(NTP)
+    application.prepare(world.site(), change)
+    world.edit("leaf1")
+    assert world.roll(change, repair=["leaf1"]).code == "approval"
+    with pytest.raises(BadInput, match="more than one plan"):
+        approve(world, change, BOB)
+    newest = application.find_plan(world.store, "sim", change, "").digest
+    application.approve(world.store, world.rules, "sim", change, BOB, newest)
+    assert world.roll(change, repair=["leaf1"]).state == "completed"
+
+
+def test_a_stored_plan_waives_a_gate_only_for_whoever_declared_its_emergency(world):
+    world.set_rules(approval=True)
+    change, hurry = world.submit(NTP), application.Decisions(emergency="hurry")
+    stored = application.prepare(world.site(BOB), change, hurry)
+    refused = world.roll(change, plan=stored.digest)
+    assert (refused.code, world.runs(1)) == ("approval", True)
+    assert application.prepare(world.site(ANN), change, hurry) == stored
+    assert world.roll(change, plan=stored.digest).state == "completed"
+
+
 def test_a_repair_needs_an_approver_other_than_who_rolls_it_out(world):
     world.set_rules(approval=True)
     world.edit("leaf1")
@@ -77,6 +100,16 @@ def test_a_required_engine_blocks_even_an_emergency_until_it_is_waived(world):
     assert world.roll(change, emergency="hurry").code == "engine-required"
     checks.waive(world.store, change, "batfish", "sim", "the service is down", BOB)
     assert world.roll(change).state == "completed"
+
+
+def test_a_paused_rollout_does_not_go_on_once_a_required_engine_has_failed_it(world):
+    change, site = world.submit(NTP), world.site()
+    site.watch = on("wave-passed", site.interrupt.set)
+    application.rollout(site, change)
+    world.store.add(f"checks/{change}", checks.CheckFinished(change, "builtin", "fail", "", True), BOB)
+    with pytest.raises(Refusal, match=r"builtin \(failed\)"):
+        application.resume(world.site())
+    assert application.abort(world.site()).state == "rolled-back"
 
 
 def test_a_freeze_refuses_and_a_closing_window_pauses(world):
@@ -110,6 +143,8 @@ def test_windows(window, zone, time, is_open):
     ("rules", "says"),
     [
         ({"aproval": True}, "unknown rule aproval"),
+        ({"approval": ""}, "approval"),
+        ({"windows": ""}, "is not a window"),
         ({"timer": "2"}, "timer"),
         ({"windows": ["Mon 25:00-26:00"]}, "is not a window"),
         ({"windows": ["Mo 01:00-02:00"]}, "is not a day"),
