@@ -11,6 +11,7 @@ from netwright_compiler.gsc import Frozen
 from netwright_compiler.sources import Location
 
 _MOST_SHOWN = 50
+_MOST_CHOICES = 40  # no section has more keys
 _WIDEST_EXCERPT = 160
 
 
@@ -118,4 +119,4 @@ def suggest(word: str, known: Iterable[str]) -> str:
         return f"did you mean `{close[0]}`?"
     if not names:
         return "none is defined"
-    return "choose from " + ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
+    return "choose from " + ", ".join(names[:_MOST_CHOICES]) + (", ..." if len(names) > _MOST_CHOICES else "")

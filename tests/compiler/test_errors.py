@@ -40,6 +40,11 @@ CASES = [
     (BASE + "policies: {a-warm: []}", "schema", "duplicate-name", "drains use the name"),
     (BASE + "routing: {keepalive: 30}", "schema", "bad-value", "set `hold` to 90"),
     (BASE + "routing: {password: $6$abc}", "schema", "expression", "`$`"),
+    (BASE + "routing: {password: 'S3cr3t!'}", "schema", "bad-value", "the value stays out of the intent"),
+    (BASE + "overrides: {leaf1: {racks: 3}}", "schema", "unknown-key", "goes under `with`"),
+    (BASE + "overrides: {leaf1: {racks: 3}}", "schema", "unknown-key", "vlan, with"),
+    (edited("build: site", ""), "schema", "missing-key", "the entry of `blocks`"),
+    (BASE + "links: [{between: [leaf1, leaf2]}]", "topology", "unknown-link", "`links` adds none"),
     (BASE + "overrides: {leaf1: {state: }}", "schema", "bad-value", "choose from planned"),
     (BASE + "overrides: {leaf1: {asn: 23456}}", "schema", "bad-value", "reserved"),
     (BASE + "overrides: {leaf1: {services: [10.1.0.1/24]}}", "schema", "bad-value", "write 10.1.0.0/24"),
@@ -222,6 +227,11 @@ def test_the_invariants_judge_the_gscs_themselves(field, value, code):
     problems = Problems({})
     check_invariants(compiled.gscs | {"leaf1": broken}, compiled.sources, problems)
     assert refusal(problems.check).code == code
+
+
+def test_a_misspelt_switch_of_an_external_peer_is_one_error():
+    error = refusal(build, BASE + "external: {isp: {switch: spine9, asn: 64500}}")
+    assert [each.code for each in error.diagnostics] == ["unknown-name"]
 
 
 def test_every_code_has_a_line_in_the_docs():

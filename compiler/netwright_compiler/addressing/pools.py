@@ -219,7 +219,8 @@ class Pool:
 
     def _exhausted(self, claim: Claim, left: int) -> None:
         state = "is exhausted" if self.spans else "is missing"
-        message = f"the pool of {self.noun} {state}: {claim.owner} and {left - 1:,} more get none"
+        owners = f"{claim.owner} and {left - 1:,} more get" if left > 1 else f"{claim.owner} gets"
+        message = f"the pool of {self.noun} {state}: {owners} none"
         held = (
             "; values that a target still runs are free after the next rollout"
             if self.books.ledger.held

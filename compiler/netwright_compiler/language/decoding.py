@@ -218,6 +218,8 @@ class Decoder:
             self._problems.add("not-modelled", f"the GSC cannot express `{name}`", at, help)
         elif not name.startswith("x-"):
             help = "put a space after the colon" if ":" in name else suggest(name, keys)
+            if "with" in keys and help.startswith("choose from"):
+                help = f"a block's parameter goes under `with`; otherwise {help}"
             self._problems.add("unknown-key", f"`{name[:80]}` is not a key here", at, help)
 
 

@@ -18,6 +18,11 @@ from netwright_compiler.reader import Node, read_library
 from netwright_compiler.sources import Location
 
 SCHEMA_VERSION = 1
+_REQUIRED = {
+    "schema": f"add `schema: {SCHEMA_VERSION}`",
+    "network": "add `network: dc1`",
+    "build": "add `build: BLOCK`, naming the entry of `blocks` that is the whole network",
+}
 S = TypeVar("S", bound=Section)
 Arguments = Mapping[str, tuple[Node, Scope]]
 
@@ -77,9 +82,9 @@ def read_intent(bundle: Bundle, problems: Problems) -> Intent:
         problems.stop("bad-value", f"{bundle.main} holds no sections, so it is not an intent", main.at, help)
     for root in roots.values():
         _check_version(root, problems)
-    for name, example in (("schema", SCHEMA_VERSION), ("network", "dc1"), ("build", "BLOCK")):
+    for name, help in _REQUIRED.items():
         if not any((node := root.get(name)) and node.items() for root in roots.values()):
-            problems.add("missing-key", f"the intent lacks `{name}`", None, f"add `{name}: {example}`")
+            problems.add("missing-key", f"the intent lacks `{name}`", None, help)
 
     scope = _parameters(bundle, roots, problems)
     decoder = Decoder(scope, problems)

@@ -51,6 +51,13 @@ def _shaped(noun: str, example: str, pattern: str, *, lower: bool = False) -> Ki
     return Kind(noun, example, parse, ("string", "number"))
 
 
+def _secret(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][\w.-]{0,63}", text, re.IGNORECASE | re.ASCII):
+        help = "write a name such as bgp-v1; the value stays out of the intent, and an inventory locates it"
+        raise Misread("that is not the name of a secret", help)
+    return text
+
+
 def integer(text: str) -> int:
     """Always decimal: YAML would take `010` for eight."""
     _groups(r"[+-]?[0-9][0-9_]{0,24}(\.0+)?", text)
@@ -234,7 +241,7 @@ BlockName = Annotated[str, _shaped(_WORD, "pod or pod@2", r"[a-z][a-z0-9-]{0,31}
 Label = Annotated[str, _shaped(_WORD, "100g-dr", r"[a-z0-9]([a-z0-9_.-]{0,61}[a-z0-9])?", lower=True)]
 Hostname = Annotated[str, _shaped("a hostname", "pod1-rack1", r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?", lower=True)]
 Word = Annotated[str, _shaped("one word of letters, digits and _.-", "mgmt", r"\w[\w.-]{0,63}")]
-Secret = Annotated[str, _shaped("the name of a secret", "bgp-v1", r"[a-z0-9][\w.-]{0,63}")]
+Secret = Annotated[str, Kind("the name of a secret", "bgp-v1", _secret, ("string", "number"))]
 PeerPort = Annotated[str, _shaped("a port's name", "Ethernet1/1", r"\w[\w./:-]{0,63}")]
 Selector = Annotated[str, _shaped("a selector", "pod1/rack[1-4]", r"[\w*][\w*/|\[\], -]{0,4000}", lower=True)]
 Path = Annotated[str, _shaped("a path", "pod1/rack2", r"[a-z][a-z0-9-]*(/[a-z][a-z0-9-]*)*", lower=True)]

@@ -110,7 +110,10 @@ class _Wiring:
 
     def attach_routers(self) -> None:
         for name, peer in sorted(self._document.external.items()):
+            known = self._problems.count()
             devices = self._selectors.devices(peer.switch, peer.where("switch"))
+            if self._problems.count() > known:
+                continue
             router = peer.router or name
             if len(devices) != 1:
                 message = (
@@ -176,6 +179,7 @@ class _Wiring:
                 )
                 message = f"`{entry.between[0]}` and `{entry.between[1]}` select {cause}"
                 help = "name two switches that a `connect` entry links, and each of their links once"
+                help += "" if ends else "; `links` adds none, so put a new link under a block's `connect`"
                 self._problems.add("bad-pin" if ends else "unknown-link", message, entry.at, help)
                 continue
             for end in ends:
