@@ -39,9 +39,13 @@ def init(
     """Records nothing: the first change is the user's to submit. On any error, `folder` is as it was."""
     if folder.exists() and not folder.is_dir():
         raise BadInput("file-exists", f"{folder} is a file", help="name a folder")
-    for name in (INTENT, FILE):
+    helps = {
+        FILE: "that folder is a workspace already; for a new one, name another",
+        INTENT: f"to use that intent, write `network: NAME` in a {FILE} beside it; or name another folder",
+    }
+    for name, help in helps.items():
         if (folder / name).exists() or (folder / name).is_symlink():
-            raise BadInput("file-exists", f"{folder / name} already exists", help="name another folder")
+            raise BadInput("file-exists", f"{folder / name} already exists", help=help)
     intent = designs.text(design, settings)
     if network is None:
         network = str(read_yaml(INTENT, intent).entries()["network"].value)

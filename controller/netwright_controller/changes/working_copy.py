@@ -144,7 +144,7 @@ def follow_revert(workspace: Workspace, outcome: Outcome) -> Outcome:
     if rebased is None or rebased.conflicts:
         note = f"{kept.intent} was left as it is, and may still hold what was reverted"
     elif rebased.written:
-        note = f"also took it back in {', '.join(rebased.written)}"
+        note = f"updated {', '.join(rebased.written)} to match"
     else:
         return outcome
     return replace(outcome, notes=(*outcome.notes, note))

@@ -20,6 +20,15 @@ class Page(Protocol):
     def diff(self, title: str, text: str) -> None: ...
 
 
+def print_table(table: Table) -> None:
+    """Without the spaces that Rich leaves at the end of each row."""
+    out = console()
+    for segments in out.render_lines(table, pad=False):
+        row = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        row.rstrip()
+        out.print(row)
+
+
 class Terminal:
     def __init__(self) -> None:
         self._out = console()
@@ -38,7 +47,7 @@ class Terminal:
             table.add_column(heading, overflow="fold")
         for row in rows:
             table.add_row(*map(printable, row))
-        self._out.print(table)
+        print_table(table)
 
     def diff(self, title: str, text: str) -> None:
         self._out.print(Text(printable(title), "cyan"))

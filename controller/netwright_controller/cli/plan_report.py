@@ -89,9 +89,9 @@ class PlanReport:
             actions = ", ".join(f"{n:,} {action}" for action, n in Counter(w.action for w in hidden).items())
             rows[_WAVES - 6 : -5] = [("...", "", "", f"{len(hidden):,} more waves: {actions}", "", "")]
         page.table(("wave", "step", "count", "switches", "domain", "twin checked"), rows)
-        page.line(
-            f"The twin checked {view.states_checked:,} states. The way back passes through the same ones."
-        )
+        if view.states_checked:
+            states = f"{view.states_checked:,} state{'s' if view.states_checked > 1 else ''}"
+            page.line(f"The twin checked {states}. The way back passes through no others.")
 
     def _wave(self, wave: WaveView) -> tuple[str, ...]:
         step = wave.action + (" (canary)" if wave.canary else "")

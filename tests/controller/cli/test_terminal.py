@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 
 from netwright import Network, PlanView
+from netwright_compiler import designs
 from netwright_controller.cli.pages import Markdown, Terminal
 from netwright_controller.cli.plan_report import PlanReport
 from netwright_controller.history.diffs import Diff
@@ -38,6 +39,13 @@ def test_color_is_for_terminals_that_have_not_declined_it(netwright, tmp_path):
     assert "\x1b" not in netwright("plan", "1").stdout
     assert sum(len(wave["switches"]) for wave in netwright.json("plan", "1")["waves"]) == 6
     assert "add --target" in netwright("plan", "1", "--dry-run", status=2).stderr
+
+
+def test_init_says_how_to_use_an_intent_of_ones_own(netwright, tmp_path):
+    (tmp_path / "intent.yaml").write_text(designs.text("leaf-spine"))
+    assert "`network: NAME` in a netwright.yaml" in netwright("init", "fabric", ".", status=2).stderr
+    (tmp_path / "netwright.yaml").write_text("network: mine")
+    assert netwright.json("submit", "intent.yaml", "-m", "First build")["state"] == "accepted"
 
 
 def test_the_shell_completes_commands(netwright):
@@ -75,6 +83,7 @@ def test_a_plan_for_5000_switches_is_two_screens(page, capsys):
     report(page(), "Everywhere", "+line\n" * 500)
     printed = capsys.readouterr().out.replace("\\", "")
     assert len(printed.splitlines()) <= 100
+    assert " \n" not in printed
     for fact in (
         "pod[1-100]-rack[1-50] (5,000 switches, hitless)",
         "470 more lines",

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from netwright_controller.cli.app import AsJson, TargetName, app
 from netwright_controller.cli.output import console, emit, printable, progress
+from netwright_controller.cli.pages import print_table
 
 if TYPE_CHECKING:
     from netwright_controller.rollout.application import Drift, RolloutView, Site, Status
@@ -231,9 +232,11 @@ def _show_status(found: "Status") -> None:
         state = Text(view.state, _STYLES.get(view.state, "red"))
         table.add_row(name, state, str(view.change or ""), printable("; ".join(filter(None, notes))))
     if rows:
-        out.print(table)
+        print_table(table)
     if len(rows) > _ROWS:
         out.print(f"... and {len(rows) - _ROWS:,} more, which --json lists")
+    if midway := sum(bool(view.step) for view in found.switches.values()):
+        out.print(f"Part-way through a rollout, and perhaps drained: {midway:,} of {len(found.switches):,}.")
     counts = Counter(view.state for view in found.switches.values())
     tally = ", ".join(f"{count:,} {state}" for state, count in counts.items()) or "no switches"
     out.print(
