@@ -142,4 +142,5 @@ def _matches(rule: PrefixRule, prefix: str) -> bool:
 
 
 def _including(existing: tuple[Named, ...], more: Iterable[Named]) -> tuple[Named, ...]:
-    return tuple({item.name: item for item in (*existing, *more)}.values())
+    by_name = {item.name: item for item in existing} | {item.name: item for item in more}
+    return tuple(by_name.values())

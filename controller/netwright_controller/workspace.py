@@ -46,7 +46,7 @@ class Workspace:
         raise BadInput(
             "no-workspace",
             f"neither {start} nor a folder above it has a {FILE}",
-            help="change to a workspace, or make one with `netwright init DESIGN DIR`",
+            help=f"go to a workspace, run `netwright init DESIGN DIR`, or write `network: NAME` to {FILE}",
         )
 
     def reread(self) -> Self:

@@ -133,9 +133,17 @@ def test_a_secret_that_could_end_its_word_is_refused_unquoted(value):
     assert not value or value not in caught.value.render()
 
 
+def markdown(platforms):
+    sections = []
+    for title, (headings, *rows) in table.tables(platforms).items():
+        lines = [f"| {' | '.join(row)} |\n" for row in (headings, ["---"] * len(headings), *rows)]
+        sections.append(f"### {title}\n\n{''.join(lines)}")
+    return "\n".join(sections)
+
+
 def manual_as_generated():
     head, _, rest = MANUAL.read_text().partition(START)
-    return head + START + table.markdown(table.declarations(registry.BUILT_IN)) + rest[rest.index(END) :]
+    return head + START + markdown(table.declarations(registry.BUILT_IN)) + rest[rest.index(END) :]
 
 
 def test_the_manual_holds_the_current_tables():

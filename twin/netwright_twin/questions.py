@@ -74,7 +74,9 @@ def _route(scene: Scene, source: str, address: str, limit: int) -> Route:
     if source not in network.nodes:
         return replace(route, cause=f"{source} is down")
     if prefix is None:
-        return replace(route, cause="no switch serves or announces it")
+        return replace(
+            route, cause="no switch serves or announces it; external peers' routes are not modelled"
+        )
     if found.delivered:
         return route
     cause = scene.causes(scene.actual).of(found.branches[0], prefix)

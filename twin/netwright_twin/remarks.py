@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Mapping
 
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.listing import counted, some
 from netwright_twin import capacity
-from netwright_twin.checks.base import counted
 from netwright_twin.scene import Scene
 
 
 def outages(scene: Scene) -> Iterator[str]:
     gscs = scene.subject.gscs
     if cut_off := sorted(name for name in scene.away if name in gscs and gscs[name].services):
-        more = f" and {len(cut_off) - 3} more" if len(cut_off) > 3 else ""
-        yield f"the hosts of {', '.join(cut_off[:3])}{more} are out of service, and not demanded"
+        yield f"the hosts of {some(cut_off)} are out of service, and not demanded"
     if scene.design is not scene.actual:
         yield from _narrowing(scene)
 

@@ -10,6 +10,7 @@ import msgspec
 
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Gsc, State
+from netwright_compiler.listing import some
 from netwright_compiler.model import Link, Model, Switch
 from netwright_twin.engine.speakers import delivered_at, routed_by
 from netwright_twin.undrain import NO_ROUTES
@@ -57,8 +58,7 @@ def read_gscs(folder: Path) -> dict[str, Gsc]:
             problems.append(f"{file}: {found_in[gsc.name].name} is also of a switch named {gsc.name}")
         gscs[gsc.name], found_in[gsc.name] = gsc, file
     if problems or not gscs:
-        more = [f"and {len(problems) - 20} more"] if len(problems) > 20 else []
-        message = "\n  ".join([*problems[:20], *more]) or f"{folder} holds no GSC"
+        message = some(problems, "\n  ", 20) or f"{folder} holds no GSC"
         raise BadInput(
             "bad-gsc", message, help="`netwright compile` writes GSCs; `schema gsc` describes them"
         )

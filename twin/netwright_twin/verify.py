@@ -6,12 +6,12 @@ from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.listing import counted
 from netwright_compiler.model import Model
 from netwright_compiler.pipeline import collector_paused
 from netwright_compiler.sources import Sources
 from netwright_twin.checks import CHECKS
 from netwright_twin.checks.agreement import Agreement
-from netwright_twin.checks.base import counted
 from netwright_twin.observer import Findings, Observer, Subject, Unavailable
 from netwright_twin.remarks import not_modelled, outages
 from netwright_twin.report import Engine, Report

@@ -71,13 +71,5 @@ def tables(platforms: Sequence[Declaration]) -> dict[str, Table]:
     }
 
 
-def markdown(platforms: Sequence[Declaration]) -> str:
-    sections = []
-    for title, (headings, *rows) in tables(platforms).items():
-        lines = [f"| {' | '.join(row)} |\n" for row in (headings, ["---"] * len(headings), *rows)]
-        sections.append(f"### {title}\n\n{''.join(lines)}")
-    return "\n".join(sections)
-
-
 def _yes(holds: bool) -> str:
     return "yes" if holds else "no"

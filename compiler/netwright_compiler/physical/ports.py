@@ -102,7 +102,9 @@ class _Panel:
         ledger.table(device.path, _TABLE).update(
             {end.key: f"{end.port} {end.split}x{end.speed}" if end.lane else end.port for end in ends}
         )
-        ledger.table(device.path, _FREED).update({_name(place): "" for place in freed - self._used.keys()})
+        ledger.table(device.path, _FREED).update(
+            {place_name(place): "" for place in freed - self._used.keys()}
+        )
 
     def _choice(self, end: End) -> _Choice:
         wanted = end.faces, end.speed
@@ -112,7 +114,7 @@ class _Panel:
 
     def _put(self, end: End, place: Place, split: int) -> None:
         end.cage, end.lane = place
-        end.split, end.port = split, _name(place)
+        end.split, end.port = split, place_name(place)
         self._modes[end.cage] = split, end.speed
         self._used[place] = end
 
@@ -128,7 +130,7 @@ class _Panel:
             else [1]
         )
         split = self._choice(end).split if self._choice(end).split in splits else max(splits, default=0)
-        where = f"port {_name((cage, lane))} of {self._device.path}"
+        where = f"port {place_name((cage, lane))} of {self._device.path}"
         if cage > model.cages or not split or (not lane and end.speed not in model.speeds):
             message = f"{where} cannot run at {end.speed}G on {hardware}"
             self._problems.add(
@@ -166,7 +168,8 @@ class _Panel:
                     self._put(end, place, split)
             elif not yields and (pin := self._pin_on(place[0])):
                 message = (
-                    f"the pin takes port {_name(place)} of {self._device.path}, which leads to {_peer(end)}"
+                    f"the pin takes port {place_name(place)} of {self._device.path}, which leads "
+                    f"to {_peer(end)}"
                 )
                 help = "pin another port, or set `displace: true` to move the cable that is there"
                 self._problems.add("duplicate-port", message, pin.at, help)
@@ -255,7 +258,7 @@ def _clashes(place: Place, others: set[Place]) -> bool:
 
 
 @lru_cache(maxsize=1 << 14)
-def _name(place: Place) -> str:
+def place_name(place: Place) -> str:
     return f"{place[0]}/{place[1]}" if place[1] else str(place[0])
 
 

@@ -12,6 +12,7 @@ import requests
 
 from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_controller import documents
+from netwright_controller.files import replace_file
 from netwright_controller.history.log import Entry, log
 from netwright_controller.store import Filter, Store
 
@@ -78,9 +79,7 @@ class Webhook(threading.Thread):
 
     def _advance(self, position: int) -> None:
         self._position = position
-        draft = self._cursor.with_suffix(".new")
-        draft.write_text(f"{position}\n")
-        draft.replace(self._cursor)
+        replace_file(self._cursor, f"{position}\n")
 
 
 def _check(url: str) -> None:

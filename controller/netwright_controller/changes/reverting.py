@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from netwright_compiler.bundle import Bundle
 from netwright_compiler.errors import BadInput
+from netwright_compiler.listing import some
 from netwright_controller.changes.building import Progress
 from netwright_controller.changes.errors import MergeConflict
 from netwright_controller.changes.ledger import Changes
@@ -11,7 +12,6 @@ from netwright_controller.changes.merging import merge_bundles
 from netwright_controller.changes.messages import checked_message
 from netwright_controller.changes.recording import Outcome, Purpose
 from netwright_controller.changes.submission import record
-from netwright_controller.listing import some
 from netwright_controller.store import Actor, Store, trees
 
 

@@ -4,7 +4,6 @@ Without that record, a submission from stale files would silently undo a colleag
 """
 
 import os
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from netwright_controller.changes.events import STREAM
 from netwright_controller.changes.merging import as_main, merge_files
 from netwright_controller.changes.messages import checked_message
 from netwright_controller.changes.recording import Outcome, Purpose
+from netwright_controller.files import replace_file
 from netwright_controller.store import Actor
 from netwright_controller.workspace import FILE, Workspace
 
@@ -122,7 +122,7 @@ def rebase(workspace: Workspace, path: Path | None = None, *, mark_conflicts: bo
         written = {}
     for name, text in written.items():
         crlf = name in ours and b"\r\n" in places[name].read_bytes()
-        _replace(places[name], (text.replace("\n", "\r\n") if crlf else text).encode())
+        replace_file(places[name], text.replace("\n", "\r\n") if crlf else text)
     _write_base(workspace, head, path)
     return Rebased(base, head, tuple(written), tuple(merged.conflicts), latest.params)
 
@@ -184,14 +184,4 @@ def _write_base(workspace: Workspace, change: int, path: Path) -> None:
     base = _Base(
         1, change, workspace.changes.record(change).hash, os.fsencode(intent).decode(errors="replace")
     )
-    _replace(workspace.state / _BASE, msgspec.json.encode(base))
-
-
-def _replace(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(data)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+    replace_file(workspace.state / _BASE, msgspec.json.encode(base).decode())

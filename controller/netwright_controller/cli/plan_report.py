@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from netwright_compiler.listing import counted, folded, some
 from netwright_controller.cli.pages import Page
 from netwright_controller.history.diffs import Diff
-from netwright_controller.listing import folded, some
 from netwright_controller.rollout.application import DryRun, PlanView, Rehearsal
 from netwright_controller.rollout.views import WaveView
 
@@ -80,9 +80,7 @@ class PlanReport:
             page.heading("No switch has to change")
             return
         switches = {name for wave in waves for name in wave.switches}
-        page.heading(
-            f"Waves: {len(waves):,}, over {len(switches):,} switch{'es' if len(switches) > 1 else ''}"
-        )
+        page.heading(f"Waves: {len(waves):,}, over {counted(len(switches), 'switch')}")
         rows = [self._wave(wave) for wave in waves]
         if not self.whole and len(rows) > _WAVES:
             hidden = waves[_WAVES - 6 : -5]

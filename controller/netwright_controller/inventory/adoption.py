@@ -10,12 +10,12 @@ from netwright_compiler.bundle import Bundle, bundle_of, load_bundle
 from netwright_compiler.diagnostics import IntentError
 from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_compiler.gsc import Frozen, Gsc
+from netwright_compiler.listing import some
 from netwright_compiler.pipeline import Compiled, compile_network
 from netwright_controller.changes.snapshot import Snapshot
+from netwright_controller.files import replace_file
 from netwright_controller.inventory import pin_files, pins
-from netwright_controller.inventory.files import replace_file
 from netwright_controller.inventory.selection import head_of, select
-from netwright_controller.listing import some
 from netwright_controller.rollout.adoption import record_baseline
 from netwright_controller.rollout.deployments import deployment
 from netwright_controller.rollout.site import Site

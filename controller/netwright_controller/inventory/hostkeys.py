@@ -15,7 +15,7 @@ import paramiko
 from paramiko.hostkeys import HostKeyEntry, InvalidHostKey
 
 from netwright_compiler import reader
-from netwright_controller.inventory.files import replace_file
+from netwright_controller.files import replace_file
 from netwright_vendors import ssh
 from netwright_vendors.device import DeviceError, Endpoint
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from netwright_compiler.gsc import Gsc, Port, family_of
 from netwright_compiler.model import Model
+from netwright_compiler.physical.ports import place_name
 from netwright_controller.inventory.serials import is_serial
 from netwright_vendors import registry
 from netwright_vendors.device import LldpNeighbor
@@ -129,10 +130,10 @@ class _Cabling:
                 self._pins.cables.append(
                     {
                         "a_switch": a,
-                        "a_port": _port_name(a_port),
+                        "a_port": place_name(a_port),
                         "a_addresses": " ".join(here or _opposite(there)),
                         "b_switch": b,
-                        "b_port": _port_name(b_port),
+                        "b_port": place_name(b_port),
                         "b_addresses": " ".join(there or _opposite(here)),
                         "ordinal": str(link.ordinal),
                     }
@@ -157,7 +158,7 @@ class _Cabling:
                 self._pins.cables.append(
                     {
                         "a_switch": switch,
-                        "a_port": _port_name(generic),
+                        "a_port": place_name(generic),
                         "a_addresses": " ".join(own),
                         "b_switch": peer,
                         "b_port": "" if alone else peer_port,
@@ -203,10 +204,6 @@ class _Cabling:
     def _addresses(self, switch: str, native: str, like: Port) -> list[str]:
         survey = self._seen[switch].survey if switch in self._seen else None
         return _like(like.addresses, survey.ports.get(native, ())) if survey else []
-
-
-def _port_name(place: tuple[int, int]) -> str:
-    return f"{place[0]}/{place[1]}" if place[1] else str(place[0])
 
 
 def _opposite(addresses: Iterable[str]) -> list[str]:

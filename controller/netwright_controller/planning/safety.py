@@ -11,8 +11,8 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.listing import folded
 from netwright_compiler.model import Model, Requirement, Selection
-from netwright_controller.listing import folded
 from netwright_controller.planning.jobs import in_service
 from netwright_controller.planning.plan import Wave
 from netwright_twin.engine import Failures, Network

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from netwright_compiler.errors import NetwrightError
+from netwright_compiler.listing import some
 from netwright_controller.changes.snapshot import decode_config
-from netwright_controller.listing import some
 from netwright_controller.rollout import events, recovery
 from netwright_controller.rollout.events import Sighting
 from netwright_controller.rollout.run import Run, Stop, TurnBack

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from netwright_compiler.errors import NetwrightError
+from netwright_compiler.listing import some
 from netwright_controller.changes.ledger import Changes
-from netwright_controller.listing import some
 from netwright_controller.rollout import events, recovery, windows
 from netwright_controller.rollout.batch import Batch, save
 from netwright_controller.rollout.events import Deployment

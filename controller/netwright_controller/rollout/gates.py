@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from netwright_compiler.errors import BadInput, NetwrightError
+from netwright_compiler.listing import some
 from netwright_controller.changes import checks
 from netwright_controller.changes.ledger import Changes
-from netwright_controller.listing import some
 from netwright_controller.rollout import windows
 from netwright_controller.rollout.events import PLANS, PlanApproved
 from netwright_controller.rollout.proposal import RISKS, Refusal, StoredPlan, load_proposal, plans_of

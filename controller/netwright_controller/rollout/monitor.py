@@ -9,8 +9,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.listing import counted, some
 from netwright_compiler.model import Model
-from netwright_controller.listing import some
 from netwright_controller.planning.jobs import in_service
 from netwright_controller.planning.plan import Wave
 from netwright_controller.rollout import health, observing, probes
@@ -19,7 +19,6 @@ from netwright_controller.rollout.health import Baseline, Before, Observation
 from netwright_controller.rollout.hooks import run_command
 from netwright_controller.rollout.run import Run, Stop
 from netwright_controller.targets.target import Simulated
-from netwright_twin.checks.base import counted
 from netwright_twin.engine import Failures, Network
 from netwright_vendors.device import Device, PortState
 

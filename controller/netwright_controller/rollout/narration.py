@@ -1,6 +1,6 @@
 """A rollout's events in words, as they happen."""
 
-from netwright_controller.listing import some
+from netwright_compiler.listing import counted, some
 from netwright_controller.rollout import events
 from netwright_controller.rollout.deployments import last_start
 from netwright_controller.rollout.proposal import Proposal, load_proposal
@@ -18,7 +18,7 @@ class Narrator:
         match happened := record.event:
             case events.Started():
                 plan = self._loaded = load_proposal(self._store, happened.plan)
-                size = f"{len(plan.switches):,} switches in {len(plan.plan.waves):,} waves"
+                size = f"{counted(len(plan.switches), 'switch')} in {counted(len(plan.plan.waves), 'wave')}"
                 digest = happened.plan[:12]
                 return [f"Rolling out change {happened.change} to {self._target}: {size} (plan {digest})"]
             case events.Resumed():

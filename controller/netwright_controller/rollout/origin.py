@@ -10,8 +10,8 @@ from netwright_compiler import gsc as gsc_codec
 from netwright_compiler.diagnostics import suggest
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.listing import some
 from netwright_controller.changes.snapshot import Snapshot
-from netwright_controller.listing import some
 from netwright_controller.rollout.configs import Configs
 from netwright_controller.rollout.inspection import Finding, inspect, on_record
 from netwright_controller.rollout.observing import if_able

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from netwright_compiler import gsc as gsc_codec
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.listing import some
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.changes.snapshot import Snapshot
-from netwright_controller.listing import some
 from netwright_controller.planning import planner
 from netwright_controller.planning.impact import platform_impact
 from netwright_controller.planning.jobs import in_service
@@ -148,7 +148,8 @@ def _record(
             "rollout-open",
             f"the rollout of change {change} {'is paused' if rollout.paused else 'was interrupted'}",
             help=f"`netwright resume {target}` goes on and `netwright abort {target}` goes back; "
-            "once it is paused, --emergency REASON or a word on each odd switch takes over from it",
+            "once it is paused, a new rollout takes over if given --emergency REASON, "
+            "or --repair, --adopt or --quarantine for each switch that is between versions",
         )
     standings = Script(site.store, rollout).if_abandoned(site.store)
     if unsure := sorted(

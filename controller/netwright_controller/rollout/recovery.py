@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from netwright_controller.listing import some
+from netwright_compiler.listing import some
 from netwright_controller.rollout import events
 from netwright_controller.rollout.events import Sighting
 from netwright_controller.rollout.progress import Flight

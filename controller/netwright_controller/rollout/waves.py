@@ -7,9 +7,9 @@ from itertools import islice
 import msgspec
 from msgspec.structs import replace
 
+from netwright_compiler.listing import some
 from netwright_compiler.model import Model
 from netwright_controller.changes.ledger import Changes
-from netwright_controller.listing import some
 from netwright_controller.planning.plan import Move
 from netwright_controller.planning.safety import Guard
 from netwright_controller.rollout import events, recovery

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from netwright_compiler.gsc import family_of
-from netwright_twin.checks.base import Check, counted
+from netwright_compiler.listing import counted
+from netwright_twin.checks.base import Check
 from netwright_twin.report import CheckResult, Counterexample
 from netwright_twin.scene import Scene
 

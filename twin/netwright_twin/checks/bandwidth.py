@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from netwright_compiler.listing import counted
 from netwright_twin import capacity
 from netwright_twin.causes import line
-from netwright_twin.checks.base import Check, counted, declares
+from netwright_twin.checks.base import Check, declares
 from netwright_twin.expectations import out_of_service
 from netwright_twin.observer import Subject
 from netwright_twin.report import CheckResult, Counterexample

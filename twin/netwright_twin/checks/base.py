@@ -32,8 +32,3 @@ class Check(ABC):
 
 def declares(subject: Subject, kind: str) -> bool:
     return any(requirement.kind == kind for requirement in subject.model.requirements)
-
-
-def counted(number: int, noun: str) -> str:
-    ending = "es" if noun.endswith(("ch", "x", "ss")) else "s"
-    return f"{number:,} {noun}{ending * (number != 1)}"

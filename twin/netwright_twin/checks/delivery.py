@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from netwright_twin.checks.base import Check, counted, declares
+from netwright_compiler.listing import counted
+from netwright_twin.checks.base import Check, declares
 from netwright_twin.engine.prefixes import Bits
 from netwright_twin.expectations import leaking
 from netwright_twin.observer import Subject

@@ -5,8 +5,9 @@ from itertools import chain
 
 from msgspec.structs import replace
 
+from netwright_compiler.listing import counted
 from netwright_twin.causes import Causes, line
-from netwright_twin.checks.base import Check, counted
+from netwright_twin.checks.base import Check
 from netwright_twin.engine import Network
 from netwright_twin.engine.prefixes import NOTHING, Bits, union
 from netwright_twin.expectations import Expectations, out_of_service

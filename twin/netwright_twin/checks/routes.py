@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import takewhile
 
+from netwright_compiler.listing import counted
 from netwright_twin.causes import line
-from netwright_twin.checks.base import Check, counted
+from netwright_twin.checks.base import Check
 from netwright_twin.engine.forwarding import Lane
 from netwright_twin.engine.prefixes import NOTHING, Bits, union, within
 from netwright_twin.observer import Subject

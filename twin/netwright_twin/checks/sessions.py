@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from netwright_compiler.gsc import family_of
+from netwright_compiler.listing import counted
 from netwright_compiler.model import Link
 from netwright_twin.causes import line
-from netwright_twin.checks.base import Check, counted
+from netwright_twin.checks.base import Check
 from netwright_twin.engine import Network
 from netwright_twin.engine.wiring import Node
 from netwright_twin.report import CheckResult, Counterexample

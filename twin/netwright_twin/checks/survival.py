@@ -5,10 +5,11 @@ from itertools import islice, repeat
 
 from msgspec.structs import replace
 
+from netwright_compiler.listing import counted
 from netwright_compiler.model import Requirement
 from netwright_compiler.pipeline import collector_paused
 from netwright_twin import failures
-from netwright_twin.checks.base import EXAMPLES, Check, counted
+from netwright_twin.checks.base import EXAMPLES, Check
 from netwright_twin.checks.routes import valleys
 from netwright_twin.engine.prefixes import Bits
 from netwright_twin.expectations import Demand, leaking, out_of_service

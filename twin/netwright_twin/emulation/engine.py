@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import Family, Gsc
+from netwright_compiler.listing import some
 from netwright_lab import prerequisites, probes, standin
 from netwright_lab.errors import LabError
 from netwright_lab.lab import Lab
@@ -82,8 +83,7 @@ class LabObserver:
         if self._cut.speakers:
             yield "forwarding through speakers, and passwords and BFD on sessions to them"
         if left := self._cut.left_out:
-            more = f" and {len(left) - 20} more" if len(left) > 20 else ""
-            yield f"{len(left)} changed switches that did not run: {' '.join(left[:20])}{more}"
+            yield f"{len(left)} changed switches that did not run: {some(left, ' ', 20)}"
 
 
 @contextmanager

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
+from netwright_compiler.listing import folded
 from netwright_controller.cli.app import AsJson, app
 from netwright_controller.cli.commands.changes import Ticket
 from netwright_controller.cli.output import console, emit, progress
 from netwright_controller.cli.reports import Junit, print_reports, write_junit
-from netwright_controller.listing import folded
 
 commands = typer.Typer(help="Work on all networks of the store, or on many cores.", no_args_is_help=True)
 app.add_typer(commands, name="fleet")

@@ -1,30 +1,29 @@
 """The commands that read the history."""
 
 import enum
-import sys
-from collections.abc import Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.text import Text
 
 from netwright_compiler.errors import BadInput
 from netwright_controller.cli.app import AsJson, app
-from netwright_controller.cli.output import console, emit, printable
-from netwright_controller.cli.pages import Terminal
-from netwright_controller.listing import folded
+from netwright_controller.cli.history_report import (
+    moment,
+    print_details,
+    print_diff,
+    print_files,
+    print_network,
+    say,
+    table,
+)
+from netwright_controller.cli.output import emit
 
 if TYPE_CHECKING:
-    from netwright_controller.history.diffs import Diff
-    from netwright_controller.history.showing import Details, NetworkView
     from netwright_controller.store import Store
 
 Time = Annotated[str | None, typer.Option(metavar="TIME", help="ISO 8601; UTC unless it has an offset.")]
 RunningOn = Annotated[str | None, typer.Option("--target", help="Take the change deployed on this target.")]
 _ENTRIES_SHOWN = 20
-_STYLES = {"+": "green", "-": "red", "~": "yellow", "@": "cyan", "=": "cyan"}
-_SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 
 
 class Level(enum.StrEnum):
@@ -64,10 +63,10 @@ def log(
         if as_json:
             return emit({"events": entries})
         rows = [
-            (e.position, _moment(e.time), e.actor.name, e.topic, e.change or "", e.target or "", e.summary)
+            (e.position, moment(e.time), e.actor.name, e.topic, e.change or "", e.target or "", e.summary)
             for e in entries
         ]
-        return _table(("position", "time (UTC)", "actor", "topic", "change", "target", "details"), rows)
+        return table(("position", "time (UTC)", "actor", "topic", "change", "target", "details"), rows)
     found = changes.page(limit, before, author=actor, ticket=ticket, since=start, until=end)
     head = changes.head()
     deployed = {name: each.change for name, each in deployments(changes.store).items() if each.change}
@@ -76,13 +75,13 @@ def log(
     marks = [("head", head), *deployed.items()]
     listed = [
         (
-            *(each.number, _moment(each.time), each.author.name, each.kind, each.state),
+            *(each.number, moment(each.time), each.author.name, each.kind, each.state),
             ",".join(name for name, number in marks if number == each.number),
             each.message.partition("\n")[0],
         )
         for each in found
     ]
-    return _table(("change", "time (UTC)", "author", "kind", "state", "at", "message"), listed)
+    return table(("change", "time (UTC)", "author", "kind", "state", "at", "message"), listed)
 
 
 @app.command()
@@ -108,7 +107,7 @@ def show(
     if switch is not None:
         view = showing.switch_at(store, number, switch)
         absent = f"{view.switch.name} is {view.switch.state} in change {number}, and has no config."
-        emit(view) if as_json else _print_files(view.config, absent)
+        emit(view) if as_json else print_files(view.config, absent)
     elif intent:
         bundle = read_bundle(store, workspace.changes.event(number).bundle)
         document = {
@@ -118,13 +117,13 @@ def show(
             "params": bundle.params,
         }
         absent = f"The intent of change {number} could not be read, and was not kept."
-        emit(document) if as_json else _print_files(bundle.own_files(), absent)
+        emit(document) if as_json else print_files(bundle.own_files(), absent)
     elif network:
         whole = showing.network_at(store, number)
-        emit(whole) if as_json else _print_network(whole)
+        emit(whole) if as_json else print_network(whole)
     else:
         details = showing.details(store, number)
-        emit(details) if as_json else _print_details(details)
+        emit(details) if as_json else print_details(details)
 
 
 @app.command()
@@ -157,7 +156,7 @@ def diff(
         switches=diffs.hostnames(ledger.store, new, old, switch) if switch else None,
         limit=_ENTRIES_SHOWN if limit is None and not as_json else limit or None,
     )
-    emit(found) if as_json else _print_diff(found)
+    emit(found) if as_json else print_diff(found)
 
 
 @app.command()
@@ -178,12 +177,10 @@ def blame(
     if as_json:
         return emit(found)
     rows = [(f"{e.file}:{e.line}", e.change, e.author, e.intent, e.text) for e in found.lines]
-    _table(("line", "change", "author", "intent", "config"), rows)
-    _say("")
-    writers = [
-        (c.number, _moment(c.time), c.author.name, c.message.partition("\n")[0]) for c in found.changes
-    ]
-    return _table(("change", "time (UTC)", "author", "message"), writers)
+    table(("line", "change", "author", "intent", "config"), rows)
+    say("")
+    writers = [(c.number, moment(c.time), c.author.name, c.message.partition("\n")[0]) for c in found.changes]
+    return table(("change", "time (UTC)", "author", "message"), writers)
 
 
 def _chosen(store: "Store", change: str | None, at: str | None, target: str | None) -> int:
@@ -197,104 +194,3 @@ def _chosen(store: "Store", change: str | None, at: str | None, target: str | No
     if target is not None:
         return deployed_at(store, target, time)
     return Changes(store).head_at(time) if time else Changes(store).resolve(change or "head")
-
-
-def _print_details(details: "Details") -> None:
-    change, author = details.change, details.change.author
-    _say(f"Change {change.number}: {change.state}{', the head' if details.is_head else ''}", "bold")
-    counts, lineage = change.counts, details.lineage
-    facts = {
-        "kind": change.kind,
-        "author": f"{author.name} ({author.identified_by})",
-        "ticket": author.ticket,
-        "time": f"{_moment(change.time)} UTC",
-        "parent": change.parent,
-        "repeats": change.repeats,
-        "restores": change.restores,
-        "--set": " ".join(f"{name}={value}" for name, value in change.params.items()),
-        "network": counts and f"{counts.switches:,} switches, {counts.links:,} links",
-        "switches": counts
-        and f"{counts.added:,} added, {counts.removed:,} removed, {counts.changed:,} changed",
-        "drains": ", ".join(map(str, change.drains)),
-        "checks": ", ".join(f"{each.engine} {each.result}" for each in details.checks),
-        "waived": "; ".join(
-            f"{w.engine} for {w.target} by {w.actor.name}: {w.reason}" for w in details.waivers
-        ),
-        "deployed": ", ".join(details.deployed_on),
-        "built by": lineage
-        and f"compiler {lineage.compiler}, schema {lineage.schema}, catalog {lineage.catalog}",
-        "renderers": lineage
-        and ", ".join(f"{name} {version}" for name, version in lineage.renderers.items()),
-        "hash": details.hash,
-    }
-    for label, value in facts.items():
-        if value:
-            _say(f"  {label:<10}{value}")
-    for text in filter(None, (change.message, change.reason)):
-        _say(f"\n{text}")
-
-
-def _print_network(view: "NetworkView") -> None:
-    roles = ", ".join(f"{count:,} {role}" for role, count in view.roles.items())
-    gpus = f", {view.gpus:,} GPUs" if view.gpus else ""
-    _say(f"{view.network} as of change {view.change}: {roles}; {view.links:,} links{gpus}", "bold")
-    rows = [
-        (s.name, s.role, s.platform, s.hardware, s.state, s.asn, " ".join(s.loopbacks)) for s in view.switches
-    ]
-    _table(("switch", "role", "platform", "hardware", "state", "AS", "loopbacks"), rows)
-
-
-def _print_files(files: dict[str, str], absent: str) -> None:
-    """One file is printed bare, so that it can be redirected and used."""
-    for name, text in files.items():
-        if len(files) > 1:
-            _say(f"=== {name}", "cyan")
-        sys.stdout.write((printable(text) if sys.stdout.isatty() else text).removesuffix("\n") + "\n")
-    if not files:
-        console(stderr=True).print(absent)
-
-
-def _print_diff(found: "Diff") -> None:
-    _say(f"From {f'change {found.old}' if found.old else 'nothing'} to change {found.new}", "bold")
-    switches = {"gsc": found.gsc, "native": found.native}
-    blocks: dict[str, list[tuple[str, str]]] = {
-        "intent": [(each.file, each.text) for each in found.intent or ()],
-        "model": [
-            ("", "\n    ".join([f"{_SIGNS[each.action]} {each.kind} {each.name}", *each.details]))
-            for each in found.model or ()
-        ],
-        **{
-            level: [
-                (
-                    f"{folded(each.switches)}: {each.action}{f', {each.impact}' if each.impact else ''}",
-                    each.text,
-                )
-                for each in entries or ()
-            ]
-            for level, entries in switches.items()
-        },
-    }
-    for level, total in found.totals.items():
-        _say(f"\n[{level}]{'' if total else ' no difference'}", "bold magenta")
-        for title, text in blocks[level]:
-            if title:
-                _say(title, "bold")
-            lines = (Text(line, _STYLES.get(line[:1], "")) for line in printable(text).splitlines())
-            console().print(Text("\n").join(lines))
-        if hidden := total - len(blocks[level]):
-            _say(f"and {hidden:,} more; --limit 0 shows all")
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    if rows:
-        Terminal().table(headings, [[str(cell) for cell in row] for row in rows])
-    else:
-        _say("Nothing to list.")
-
-
-def _say(text: str, style: str = "") -> None:
-    console().print(Text(printable(text), style))
-
-
-def _moment(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M:%S}"

@@ -2,31 +2,20 @@
 
 import signal
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
 from rich.text import Text
 
 from netwright_controller.cli.app import AsJson, TargetName, app
 from netwright_controller.cli.output import console, emit, printable, progress
-from netwright_controller.cli.pages import print_table
+from netwright_controller.cli.status_report import STYLES, show_drift, show_status
 
 if TYPE_CHECKING:
-    from netwright_controller.rollout.application import Drift, RolloutView, Site, Status
+    from netwright_controller.rollout.application import RolloutView, Site
     from netwright_controller.store import Record
-
-_ROWS = 60
-_STYLES = {
-    "completed": "green",
-    "current": "green",
-    "previous": "yellow",
-    "paused": "yellow",
-    "running": "yellow",
-}
 
 Change = Annotated[str, typer.Argument(help="A change's number, or `head`.")]
 Plan = Annotated[str, typer.Option(metavar="DIGEST", help="A stored plan, by the start of its digest.")]
@@ -130,7 +119,7 @@ def status(target: TargetName, as_json: AsJson = False) -> None:
 
     with _site(target) as site:
         found = application.status(site)
-    emit(found) if as_json else _show_status(found)
+    emit(found) if as_json else show_status(found)
 
 
 @app.command()
@@ -146,7 +135,7 @@ def drift(
     with _site(target) as site:
         found = application.drift(site)
         if not as_json:
-            _show_drift(found)
+            show_drift(found)
         if repair and found.deployed and (found.drifted or found.unsaved):
             decisions = application.Decisions(repair=tuple(found.drifted))
             _conclude(application.rollout(site, found.deployed, decisions, accept=accept or ()), as_json)
@@ -193,70 +182,10 @@ def _conclude(outcome: "RolloutView", as_json: bool, asked_for: str = "") -> Non
         emit(outcome)
     else:
         out = console()
-        state = Text(outcome.state, _STYLES.get(outcome.state, "red"))
+        state = Text(outcome.state, STYLES.get(outcome.state, "red"))
         out.print(Text.assemble(f"Change {outcome.change} to {outcome.target}: ", state))
         if outcome.reason:
             out.print(f"  [{outcome.code}] {printable(outcome.reason)}")
         if outcome.help:
             out.print(f"  help: {outcome.help}")
     raise typer.Exit(0 if outcome.state == asked_for else outcome.status)
-
-
-def _show_status(found: "Status") -> None:
-    out = console()
-    headline = f"{found.target}: " + (
-        f"change {found.deployed} is deployed" if found.deployed else "nothing is deployed"
-    )
-    if found.rollout in ("running", "interrupted", "paused"):
-        headline += f", and the rollout of change {found.change} is {found.rollout}"
-    out.print(headline + ".")
-    rows = {
-        name: (
-            view,
-            [
-                view.step,
-                view.detail,
-                *(flag for flag in ("pending", "unsaved", "quarantined") if getattr(view, flag)),
-            ],
-        )
-        for name, view in found.switches.items()
-    }
-    if len(rows) > _ROWS:
-        rows = {
-            name: (view, notes)
-            for name, (view, notes) in rows.items()
-            if any(notes) or view.state != "current"
-        }
-    table = Table("switch", "state", "change", "notes", box=None, pad_edge=False)
-    for name, (view, notes) in sorted(rows.items(), key=lambda row: not any(row[1][1]))[:_ROWS]:
-        state = Text(view.state, _STYLES.get(view.state, "red"))
-        table.add_row(name, state, str(view.change or ""), printable("; ".join(filter(None, notes))))
-    if rows:
-        print_table(table)
-    if len(rows) > _ROWS:
-        out.print(f"... and {len(rows) - _ROWS:,} more, which --json lists")
-    if midway := sum(bool(view.step) for view in found.switches.values()):
-        out.print(f"Part-way through a rollout, and perhaps drained: {midway:,} of {len(found.switches):,}.")
-    counts = Counter(view.state for view in found.switches.values())
-    tally = ", ".join(f"{count:,} {state}" for state, count in counts.items()) or "no switches"
-    out.print(
-        Text(f"Split version: {tally}.", "red") if found.split else Text(f"One version: {tally}.", "green")
-    )
-
-
-def _show_drift(found: "Drift") -> None:
-    out, cabling = console(), found.cabling
-    for switch, diff in found.drifted.items():
-        out.print(Text(f"{switch} has drifted:", "red"))
-        out.print("\n".join(f"  {line}" for line in printable(diff).splitlines()))
-    for why in found.unreachable.values():
-        out.print(Text(f"not read: {printable(why)}", "red"))
-    for switch in found.unsaved:
-        out.print(Text(f"{switch} has a running config that is not saved", "yellow"))
-    for fault in cabling.faults:
-        out.print(Text(f"{fault.kind}: {printable(fault.detail)}", "red"))
-    checked = f"LLDP confirms {cabling.cables:,} cables"
-    if cabling.unchecked:
-        first, why = next(iter(cabling.unchecked.items()))
-        checked += f"; not run on {len(cabling.unchecked):,} switches, such as {first} ({printable(why)})"
-    out.print(f"{found.target}: {len(found.drifted) or 'no'} drifted switches. {checked}.")

@@ -1,4 +1,4 @@
-"""Long lists, made short enough for people."""
+"""Counts and long lists, as people read them."""
 
 import re
 from collections import defaultdict
@@ -6,6 +6,11 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 _NUMBER = re.compile(r"(?<![0-9])([1-9][0-9]*)")
+
+
+def counted(number: int, noun: str) -> str:
+    ending = "es" if noun.endswith(("ch", "x", "ss")) else "s"
+    return f"{number:,} {noun}{ending * (number != 1)}"
 
 
 def some(items: Sequence[str], separator: str = ", ", most: int = 4) -> str:
