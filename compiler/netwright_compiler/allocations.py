@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import msgspec
 
+from netwright_compiler import reader
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
 
@@ -25,6 +26,7 @@ class Allocations(Frozen):
 
     @classmethod
     def decode(cls, data: bytes | str, name: str = "the allocations") -> "Allocations":
+        data = reader.decode(name, data) if isinstance(data, bytes) else data
         try:
             version = msgspec.json.decode(data, type=_Header).version
             if version == VERSION:

@@ -163,3 +163,9 @@ def test_damaged_allocations_are_refused(old, new):
     with pytest.raises(BadInput) as caught:
         compile_network(designs.bundle("leaf-spine"), Allocations.decode(data.replace(old, new)))
     assert caught.value.code == "bad-allocations"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_allocations_that_an_editor_has_saved_again_are_the_same(encoding):
+    allocations = compile_network(designs.bundle("leaf-spine")).allocations
+    assert Allocations.decode(allocations.encode().decode().encode(encoding)) == allocations
