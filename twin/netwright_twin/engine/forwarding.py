@@ -277,6 +277,7 @@ class Forwarding:
                 last = known[lane] = inputs, union(parts)
             return last[1]
 
+        of_size: dict[int, Bits] = {}
         work = Worklist(region, start)
         for batch in work:
             for name in batch:
@@ -290,5 +291,8 @@ class Forwarding:
                         [fib.delivered, *(keep(bits, beyond(lane)) for lane, bits, _ in fib.entries)]
                     )
                 if answer != answers[name]:
-                    answers[name] = answer
+                    # Thousands of switches have equal answers, and copies would grow with the square.
+                    if of_size.get(len(answer)) != answer:
+                        of_size[len(answer)] = answer
+                    answers[name] = of_size[len(answer)]
                     work.arrived.update(fib.neighbors)
