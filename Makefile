@@ -3,6 +3,8 @@ BIN := .venv/bin
 LAB_PACKAGES := frr frr-pythontools openssh-server openssh-client nftables iputils-ping iproute2 lldpd procps
 TEST_PACKAGES := git postgresql chromium
 PYTEST_ARGS ?=
+# One more than two cores hold, because lab tests spend much of their time waiting for routers.
+WORKERS ?= 3
 # The tests start hundreds of processes, and each would otherwise compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -14,7 +16,7 @@ demo: install lab-packages
 	$(BIN)/netwright demo
 
 test: lint test-packages
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(PYTEST_ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist loadgroup $(PYTEST_ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
