@@ -41,7 +41,8 @@ def title(box: Box) -> str:
 def _label(node: Node, box: Box) -> str:
     if len(node.switches) == 1:
         return node.switches[0].path.removeprefix(f"{box.path}/")
-    return f"{len(node.switches):,} {node.role}" + (f" ({node.lit:,})" if node.lit else "")
+    share = f"{node.lit:,} of " if 0 < node.lit < len(node.switches) else ""
+    return f"{share}{len(node.switches):,} {node.role}"
 
 
 def lay_out(scene: Scene) -> Layout:
