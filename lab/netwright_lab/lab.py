@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.listing import some
 from netwright_lab import images, loading, patching, record, standin, system
 from netwright_lab.backend import Backend
 from netwright_lab.containerlab.backend import Containerlab
@@ -188,7 +189,7 @@ class Lab:
             raise BadInput(
                 "lab-unknown-switch",
                 f"the lab has no switch {switch}",
-                help="it has " + ", ".join(list(wiring)[:8]) + (" and more" if len(wiring) > 8 else ""),
+                help=f"it has {some(list(wiring), most=8)}",
             )
         return wiring[switch]
 

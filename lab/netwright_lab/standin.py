@@ -34,7 +34,7 @@ def stand_in(gsc: Gsc) -> StandIn:
         gsc,
         platform="frr",
         serial="",
-        management=lab_management(gsc),
+        management=_management(gsc),
         vlans=tuple(replace(vlan, dhcp_relays=()) for vlan in gsc.vlans),
     )
     if gsc.platform != "frr":
@@ -56,7 +56,7 @@ def can_stand_in(gsc: Gsc) -> bool:
     return all(features.FEATURES[name].remove for name in lacking)
 
 
-def lab_management(gsc: Gsc) -> Management:
+def _management(gsc: Gsc) -> Management:
     allow = gsc.management.allow
     controller = f"{CONTROLLER}/128"
     return Management(

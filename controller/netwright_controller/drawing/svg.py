@@ -49,14 +49,14 @@ def to_svg(scene: Scene) -> str:
         dashes = "5 4" if box.place == "outside" else "none"
         _add(group, "rect", **at._asdict(), rx=8, fill="#f8fafc", stroke="#c3ccd8", stroke_dasharray=dashes)
         _add(group, "title", f"{box.path} ({box.kind})" + (", outside" if box.place == "outside" else ""))
-    drawn = _draw_links(svg, scene, layout)
+    each_drawn = _draw_links(svg, scene, layout)
     for box, at in layout.boxes:
         group = _add(svg, "g") if box.place == "own" else _add(svg, "g", data_block=box.path)
         _add(group, "text", title(box), x=at.x + PADDING, y=at.y + 18, **_TITLE)
         for node in box.nodes:
             _draw_node(group, node, layout.nodes[node], layout.labels[node])
     caption = f"{scene.switches:,} switches, {scene.links.total():,} links"
-    caption += "" if drawn else "; too many to draw, so lines stand for whole roles"
+    caption += "" if each_drawn else "; too many to draw, so lines stand for whole roles"
     _add(svg, "text", caption, x=PADDING, y=height - 8, fill=_FAINT)
     return tostring(svg, encoding="unicode") + "\n"
 

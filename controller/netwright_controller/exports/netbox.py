@@ -19,12 +19,8 @@ _DEVICE_STATUS: dict[State, str] = {
     "decommissioned": "decommissioning",
 }
 _CABLE_STATUS: dict[State, str] = {"planned": "planned", "decommissioned": "decommissioning"}
-_CABLE_TYPES = {
-    "dac": "dac-passive",
-    "aoc": "aoc",
-    "sr": "mmf",
-    "dr|fr|lr|cwdm": "smf",
-}  # by the medium's name
+# Each key is a pattern for the last word of a medium's name.
+_CABLE_TYPES = {"dac": "dac-passive", "aoc": "aoc", "sr": "mmf", "dr|fr|lr|cwdm": "smf"}
 _INTERFACE_TYPES = {
     1: "1000base-x-sfp",
     10: "10gbase-x-sfpp",
