@@ -77,11 +77,8 @@ class Classifier:
         return Impact.LINK_FLAP
 
     def _is_up(self, header: str) -> bool:
-        return ("interfaces", header) in self._old and (
-            "interfaces",
-            header,
-            "link-down yes",
-        ) not in self._old
+        stanza = ("interfaces", header)
+        return stanza in self._old and (*stanza, "link-down yes") not in self._old
 
     @cached_property
     def _neighbor_lines(self) -> list[list[str]]:

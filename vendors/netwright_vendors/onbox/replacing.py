@@ -18,6 +18,10 @@ class Part(NamedTuple):
     apply: Callable[[Files, Files], None]
 
 
+def read_all(parts: Sequence[Part]) -> dict[str, str]:
+    return {file: text for part in parts for file, text in part.read().items()}
+
+
 def converge(
     parts: Sequence[Part],
     running: Files | None,
@@ -46,7 +50,7 @@ def converge(
                 failures.append(Failure("rejected", str(error)))
             if failures and not restoring:
                 break
-        running = {file: text for part in parts for file, text in part.read().items()}
+        running = read_all(parts)
         actual = statements(running)
         missed = [f"lacks `{text}`" for each, text in wanted.items() if each not in actual]
         missed += [f"also has `{text}`" for each, text in actual.items() if each not in wanted]

@@ -4,6 +4,7 @@ import json
 
 from netwright_vendors.frr.survey import asn, discards
 from netwright_vendors.platform import Config
+from netwright_vendors.sonic.switch.tables import FILE
 from netwright_vendors.survey import Naming, Survey, gather
 
 _NAMING = Naming(r"Loopback\d+", "eth0", r"Vlan\d+")
@@ -11,7 +12,7 @@ _TABLES = ("LOOPBACK_INTERFACE", "MGMT_INTERFACE", "VLAN_INTERFACE", "INTERFACE"
 
 
 def survey(config: Config) -> Survey:
-    tables = json.loads(config["config_db.json"])
+    tables = json.loads(config[FILE])
     keys = (key.partition("|") for table in _TABLES for key in tables.get(table, ()))
     # Outside the split modes, SONiC makes frr.conf from this entry.
     declared = tables.get("DEVICE_METADATA", {}).get("localhost", {}).get("bgp_asn", "")

@@ -93,10 +93,9 @@ def is_stale(file: str) -> bool:
 
 def _installed() -> Document:
     try:
-        installed = documents.parse(Path(model.PATHS[AGENT]).read_text())
+        return documents.parse(Path(model.PATHS[AGENT]).read_text())
     except ValueError as error:
         raise Failure("bad-reply", f"{model.PATHS[AGENT]} cannot be used: {error}") from None
-    return installed
 
 
 def _live_config() -> Document | None:

@@ -1,4 +1,4 @@
-"""An FBOSS switch, as the agent sees it."""
+"""An FBOSS switch, as Netwright's agent sees it. `AGENT` is the file of FBOSS's own."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from netwright_vendors.fboss.switch import daemons, model
 from netwright_vendors.fboss.switch.model import AGENT
 from netwright_vendors.frr.switch import links, services, syntax
 from netwright_vendors.onbox import documents
-from netwright_vendors.onbox.replacing import Part, converge
+from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, read_json, run, run_json, start_at_boot, write
 from netwright_vendors.onbox.transaction import Configurable
 
@@ -57,7 +57,7 @@ class Switch(Configurable):
     home = HOME
 
     def running(self) -> dict[str, str]:
-        config = {file: text for part in _PARTS for file, text in part.read().items()}
+        config = read_all(_PARTS)
         if AGENT not in config:
             raise Failure("bad-reply", "the FBOSS agent gave an empty or cut-off config")
         for file, unit in daemons.UNITS.items():

@@ -11,17 +11,13 @@ from typing import Any
 
 from netwright_vendors.frr.switch import links, services, syntax, vtysh
 from netwright_vendors.onbox import probes
-from netwright_vendors.onbox.replacing import Part, converge
+from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, read_json, run, run_json, start_at_boot, write
 from netwright_vendors.onbox.transaction import Configurable
 
 HOME = Path("/etc/frr/netwright")
 _STARTUP = HOME / "startup.json"
 _FRR_STARTUP = Path("/etc/frr/frr.conf")
-
-
-def _read_routing() -> dict[str, str]:
-    return {"frr.conf": vtysh.running(socket.gethostname())}
 
 
 def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
@@ -34,7 +30,7 @@ def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
 # The ACL comes last, because it may cut the connection.
 _PARTS = (
     Part(links.read, links.apply),
-    Part(_read_routing, _apply_routing),
+    Part(vtysh.read, _apply_routing),
     services.part(services.SERVICES),
 )
 
@@ -43,7 +39,7 @@ class Switch(Configurable):
     home = HOME
 
     def running(self) -> dict[str, str]:
-        return {file: text for part in _PARTS for file, text in part.read().items()}
+        return read_all(_PARTS)
 
     def replace(self, running: Mapping[str, str] | None, config: Mapping[str, str]) -> None:
         for file in ("frr.conf", "interfaces"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import socket
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,7 +17,7 @@ _ZEBRA_SECONDS = 30
 _FAILED_LINE = re.compile(r"^line (\d+): ", re.MULTILINE)
 
 
-def running(hostname: str) -> str:
+def read() -> dict[str, str]:
     """vtysh leaves out, without a word, the config of a daemon that is not running."""
     done = attempt(["vtysh", "-c", "show daemons", "-c", "show running-config"])
     daemons, _, text = done.stdout.partition("Building configuration...")
@@ -28,10 +29,8 @@ def running(hostname: str) -> str:
         raise Failure("bad-reply", "vtysh gave an empty or cut-off config")
     # vtysh and each daemon have a hostname of their own, and all that differ are printed.
     lines = text.partition("Current configuration:\n")[2].rstrip().splitlines()[:-1]
-    return (
-        "\n".join([f"hostname {hostname}", *(line for line in lines if not line.startswith("hostname "))])
-        + "\n"
-    )
+    others = (line for line in lines if not line.startswith("hostname "))
+    return {"frr.conf": "\n".join([f"hostname {socket.gethostname()}", *others]) + "\n"}
 
 
 def apply(old: str, new: str) -> None:

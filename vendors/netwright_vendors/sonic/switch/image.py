@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import socket
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from netwright_vendors.frr.switch import syntax, vtysh
 from netwright_vendors.onbox import documents, probes
-from netwright_vendors.onbox.replacing import Part, converge
+from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, attempt, read_json, run, run_json, write
 from netwright_vendors.onbox.transaction import STATE, Configurable
 from netwright_vendors.sonic.switch import patching, tables
@@ -58,10 +57,6 @@ def _configure(arguments: list[str], *configs: str) -> None:
         raise Failure("rejected", f"SONiC refused `config {arguments[0]}`: {said[:400]}")
 
 
-def _read_routing() -> dict[str, str]:
-    return {"frr.conf": vtysh.running(socket.gethostname())}
-
-
 def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     vtysh.apply(_own_routing(old), _own_routing(new))
 
@@ -80,7 +75,7 @@ def _metadata(database: Tables, field: str) -> str:
     return str(database.get("DEVICE_METADATA", {}).get("localhost", {}).get(field, ""))
 
 
-_PARTS = (Part(_read_database, _apply_database), Part(_read_routing, _apply_routing))
+_PARTS = (Part(_read_database, _apply_database), Part(vtysh.read, _apply_routing))
 
 
 class Switch(Configurable):
@@ -94,7 +89,7 @@ class Switch(Configurable):
         return found
 
     def running(self) -> dict[str, str]:
-        return {file: text for part in _PARTS for file, text in part.read().items()}
+        return read_all(_PARTS)
 
     def prepare(self, running: Mapping[str, str], config: Mapping[str, str], program: str) -> None:
         try:
@@ -132,7 +127,7 @@ class Switch(Configurable):
         return {file: path.read_text() if path.exists() else "" for file, path in paths.items()}
 
     def save(self, program: str) -> None:
-        routing = _read_routing()["frr.conf"]
+        routing = vtysh.read()["frr.conf"]
         run(["config", "save", "-y"])
         vtysh.save(routing, _ETC / "frr/frr.conf")
 
