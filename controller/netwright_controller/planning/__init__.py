@@ -1,1 +1,1 @@
-"""Deciding the order of a rollout. Pure: it reads no switch and no store."""
+"""Deciding the order of a rollout. It reads no switch, and only `preview` reads the store."""

@@ -33,8 +33,8 @@ def record_baseline(site: Site, gscs: Mapping[str, Gsc]) -> tuple[str, ...]:
         raise busy
     before = journal.state.deployment
     standings = read_standings(site.store, before.switches)
-    with Switches(site, gscs) as fleet:
-        found = inspect(fleet, {name: on_record(standings.get(name)) for name in gscs})
+    with Switches(site, gscs) as switches:
+        found = inspect(switches, {name: on_record(standings.get(name)) for name in gscs})
     unread = [f.error or f"{name} has a pending commit" for name, f in found.items() if f.error or f.pending]
     if unread:
         raise Refusal(
@@ -45,7 +45,7 @@ def record_baseline(site: Site, gscs: Mapping[str, Gsc]) -> tuple[str, ...]:
     for name, each in found.items():
         if each.config and not each.blank:
             gsc = add_part(gsc_codec.encode(gscs[name]), parts)
-            standings[name] = Standing(Version(gsc, *fleet.measure(each.config, gscs[name])), "adopted")
+            standings[name] = Standing(Version(gsc, *switches.measure(each.config, gscs[name])), "adopted")
             backups[name] = add_part(site.key.seal(name, each.config), parts)
     if backups:
         after = replace(before, switches=write_standings(standings, parts))

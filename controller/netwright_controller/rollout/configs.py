@@ -25,7 +25,7 @@ class Configs:
         self._made: dict[str, str] = {}
 
     def digest(self, gsc: Gsc, gsc_digest: str) -> str:
-        """Of the artifact."""
+        """The digest of the native config for `gsc`, which `load` takes."""
         if not self._is_stored(gsc, gsc_digest):
             if gsc_digest not in self._made:
                 adapted = self._site.target.adapt(gsc)

@@ -15,7 +15,7 @@ import msgspec
 from netwright_controller.rollout.events import Check
 from netwright_controller.rollout.switches import TICK
 
-_KEPT = 300  # characters of a command's output
+_LONGEST_LINE = 300  # of a command's output that may be quoted
 
 
 def run_command(
@@ -49,6 +49,8 @@ def run_command(
         output.seek(0)
         # Whole lines only: a secret that was cut in two could not be masked.
         lines = [
-            line for line in output.read().decode(errors="replace").splitlines() if 0 < len(line) <= _KEPT
+            line
+            for line in output.read().decode(errors="replace").splitlines()
+            if 0 < len(line) <= _LONGEST_LINE
         ]
         return Check(name, "fail", ": ".join([f"exit status {process.returncode}", *lines[-1:]]))

@@ -184,7 +184,7 @@ class Monitor:
         return watch
 
     def _neighbors(self, batch: Mapping[str, int], down: Failures) -> list[str]:
-        """Those before the batch, and those after it."""
+        """The batch's peers, as it is cabled on its step and on the steps before and after that."""
         run = self._run
         peers = dict.fromkeys(
             port.peer

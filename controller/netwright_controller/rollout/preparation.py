@@ -64,7 +64,7 @@ class Situation:
 def read_situation(site: Site, state: TargetState, change: int, decisions: Decisions) -> Situation:
     snapshot = Changes(site.store).snapshot(Changes(site.store).accepted(change).change)
     parts: dict[str, bytes] = {}
-    before, record = _record(site, state, decisions, parts)
+    before, record = _read_record(site, state, decisions, parts)
     load_gscs(
         site.store, [*snapshot.gscs.digests.values(), *(s.runs.gsc for s in record.values())], site.gscs
     )
@@ -128,7 +128,7 @@ def plan_for(situation: Situation) -> StoredPlan:
             return StoredPlan(prepared.plan, proposal)
 
 
-def _record(
+def _read_record(
     site: Site, state: TargetState, decisions: Decisions, parts: dict[str, bytes]
 ) -> tuple[Deployment, dict[str, Standing]]:
     """What is on record, once a paused rollout has been given up."""

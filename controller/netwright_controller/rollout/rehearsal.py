@@ -1,7 +1,7 @@
 """Trying a plan without carrying it out: each switch's own diff, or the whole of it on a simulated copy."""
 
-import secrets as random
 from collections.abc import Sequence
+from secrets import token_bytes
 
 from msgspec.structs import replace
 
@@ -73,7 +73,7 @@ def rehearse(site: Site, stored: StoredPlan, faults: Sequence[Fault] = ()) -> Re
             raise BadInput("unknown-switch", f"the plan does not write to {fault.switch}")
     fleet = Fleet()
     rules = replace(SIM, batch=site.rules.batch)
-    key = Key(random.token_bytes(32))
+    key = Key(token_bytes(32))
     stage = Site(_Scratch(site.store), SimTarget(fleet), rules, key, site.actor, site.folder, gscs=site.gscs)
     stage.report, stage.interrupt = site.report, site.interrupt
     try:

@@ -42,9 +42,8 @@ class Rules(Frozen):
     settle: Seconds = 90  # for routing to reach the twin's prediction
     batch: Count = 32  # switches under one timer
     parallel: Count = 32  # switches spoken to at once
-    sample: Annotated[int, Meta(ge=0)] = (
-        0  # of a batch, and of its neighbors, whose routes are read; 0 is all
-    )
+    # Switches of a batch, and of its neighbors, whose routes are read; 0 is all.
+    sample: Annotated[int, Meta(ge=0)] = 0
     max_deletion: Annotated[int, Meta(ge=0, le=100)] = 50  # percent of the switches, or of one's config
     max_errors: Annotated[int, Meta(ge=0)] = 0  # new errors or lossless drops on a port during a wave
     max_pfc_frames: Annotated[int, Meta(ge=0)] = 100_000

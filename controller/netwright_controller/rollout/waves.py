@@ -35,7 +35,7 @@ class Waves:
         run, rules, positions = self._run, self._run.site.rules, self._run.progress.positions
         steps = {s: max(step, positions[s].seen.step) for s, step in run.script.moves[number].items()}
         left = {switch: step for switch, step in steps.items() if positions[switch].seen.step < step}
-        down = self._clear(number, left, back=False)
+        down = self._await_safe(number, left, back=False)
         if len(left) < len(steps) and number in run.progress.baselines:
             # A new baseline would excuse whatever the part that is already applied has broken.
             baseline = self._recorded_baseline(number)
@@ -62,7 +62,7 @@ class Waves:
     def back(self, number: int, steps: Mapping[str, int]) -> None:
         """Waits for routing to follow, but confirms whatever it finds: there is no better state to go to."""
         run, wave = self._run, self._run.script.waves[number]
-        baseline = self._begin(number, steps, self._clear(number, steps, back=True))
+        baseline = self._begin(number, steps, self._await_safe(number, steps, back=True))
         self._tell_scheduler(number, "clear")
 
         def converge(committed: Collection[str], until: float) -> None:
@@ -96,7 +96,7 @@ class Waves:
             models[change] = Changes(self._run.site.store).snapshot(change).model
         return models[change]
 
-    def _clear(self, number: int, steps: Mapping[str, int], *, back: bool) -> Failures:
+    def _await_safe(self, number: int, steps: Mapping[str, int], *, back: bool) -> Failures:
         """What is down now. Raises `Stop` if the wave is not safe with that."""
         run, clock = self._run, self._run.site.target.clock
         until = clock.now() + run.site.rules.settle
