@@ -9,7 +9,7 @@ from netwright_twin.checks.base import Check, declares
 from netwright_twin.expectations import out_of_service
 from netwright_twin.observer import Subject
 from netwright_twin.report import CheckResult, Counterexample
-from netwright_twin.scene import Scene, View
+from netwright_twin.scene import Scene
 
 
 class EcmpWidth(Check):
@@ -62,17 +62,19 @@ class Capacity(Check):
 
     def run(self, scene: Scene) -> CheckResult:
         scope = f"{counted(len(scene.expected.declared('capacity')), 'floor')}, against the undrained design"
-        return self.verdict(under_floors(scene, scene.actual), scope)
+        return self.verdict(self._faults(scene), scope)
 
-
-def under_floors(scene: Scene, view: View) -> Iterator[Counterexample]:
-    design, fibs = scene.design.network.forwarding.fibs, view.network.forwarding.fibs
-    away = out_of_service(view.network.gscs) | view.network.failures.switches
-    causes, gone = scene.causes(view), scene.expected.gone_with(away)
-    for wanted, requirement in scene.expected.declared("capacity"):
-        assert requirement
-        for name in (name for name in wanted if name not in away):
-            floors = capacity.share(capacity.speeds(design[name], wanted[name] - gone), requirement.minimum)
-            for have, floor, destinations in capacity.shortfalls(fibs[name], floors):
-                yield causes.short(name, destinations.min(), have, floor, requirement)
-                break
+    def _faults(self, scene: Scene) -> Iterator[Counterexample]:
+        view = scene.actual
+        design, fibs = scene.design.network.forwarding.fibs, view.network.forwarding.fibs
+        away = out_of_service(view.network.gscs) | view.network.failures.switches
+        causes, gone = scene.causes(view), scene.expected.gone_with(away)
+        for wanted, requirement in scene.expected.declared("capacity"):
+            assert requirement
+            for name in (name for name in wanted if name not in away):
+                floors = capacity.share(
+                    capacity.speeds(design[name], wanted[name] - gone), requirement.minimum
+                )
+                for have, floor, destinations in capacity.shortfalls(fibs[name], floors):
+                    yield causes.short(name, destinations.min(), have, floor, requirement)
+                    break

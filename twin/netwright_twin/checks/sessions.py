@@ -8,7 +8,6 @@ from netwright_compiler.model import Link
 from netwright_twin.causes import line
 from netwright_twin.checks.base import Check
 from netwright_twin.engine import Network
-from netwright_twin.engine.wiring import Node
 from netwright_twin.report import CheckResult, Counterexample
 from netwright_twin.scene import Scene
 
@@ -88,7 +87,7 @@ def _mismatched(network: Network, link: Link) -> str:
 
 def _unrouted(network: Network, link: Link) -> str:
     """Finds the session that neither end has. One that a single end has is found to be down."""
-    node: Node = network.nodes[link.a]
+    node = network.nodes[link.a]
     port, neighbors = node.ports[link.a_port], node.neighbors.get(link.a_port, ())
     if len(neighbors) >= max(1, len(port.addresses)) or port.kind == "cell" or port.name in node.adjacencies:
         return ""

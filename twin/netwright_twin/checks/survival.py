@@ -45,7 +45,7 @@ class Survival(Check):
             found = scene.executor.map(_sweep_apart, repeat(subject), repeat(self.kind), shares)
             result = self.verdict([fault for faults in found for fault in faults], scope)
         else:
-            result = self.verdict(sweep(scene, scene.design, self.kind, cases), scope)
+            result = self.verdict(_sweep(scene, scene.design, self.kind, cases), scope)
         if scene.lifted and not scene.observer and result.result == "pass":
             self._report_cost_of_drains(scene)
         return result
@@ -72,17 +72,17 @@ class Survival(Check):
 
     def _report_cost_of_drains(self, scene: Scene) -> None:
         cases, _ = self._choose(scene, scene.actual)
-        for fault in islice(sweep(scene, scene.actual, self.kind, cases, demand_all=True), 1):
+        for fault in islice(_sweep(scene, scene.actual, self.kind, cases, demand_all=True), 1):
             scene.notes.append(f"drains cost redundancy: with {fault.failure} down too, {fault.summary}")
 
 
 def _sweep_apart(subject: Subject, kind: Kind, cases: list[Case]) -> list[Counterexample]:
     with collector_paused():
         scene = Scene(subject)
-        return list(islice(sweep(scene, scene.actual, kind, cases), EXAMPLES))
+        return list(islice(_sweep(scene, scene.actual, kind, cases), EXAMPLES))
 
 
-def sweep(
+def _sweep(
     scene: Scene, base: View, kind: Kind, cases: Iterable[Case], *, demand_all: bool = False
 ) -> Iterator[Counterexample]:
     """The first fault after each failure. `demand_all` demands whatever the undrained design survives."""
@@ -96,14 +96,14 @@ def sweep(
 
 
 def _drain_costs(scene: Scene, base: View, view: View, case: Case) -> Iterator[Counterexample]:
-    for name, lost, _ in losses(scene, base, view, scene.expected.reachable):
+    for name, lost, _ in _losses(scene, base, view, scene.expected.reachable):
         undrained = scene.narrowed(scene.design).network.changed(failures=case.failures)
         if lost := lost & undrained.forwarding.answers("always")[name]:
             yield scene.causes(view).lost(name, lost.min())
         return
 
 
-def losses(
+def _losses(
     scene: Scene, base: View, view: View, demands: Iterable[Demand]
 ) -> Iterator[tuple[str, Bits, Requirement | None]]:
     """What is demanded and delivered in `base` but not in `view`, between switches that are still there."""
@@ -124,9 +124,9 @@ def _faults(scene: Scene, base: View, view: View, kind: Kind) -> Iterator[Counte
         yield Counterexample("routing does not converge")
     expected, causes, forwarding = scene.expected, scene.causes(view), view.network.forwarding
     strict = [d for d in expected.declared("reachable") if d.requirement and d.requirement.despite == kind]
-    for name, lost, requirement in losses(scene, base, view, strict):
+    for name, lost, requirement in _losses(scene, base, view, strict):
         yield causes.lost(name, lost.min(), requirement)
-    for name, lost, _ in losses(scene, base, view, [expected.default]):
+    for name, lost, _ in _losses(scene, base, view, [expected.default]):
         if looping := lost - forwarding.answers("ends")[name]:
             yield causes.lost(name, looping.min(), loop=True)
         if partly := leaking(view.network, name, lost):

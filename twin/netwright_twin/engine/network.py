@@ -13,7 +13,7 @@ from netwright_twin.engine.forwarding import Forwarding
 from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, parse, union, within
 from netwright_twin.engine.routing import Bundles, Router, Routing, attach
 from netwright_twin.engine.selection import Offer
-from netwright_twin.engine.speakers import Speakers, delivered_at, routed_by, watched_by
+from netwright_twin.engine.speakers import Speakers, configured_at, delivered_at, routed_by, watched_by
 from netwright_twin.engine.tracing import Branch, Trace
 from netwright_twin.engine.wiring import PROTOCOLS, Failures, Feed, Feeds, Node, Protocol, Session, Wiring
 
@@ -293,8 +293,7 @@ class Network:
         if (node := self._node(switch)) is None:
             return {}
         gsc, table = node.gsc, {}
-        gateways = [gateway for vlan in gsc.vlans for gateway in vlan.gateways]
-        hidden = self.space.bits([*gsc.loopbacks, *gsc.virtual_ips, *gsc.discards, *gateways])
+        hidden = self.space.bits(configured_at(gsc))
         connected = {
             parse(a) for port in gsc.ports for a in port.addresses if self.link_up(switch, port.name)
         }

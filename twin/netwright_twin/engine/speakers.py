@@ -90,6 +90,11 @@ def delivered_at(gsc: Gsc) -> tuple[str, ...]:
     return (*gsc.loopbacks, *gsc.virtual_ips, *gsc.services, *(g for v in gsc.vlans for g in v.gateways))
 
 
+def configured_at(gsc: Gsc) -> tuple[str, ...]:
+    """The prefixes that it has a route to without any protocol, apart from those of its ports."""
+    return (*gsc.loopbacks, *gsc.virtual_ips, *gsc.discards, *(g for v in gsc.vlans for g in v.gateways))
+
+
 def routed_by(gsc: Gsc) -> Iterator[str]:
     yield from gsc.discards
     if gsc.bgp:
@@ -169,8 +174,7 @@ class Speakers:
 
     def _active_origins(self, gsc: Gsc) -> Iterator[tuple[str, tuple[str, ...]]]:
         assert gsc.bgp
-        gateways = (gateway for vlan in gsc.vlans for gateway in vlan.gateways)
-        present = self._space.bits((*gsc.loopbacks, *gsc.virtual_ips, *gsc.discards, *gateways))
+        present = self._space.bits(configured_at(gsc))
         on_ports = None
         for origin in gsc.bgp.origins:
             if self._space[origin.prefix] not in present:

@@ -52,8 +52,7 @@ class SimulatedDevice:
     def commit(self, config: Config, *, name: str, revert_in: int, lease: int) -> None:
         state = self._fleet.state
         with self._writing(lease) as chassis:
-            if chassis.timer:
-                raise DeviceError(self._switch, "locked", f"the commit {chassis.timer.name} is pending")
+            self._refuse_if_pending(chassis)
             digest = digest_of(config)
             gsc = state.meaning(digest)
             if gsc is None:
@@ -88,8 +87,7 @@ class SimulatedDevice:
 
     def save(self, *, lease: int) -> None:
         with self._writing(lease) as chassis:
-            if chassis.timer:
-                raise DeviceError(self._switch, "locked", f"the commit {chassis.timer.name} is pending")
+            self._refuse_if_pending(chassis)
             self._fleet.state.put(replace(chassis, startup=chassis.running))
 
     def sessions(self) -> Sequence[SessionState]:
@@ -168,6 +166,10 @@ class SimulatedDevice:
                 chassis = replace(chassis, lease=lease)
                 self._fleet.state.put(chassis)
             yield chassis
+
+    def _refuse_if_pending(self, chassis: Chassis) -> None:
+        if chassis.timer:
+            raise DeviceError(self._switch, "locked", f"the commit {chassis.timer.name} is pending")
 
     def _timer(self, chassis: Chassis, name: str) -> Timer:
         if chassis.timer is None or chassis.timer.name != name:
