@@ -15,4 +15,6 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document an
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="K=V", help="Override an entry of the intent's params.")
 ]
+Change = Annotated[str, typer.Argument(help="A change's number, or `head`.")]
+Ticket = Annotated[str, typer.Option(help="A ticket to record with it. Default: $NETWRIGHT_TICKET.")]
 TargetName = Annotated[str, typer.Option("--target", help="`sim`, `lab` or an inventory's name.")]

@@ -28,7 +28,7 @@ class PlanReport:
         )
         page.heading(f"Change {view.change} {where}")
         passage = [("carries", each) for each in view.carries] + [("undoes", each) for each in view.drops]
-        shown = passage[self._from(passage, _CHANGES) :]
+        shown = passage if self.whole else passage[-_CHANGES:]
         rows = [(verb, str(c.change), c.author, c.message.partition("\n")[0]) for verb, c in shown]
         if rows:
             page.table(("", "change", "author", "message"), rows)
@@ -88,7 +88,7 @@ class PlanReport:
             rows[_WAVES - 6 : -5] = [("...", "", "", f"{len(hidden):,} more waves: {actions}", "", "")]
         page.table(("wave", "step", "count", "switches", "domain", "twin checked"), rows)
         if view.states_checked:
-            states = f"{view.states_checked:,} state{'s' if view.states_checked > 1 else ''}"
+            states = counted(view.states_checked, "state")
             page.line(f"The twin checked {states}. The way back passes through no others.")
 
     def _wave(self, wave: WaveView) -> tuple[str, ...]:
@@ -123,9 +123,6 @@ class PlanReport:
 
     def _names(self, names: Sequence[str]) -> str:
         return folded(names, len(names)) if self.whole else folded(names)
-
-    def _from(self, items: Sequence[object], most: int) -> int:
-        return 0 if self.whole else max(0, len(items) - most)
 
     def _omitted(self, count: int, what: str) -> None:
         if count:

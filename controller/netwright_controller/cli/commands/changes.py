@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from netwright_compiler.errors import BadInput
-from netwright_controller.cli.app import AsJson, Settings, app
+from netwright_controller.cli.app import AsJson, Settings, Ticket, app
 from netwright_controller.cli.output import console, emit, progress
 
 if TYPE_CHECKING:
     from netwright_controller.changes.recording import Outcome
 
 Message = Annotated[str, typer.Option("--message", "-m", help="Why, for whoever reads the log.")]
-Ticket = Annotated[str, typer.Option(help="A ticket to record with it. Default: $NETWRIGHT_TICKET.")]
 Deployed = Annotated[
     str | None, typer.Option("--target", help="Build on what this target runs. Needed when targets differ.")
 ]

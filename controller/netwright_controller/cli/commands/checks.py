@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from netwright_controller.cli.app import AsJson, TargetName, app
-from netwright_controller.cli.commands.changes import Ticket
+from netwright_controller.cli.app import AsJson, TargetName, Ticket, app
 from netwright_controller.cli.output import console, emit, progress
 from netwright_controller.cli.reports import Engine, Junit, print_reports, write_junit
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from netwright_controller.cli import output
-from netwright_controller.cli.app import AsJson, Settings, app
+from netwright_controller.cli.app import AsJson, Change, Settings, app
 
 
 class Subject(enum.StrEnum):
@@ -53,7 +53,7 @@ def compile_intent(
 
 @app.command("work-order")
 def print_work_order(
-    change: Annotated[str, typer.Argument(help="A change's number, or `head`.")] = "head",
+    change: Change = "head",
     since: Annotated[
         str | None, typer.Option("--since", help="The change that is cabled now. Default: the one before.")
     ] = None,

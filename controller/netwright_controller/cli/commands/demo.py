@@ -10,14 +10,14 @@ from netwright_controller.cli.app import AsJson, app
 from netwright_controller.cli.output import console, emit
 
 
-class Stage(enum.StrEnum):
+class Target(enum.StrEnum):
     LAB = "lab"
     SIM = "sim"
 
 
 @app.command()
 def demo(
-    target: Annotated[Stage | None, typer.Option(help="Default: the lab if it can run here.")] = None,
+    target: Annotated[Target | None, typer.Option(help="Default: the lab if it can run here.")] = None,
     keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Leave the workspace here.")] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -8,10 +8,8 @@ from typing import Annotated
 import typer
 
 from netwright_compiler.errors import BadInput
-from netwright_controller.cli.app import AsJson, app
+from netwright_controller.cli.app import AsJson, Change, app
 from netwright_controller.cli.output import console, emit
-
-AsOf = Annotated[str, typer.Argument(help="A change's number, or `head`.")]
 
 
 class Tool(enum.StrEnum):
@@ -22,7 +20,7 @@ class Tool(enum.StrEnum):
 
 @app.command()
 def graph(
-    change: AsOf = "head",
+    change: Change = "head",
     block: Annotated[str, typer.Option(help="Draw this block, such as pod1. Default: all.")] = "",
     touched: Annotated[bool, typer.Option("--touched", help="Light what the change touches.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
@@ -47,7 +45,7 @@ def graph(
 def export_inventory(
     tool: Annotated[Tool, typer.Argument(help="Whose format to write.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
-    change: AsOf = "head",
+    change: Change = "head",
     target: Annotated[str | None, typer.Option(help="Take addresses and users from this inventory.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
     as_json: AsJson = False,

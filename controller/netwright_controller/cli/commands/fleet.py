@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 from netwright_compiler.listing import folded
-from netwright_controller.cli.app import AsJson, app
-from netwright_controller.cli.commands.changes import Ticket
+from netwright_controller.cli.app import AsJson, Ticket, app
 from netwright_controller.cli.output import console, emit, progress
 from netwright_controller.cli.reports import Junit, print_reports, write_junit
 

@@ -7,8 +7,8 @@ import msgspec
 import typer
 
 from netwright_compiler.errors import BadInput
-from netwright_controller.cli.app import AsJson, app
-from netwright_controller.cli.commands.rollout import Adopt, Change, Emergency, Quarantine, Repair
+from netwright_controller.cli.app import AsJson, Change, app
+from netwright_controller.cli.commands.rollout import Adopt, Emergency, Quarantine, Repair
 from netwright_controller.cli.output import emit, progress
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.text import Text
 
-from netwright_controller.cli.app import AsJson, TargetName, app
+from netwright_controller.cli.app import AsJson, Change, TargetName, app
 from netwright_controller.cli.output import console, emit, printable, progress
 from netwright_controller.cli.status_report import STYLES, show_drift, show_status
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from netwright_controller.rollout.application import RolloutView, Site
     from netwright_controller.store import Record
 
-Change = Annotated[str, typer.Argument(help="A change's number, or `head`.")]
 Plan = Annotated[str, typer.Option(metavar="DIGEST", help="A stored plan, by the start of its digest.")]
 Repair = Annotated[
     list[str] | None, typer.Option(metavar="SWITCH", help="Overwrite what it runs. Takes patterns.")
