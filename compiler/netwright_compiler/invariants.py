@@ -12,8 +12,7 @@ _AGREED = ("speed", "mtu", "fec", "kind")
 
 
 def check_invariants(gscs: Mapping[str, Gsc], sources: Sources, problems: Problems) -> None:
-    ports = {name: {port.name: port for port in gsc.ports} for name, gsc in gscs.items()}
-    gate = _Gate(gscs, ports, sources, problems)
+    gate = _Gate(gscs, sources, problems)
     for gsc in gscs.values():
         gate.check_links(gsc)
         if gsc.bgp:
@@ -22,15 +21,9 @@ def check_invariants(gscs: Mapping[str, Gsc], sources: Sources, problems: Proble
 
 
 class _Gate:
-    def __init__(
-        self,
-        gscs: Mapping[str, Gsc],
-        ports: Mapping[str, Mapping[str, Port]],
-        sources: Sources,
-        problems: Problems,
-    ) -> None:
+    def __init__(self, gscs: Mapping[str, Gsc], sources: Sources, problems: Problems) -> None:
         self._gscs = gscs
-        self._ports = ports
+        self._ports = {name: {port.name: port for port in gsc.ports} for name, gsc in gscs.items()}
         self._sources = sources
         self._problems = problems
 
@@ -120,4 +113,5 @@ def _addresses(gsc: Gsc) -> list[str]:
         *gsc.management.addresses,
         *(each for vlan in gsc.vlans for each in vlan.gateways),
     ]
+    # Each has exactly one slash, so one split drops all the lengths at once.
     return "/".join(held).split("/")[::2] if held else []

@@ -32,11 +32,10 @@ class Ledger:
     ) -> None:
         paths = set(topology.paths())
         self._written: dict[str, Tables] = defaultdict(lambda: defaultdict(dict))
-        self.previous = _followed(previous, renames, paths)
         self.restored = _followed(restore, renames, paths)
         self.running = [_followed(each, renames, paths) for each in held]
         self.held = [self._unpinned(each) for each in self.running]
-        self.previous = self._unpinned(self.previous)
+        self.previous = self._unpinned(_followed(previous, renames, paths))
         blocks = {block.path for block in topology.blocks}
         for old, new in renames.items():
             self.table(f"{new}/" if new in blocks else new, _RENAMED)["from"] = old

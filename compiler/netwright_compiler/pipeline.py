@@ -97,7 +97,7 @@ def compile_network(
         )
     with gate("physical"):
         books = Books(Ledger(topology, renames, previous, restore, held), problems, document.displace)
-        assign_ports(topology, document, books.ledger, problems, document.displace)
+        assign_ports(topology, document, books.ledger, problems)
         choose_cables(topology, document, problems)
         ratios = oversubscription(topology, problems)
     with gate("addressing"):

@@ -43,6 +43,11 @@ class Node:
     def empty(self) -> bool:
         return not self.quoted and self.value in ("", "~")
 
+    @property
+    def blank(self) -> bool:
+        """Empty, or an explicit `null`."""
+        return self.empty or (self.value == "null" and not self.quoted)
+
     def get(self, key: str) -> "Node | None":
         return self.value.get(key) if isinstance(self.value, dict) else None
 
@@ -53,7 +58,7 @@ class Node:
         """The members of a list. A lone value counts as a list of one."""
         if isinstance(self.value, list):
             return self.value
-        return [] if self.empty or (self.value == "null" and not self.quoted) else [self]
+        return [] if self.blank else [self]
 
     def plain(self) -> Any:
         """Dictionaries, lists and text; None where a value was left empty."""

@@ -15,6 +15,7 @@ from netwright_compiler.sources import Location
 
 NOWHERE = Node({}, Location("", 1))
 _BAD: Any = object()
+_MAPPING_HELP = "write `key: value` pairs, with a space after each colon"
 _NOT_MODELLED = {"evpn", "vxlan", "vni", "vtep", "mlag", "vpc", "lag", "lacp", "ospf", "isis", "mpls", "vrfs"}
 
 
@@ -159,7 +160,9 @@ class Decoder:
 
     def _mapping(self, node: Node, hints: tuple[Any, ...], what: str) -> Any:
         if not isinstance(node.value, dict):
-            return self._refuse("bad-value", f"{what} takes a mapping, not {_shape(node)}", node, _MAPPING)
+            return self._refuse(
+                "bad-value", f"{what} takes a mapping, not {_shape(node)}", node, _MAPPING_HELP
+            )
         found: dict[Any, Any] = {}
         lines: dict[Any, int] = {}
         for name, child in node.value.items():
@@ -186,9 +189,9 @@ class Decoder:
         if not isinstance(node.value, dict):
             if section.shorthand:
                 node = Node({section.shorthand: node}, node.at, {section.shorthand: node.at})
-            elif not _blank(node):
+            elif not node.blank:
                 return self._refuse(
-                    "bad-value", f"{what} takes a mapping, not {_shape(node)}", node, _MAPPING
+                    "bad-value", f"{what} takes a mapping, not {_shape(node)}", node, _MAPPING_HELP
                 )
         keys = keys_of(section)
         values: dict[str, Any] = {}
@@ -197,7 +200,7 @@ class Decoder:
             if name not in keys:
                 misspelt |= not name.startswith("x-")
                 self._unknown(name, keys, node.keys[name])
-            elif keys[name].default is MISSING or not _blank(child) or _needs_value(keys[name].hint, child):
+            elif keys[name].default is MISSING or not child.blank or _needs_value(keys[name].hint, child):
                 values[keys[name].field] = self._read(child, keys[name].hint, f"`{name}`")
         missing = [
             name for name, each in keys.items() if each.default is MISSING and each.field not in values
@@ -223,10 +226,6 @@ class Decoder:
             self._problems.add("unknown-key", f"`{name[:80]}` is not a key here", at, help)
 
 
-def _blank(node: Node) -> bool:
-    return node.empty or (node.value == "null" and not node.quoted)
-
-
 def _needs_value(hint: Any, node: Node) -> bool:
     """`state:` with nothing after it is a slip, where an empty section or an explicit null is not."""
     return node.value == "" and typing.get_origin(without_none(hint)) in (Annotated, Literal)
@@ -236,6 +235,3 @@ def _shape(node: Node) -> str:
     if isinstance(node.value, str):
         return "an empty value" if node.empty else f"`{node.value[:80]}`"
     return "a list" if isinstance(node.value, list) else "a mapping"
-
-
-_MAPPING = "write `key: value` pairs, with a space after each colon"

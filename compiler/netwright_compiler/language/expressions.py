@@ -1,4 +1,4 @@
-"""Parameters and arithmetic: `$racks` and `$(ceil(racks / 7))`. Expressions are walked, never evaluated."""
+"""Parameters and arithmetic: `$racks` and `$(ceil(racks / 7))`. No expression reaches `eval`."""
 
 import ast
 import math
@@ -82,7 +82,7 @@ class Scope:
         expanded = ""
         while (start := text.find("$")) >= 0:
             if named := _NAME.match(text, start):
-                value, end = str(self._text(named[1])), named.end()
+                value, end = self._text(named[1]), named.end()
             else:
                 end = _closing(text, start)
                 try:

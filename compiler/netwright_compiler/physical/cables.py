@@ -51,7 +51,7 @@ def _cable(end: End, way: Run, document: Document, problems: Problems) -> Cable 
     for reach, name, medium in media:
         if reach >= length and medium.panels >= panels:
             return Cable(name, length, medium.connector, medium.fec, panels)
-    ends = f"from {end.device.path} to {end.far.device.path if end.far else end.peer}"
+    ends = f"from {end.device.path} to {end.leads_to}"
     if not media:
         message = f"{spec.medium or 'the catalog'} cannot carry the {end.speed}G cable {ends}"
         problems.add("cable-medium", message, spec.at, "choose another `medium`, or add one to `media`")

@@ -27,16 +27,14 @@ class _Choice(NamedTuple):
     fixed: bool  # the port map says how to split
 
 
-def assign_ports(
-    topology: Topology, document: Document, ledger: Ledger, problems: Problems, displace: bool
-) -> None:
+def assign_ports(topology: Topology, document: Document, ledger: Ledger, problems: Problems) -> None:
     _assign_speeds(topology, document, problems)
     problems.check()
     choices: dict[tuple[str, str], dict[tuple[str, int], _Choice]] = {}
     for device in topology.devices:
         settings = device.settings
         known = choices.setdefault((settings.hardware, settings.port_map), {})
-        _Panel(device, document, known, problems).fill(ledger, displace)
+        _Panel(device, document, known, problems).fill(ledger, document.displace)
 
 
 def _assign_speeds(topology: Topology, document: Document, problems: Problems) -> None:
@@ -138,7 +136,7 @@ class _Panel:
             )
         elif not self._fits((cage, lane), split, end.speed):
             other = next(each for place, each in self._used.items() if place[0] == cage)
-            message = f"{where} is pinned for {_peer(end)}, and its cage for {_peer(other)}"
+            message = f"{where} is pinned for {end.leads_to}, and its cage for {other.leads_to}"
             self._problems.add("duplicate-port", message, end.pins.at, "pin another port for one")
         else:
             self._put(end, (cage, lane), split)
@@ -169,7 +167,7 @@ class _Panel:
             elif not yields and (pin := self._pin_on(place[0])):
                 message = (
                     f"the pin takes port {place_name(place)} of {self._device.path}, which leads "
-                    f"to {_peer(end)}"
+                    f"to {end.leads_to}"
                 )
                 help = "pin another port, or set `displace: true` to move the cable that is there"
                 self._problems.add("duplicate-port", message, pin.at, help)
@@ -218,7 +216,7 @@ class _Panel:
             message = f"{device.path} needs {needs.total()} ports, and {hardware} has {model.cages}"
             end = next(each for each in device.ends if each.faces == busiest)
         else:
-            message = f"{device.path} has no port left for {_peer(end)} in {len(choice.cages)} cages"
+            message = f"{device.path} has no port left for {end.leads_to} in {len(choice.cages)} cages"
         shares = ", ".join(f"{count} to `{faces}`" for faces, count in needs.most_common())
         fix = "widen the port map" if self._map else "use a breakout"
         waiting = f"; {len(held)} more are free once their removal is rolled out" if held else ""
@@ -273,10 +271,6 @@ def _read(text: str) -> tuple[Place, tuple[int, int] | None]:
         return (int(cage), int(lane or 0)), (int(split), int(speed)) if mode else None
     except ValueError:
         raise damaged(f"the allocations hold {text[:60]!r} among their ports") from None
-
-
-def _peer(end: End) -> str:
-    return end.far.device.path if end.far else end.peer
 
 
 def _modes(model: HardwareModel) -> str:

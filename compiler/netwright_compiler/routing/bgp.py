@@ -74,7 +74,7 @@ class Speakers:
             self._families,
             ordered,
             tuple(neighbors),
-            tuple(map(Origin, (*device.loopbacks, *device.services, *device.virtual_ips))),
+            tuple(map(Origin, device.own_prefixes)),
             tuple(map(Aggregate, aggregates)),
             routing.max_paths,
             Confederation(home.asn, tuple(sorted(members))) if home else None,

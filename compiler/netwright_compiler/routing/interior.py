@@ -14,7 +14,7 @@ def openr(device: Device, ends: Iterable[End]) -> OpenR:
         Adjacency(end.port, end.spec.area, end.spec.metric) for end in ends if end.spec.protocol == "openr"
     )
     areas = tuple(sorted({adjacency.area for adjacency in adjacencies})) or ("0",)
-    return OpenR(areas, adjacencies, _prefixes(device))
+    return OpenR(areas, adjacencies, device.own_prefixes)
 
 
 def fabric_members(topology: Topology) -> dict[Device, tuple[DsfNode, ...]]:
@@ -37,8 +37,4 @@ def scheduled(device: Device, ends: Iterable[End], members: tuple[DsfNode, ...])
         return Dsf(device.switch_id, "fabric", members)
     first = device.system_ports[0] + INTERNAL_SYSTEM_PORTS - 1
     ports = tuple(SystemPort(first + end.slot, end.port) for end in ends if end.slot)
-    return Dsf(device.switch_id, "interface", members, ports, _prefixes(device))
-
-
-def _prefixes(device: Device) -> tuple[str, ...]:
-    return (*device.loopbacks, *device.services, *device.virtual_ips)
+    return Dsf(device.switch_id, "interface", members, ports, device.own_prefixes)

@@ -86,6 +86,11 @@ class Device:
     def building(self) -> str:
         return self.settings.building or self.block.building
 
+    @property
+    def own_prefixes(self) -> tuple[str, ...]:
+        """What it originates, in any protocol."""
+        return (*self.loopbacks, *self.services, *self.virtual_ips)
+
     def index_in(self, group: str) -> int | None:
         return self.index if group == self.group else self.block.indices.get(group)
 
@@ -121,6 +126,11 @@ class End(msgspec.Struct, eq=False):
     cable: Cable | None = None
     addresses: tuple[str, ...] = ()
     slot: int = 0  # a host port's place in its switch's service prefix and system ports
+
+    @property
+    def leads_to(self) -> str:
+        """The far switch's path, or the name of the host or router."""
+        return self.far.device.path if self.far else self.peer
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from netwright_compiler.diagnostics import Problems, suggest
+from netwright_compiler.language.references import PATTERNS
 from netwright_compiler.language.sections import Connect
 from netwright_compiler.sources import Location
 from netwright_compiler.topology.parts import Block, Device
@@ -84,7 +85,7 @@ class Pattern:
 
 
 def patterns(rule: Connect, block: Block, selectors: Selectors, problems: Problems) -> Iterator[Pattern]:
-    name = next(name for name in ("bipartite", "cyclic", "ring", "mesh") if name in rule.given)
+    name = next(name for name in PATTERNS if name in rule.given)
     texts = rule.bipartite or rule.cyclic or (rule.ring or rule.mesh or "",) * 2
     first, second = (
         selectors.devices(text, rule.where(name, side), block) for side, text in enumerate(texts)

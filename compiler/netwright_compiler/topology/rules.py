@@ -99,7 +99,7 @@ def check_prefixes(topology: Topology, document: Document, problems: Problems) -
         prefix
         for device in (topology.devices if wanted else ())
         if device.present
-        for prefix in (*device.loopbacks, *device.services, *device.virtual_ips, *device.aggregates)
+        for prefix in (*device.own_prefixes, *device.aggregates)
     }
     for entry in wanted:
         if str(entry.prefix) not in announced:
