@@ -1,9 +1,6 @@
 """`compile`: from an intent to a folder of configs, with no workspace."""
 
-import hashlib
 import os
-import shutil
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +13,7 @@ from netwright_compiler.allocations import Allocations
 from netwright_compiler.bundle import Settings, load_bundle
 from netwright_compiler.errors import BadInput
 from netwright_compiler.pipeline import Compiled, collector_paused, compile_network
+from netwright_controller.publishing import publish
 from netwright_vendors import registry
 from netwright_vendors.platform import Config
 from netwright_vendors.rendering import render_all
@@ -24,7 +22,9 @@ _ALLOCATIONS = "allocations.json"
 _AFRESH = (
     "addresses, ports and AS numbers were allocated afresh; --allocations keeps those of an earlier compile"
 )
-_ENTRIES = ("configs", "gsc", "cabling.csv", "materials.csv", _ALLOCATIONS)
+_FOLDERS = ("configs", "gsc")
+# The allocations go last: they are the one file that cannot be made again.
+_ENTRIES = (*_FOLDERS, "cabling.csv", "materials.csv", _ALLOCATIONS)
 
 
 class Summary(msgspec.Struct):
@@ -64,7 +64,7 @@ def compile_to_folder(
     progress("write", 2, 3)
     earlier = out / _ALLOCATIONS
     forgotten = earlier.read_bytes() if earlier.is_file() and not allocations else None
-    digest = _publish(_files(compiled, configs), out)
+    digest = publish(_files(compiled, configs), out, _ENTRIES, _FOLDERS)
     seconds = compiled.seconds | {"render": rendered - start, "write": time.perf_counter() - rendered}
     model = compiled.model
     return Summary(
@@ -103,58 +103,3 @@ def _files(compiled: Compiled, configs: Mapping[str, Config]) -> Iterator[tuple[
     yield "cabling.csv", cabling.cabling_csv(compiled.model, interfaces).encode()
     yield "materials.csv", cabling.materials_csv(compiled.model).encode()
     yield _ALLOCATIONS, compiled.allocations.encode() + b"\n"
-
-
-def _publish(files: Iterator[tuple[str, bytes]], out: Path) -> str:
-    """Writes beside the old output, and swaps the two only when all is there."""
-    created = [folder for folder in (out, *out.parents) if not folder.exists()]
-    out.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=".netwright-", dir=out))
-    try:
-        digest = _write(files, staging / "new")
-        _swap(staging, out)
-    except BaseException:
-        shutil.rmtree(staging, ignore_errors=True)
-        for folder in created:
-            if not any(folder.iterdir()):
-                folder.rmdir()
-        raise
-    shutil.rmtree(staging)
-    return digest
-
-
-def _write(files: Iterator[tuple[str, bytes]], root: Path) -> str:
-    digest = hashlib.sha256()
-    folders = {"", "configs", "gsc"}
-    for folder in sorted(folders):
-        (root / folder).mkdir()
-    for name, data in files:
-        if (folder := name.rpartition("/")[0]) not in folders:
-            folders.add(folder)
-            (root / folder).mkdir(parents=True)
-        # File objects would cost more than the writing does, for tens of thousands of small files.
-        descriptor = os.open(f"{root}/{name}", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
-        try:
-            written = 0
-            while written < len(data):
-                written += os.write(descriptor, data[written:])
-        finally:
-            os.close(descriptor)
-        digest.update(f"{name} {len(data)}\n".encode())
-        digest.update(data)
-    return digest.hexdigest()
-
-
-def _swap(staging: Path, out: Path) -> None:
-    moves = [(out / name, staging / name) for name in _ENTRIES[:-1] if os.path.lexists(out / name)]
-    moves += [(staging / "new" / name, out / name) for name in _ENTRIES]
-    done: list[tuple[Path, Path]] = []
-    try:
-        # The allocations go last and in one step: they are the one file that cannot be made again.
-        for source, destination in moves:
-            source.replace(destination)
-            done.append((source, destination))
-    except BaseException:
-        for source, destination in reversed(done) if len(done) < len(moves) else ():
-            destination.replace(source)
-        raise

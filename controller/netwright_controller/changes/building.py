@@ -126,7 +126,7 @@ class Builder:
         same = {
             name
             for name, version in software.renderers.items()
-            if was and _made_by(was.lineage, name, version)
+            if was and was.lineage.renderers.get(name) == version
         }
         roots = self._pack(model, gscs, undrained, compiled.sources, bundle, same)
         with self.timing("digest"):
@@ -176,11 +176,11 @@ class Builder:
         with self.timing("render"):
             rendered = self._rendered
             if rendered is None:
-                rendered = dict(
-                    digests_before
-                    for name, digests_before in self.parent.manifest.items()
+                rendered = {
+                    before.gsc: before.config
+                    for name, before in self.parent.manifest.items()
                     if name in gscs and gscs[name].platform in reusable
-                )
+                }
             unseen = {name: each for name, each in gscs.items() if digests[name] not in rendered}
             fresh = dict(self._render(unseen, sources, bundle.files))
         with self.timing("digest"):
@@ -205,10 +205,6 @@ def _refuse_new_snippets(gscs: Mapping[str, Gsc], parent: Snapshot) -> None:
 
 def _paths(model: Model) -> dict[str, str]:
     return {switch.name: model_parts.path_in(switch.block, switch.name) for switch in model.switches}
-
-
-def _made_by(software: Lineage, platform: str, renderer: str) -> bool:
-    return software.renderers.get(platform) == renderer
 
 
 def _both(earlier: str, now: str) -> str:
