@@ -73,6 +73,36 @@ def test_a_refusal_quotes_the_intent():
     assert "|   protocol: openr" in caught.value.render()
 
 
+PEERING = "peerings:\n  - {between: [leaf, spine], import: {leaf: NAME}}\n"
+RESERVED_POLICY = "policies:\n  default:\n    - {include: from-upper}\n" + PEERING.replace("NAME", "default")
+RESERVED_LIST = (
+    "prefix_lists:\n  default: [192.0.2.0/24]\n"
+    "policies:\n  mine:\n    - {name: drop, action: deny, prefixes: default}\n    - {include: from-upper}\n"
+) + PEERING.replace("NAME", "mine")
+LARGE_LINK = "links:\n  - {between: [leaf1, spine1], mtu: 9216}\n"
+
+
+@pytest.mark.parametrize(
+    ("settings", "extra", "code", "line"),
+    [
+        ({}, "overrides:\n  leaf2: {platform: junso}\n", "unknown-platform", "leaf2: {platform: junso}"),
+        ({"platform": "junso"}, "", "unknown-platform", "leaf: {tier: 0"),
+        ({"platform": "eos"}, LARGE_LINK, "unsupported-value", "mtu: 9216"),
+        ({"platform": "junos"}, LARGE_LINK, "unsupported-value", "mtu: 9216"),
+        ({"platform": "eos", "mtu": 9216}, "", "unsupported-value", "leaf: {tier: 0"),
+        ({"platform": "junos"}, RESERVED_POLICY, "platform-name", "default:"),
+        ({"platform": "junos"}, RESERVED_LIST, "platform-name", "prefixes: default"),
+    ],
+)
+def test_a_refusal_points_at_the_nearest_recorded_line(settings, extra, code, line):
+    bundle = designs.bundle("leaf-spine", settings, extra=f"\n{extra}")
+    compiled = compile_network(bundle)
+    with pytest.raises(IntentError) as caught:
+        render_all(compiled.gscs, compiled.sources, bundle.files)
+    assert caught.value.code == code
+    assert line in caught.value.diagnostics[0].excerpt
+
+
 def test_all_refusals_come_out_together():
     gsc = samples.switch("nxos")
     policies = [replace(gsc.policies[0], name=name) for name in ("x" * 61, "default", "1st")]

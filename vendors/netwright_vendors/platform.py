@@ -45,7 +45,10 @@ class Capabilities(Frozen):
 
 
 class Unrenderable(BadInput):
-    """Raised by `Platform.render` for a value outside what the platform takes of a feature that it has."""
+    """Raised by `Platform.render` for a value outside what the platform takes of a feature that it has.
+
+    `feature` leads to the line of the intent: a name from `features.FEATURES`, or `mtu`.
+    """
 
     def __init__(self, message: str, *, feature: str = "", help: str = "") -> None:
         super().__init__("unsupported-value", message, help=help)

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from netwright_compiler.diagnostics import Diagnostic, IntentError
-from netwright_compiler.errors import NetwrightError
+from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_compiler.gsc import AsPathList, CommunityList, Gsc, PeerGroup, Policy, PrefixList
-from netwright_compiler.sources import Sources
-from netwright_vendors import features, registry
+from netwright_compiler.listing import some
+from netwright_compiler.sources import Location, Sources
+from netwright_vendors import features, locating, registry
 from netwright_vendors.platform import BatchChecker, Config, Platform, Unrenderable
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
@@ -24,6 +25,7 @@ class _Refusal(NamedTuple):
     help: str
     role: str
     feature: str = ""
+    name: str = ""  # of the policy, list or peer group at fault
 
 
 def render_all(
@@ -36,7 +38,11 @@ def render_all(
     configs: dict[str, Config] = {}
     refused: dict[_Refusal, list[str]] = defaultdict(list)
     by_platform: dict[str, dict[str, Config]] = defaultdict(dict)
+    unknown = _unknown_platforms(gscs)
     for name, gsc in gscs.items():
+        if missing := unknown.get(gsc.platform):
+            refused[_Refusal(missing.code, missing.message, missing.help, gsc.role)].append(name)
+            continue
         platform = registry.platform(gsc.platform)
         refusals = list(_refusals(gsc, platform))
         if not refusals:
@@ -47,15 +53,43 @@ def render_all(
         for refusal in refusals:
             refused[refusal].append(name)
     if refused:
-        raise IntentError([_diagnostic(*each, sources, files or {}) for each in refused.items()], "platform")
+        raise IntentError(
+            [_diagnostic(*each, gscs, sources, files or {}) for each in refused.items()], "platform"
+        )
     _native_gate(by_platform)
     return configs
 
 
+def _unknown_platforms(gscs: Mapping[str, Gsc]) -> dict[str, BadInput]:
+    unknown = {}
+    for name in dict.fromkeys(gsc.platform for gsc in gscs.values()):
+        try:
+            registry.platform(name)
+        except BadInput as error:
+            if error.code != "unknown-platform":  # a broken one is no fault of the intent
+                raise
+            unknown[name] = error
+    return unknown
+
+
+def _location(refusal: _Refusal, switch: str, gscs: Mapping[str, Gsc], sources: Sources) -> Location | None:
+    gsc = gscs[switch]
+    if refusal.code == "unknown-platform":
+        return locating.setting(gsc, sources)
+    if refusal.feature == "mtu":
+        return locating.mtu(gsc, gscs, sources)
+    at = locating.name(refusal.name, gsc, sources) if refusal.name else None
+    return at or sources.feature(switch, refusal.feature)
+
+
 def _diagnostic(
-    refusal: _Refusal, switches: list[str], sources: Sources | None, files: Mapping[str, str]
+    refusal: _Refusal,
+    switches: list[str],
+    gscs: Mapping[str, Gsc],
+    sources: Sources | None,
+    files: Mapping[str, str],
 ) -> Diagnostic:
-    at = sources.feature(switches[0], refusal.feature) if sources else None
+    at = _location(refusal, switches[0], gscs, sources) if sources else None
     excerpt = "".join(files.get(at.file, "").split("\n")[at.line - 1 : at.line]) if at else ""
     return Diagnostic(
         refusal.code, f"{switches[0]}: {refusal.cause}", at, refusal.help, excerpt, len(switches) - 1
@@ -83,7 +117,8 @@ def _refusals(gsc: Gsc, platform: Platform) -> Iterator[_Refusal]:
             fault = "must start with a letter and hold only letters, digits and _.-"
         else:
             continue
-        yield _Refusal("platform-name", f"the name {item.name!r} {fault}", "choose another name", gsc.role)
+        cause = f"the name {item.name!r} {fault}"
+        yield _Refusal("platform-name", cause, "choose another name", gsc.role, name=item.name)
 
 
 def _native_gate(by_platform: Mapping[str, Mapping[str, Config]]) -> None:
@@ -97,9 +132,8 @@ def _native_gate(by_platform: Mapping[str, Mapping[str, Config]]) -> None:
             found = {switch: platform.check(config) for switch, config in configs.items()}
         faults += [f"{switch} ({name}): {fault}" for switch, each in found.items() for fault in each]
     if faults:
-        more = [f"and {len(faults) - _SHOWN} more"] if len(faults) > _SHOWN else []
         raise NetwrightError(
             "native-config",
-            "\n  ".join(["rendered config failed its platform's check", *faults[:_SHOWN], *more]),
+            "rendered config failed its platform's check\n  " + some(faults, "\n  ", _SHOWN),
             help="mend the snippet that holds the line; if none does, the renderer is at fault",
         )

@@ -79,7 +79,9 @@ def _physical(hardware: Hardware, speed: int, split: int, fec: str, mtu: int, vl
 
 def _mtu(mtu: int) -> str:
     if mtu > 9214:
-        raise Unrenderable(f"eos takes an MTU of at most 9214, not {mtu}", help="lower the MTU")
+        raise Unrenderable(
+            f"eos takes an MTU of at most 9214, not {mtu}", feature="mtu", help="lower the MTU"
+        )
     return "" if mtu == 1500 else f"   mtu {mtu}\n"
 
 

@@ -81,7 +81,9 @@ def _port_families(port: Port, gsc: Gsc) -> Tree:
 def _frame(mtu: int) -> int:
     if mtu + _ETHERNET_HEADER > _LARGEST_FRAME:
         most = _LARGEST_FRAME - _ETHERNET_HEADER
-        raise Unrenderable(f"junos takes an MTU of at most {most}, not {mtu}", help="lower the MTU")
+        raise Unrenderable(
+            f"junos takes an MTU of at most {most}, not {mtu}", feature="mtu", help="lower the MTU"
+        )
     return mtu + _ETHERNET_HEADER
 
 

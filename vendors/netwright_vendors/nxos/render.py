@@ -65,7 +65,9 @@ def _features(gsc: Gsc) -> list[str]:
 
 def _mtu(mtu: int) -> str:
     if mtu > _LARGEST_MTU:
-        raise Unrenderable(f"nxos takes an MTU of at most {_LARGEST_MTU}, not {mtu}", help="lower the MTU")
+        raise Unrenderable(
+            f"nxos takes an MTU of at most {_LARGEST_MTU}, not {mtu}", feature="mtu", help="lower the MTU"
+        )
     return "" if mtu == 1500 else f"  mtu {mtu}\n"
 
 
