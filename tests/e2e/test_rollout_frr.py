@@ -246,18 +246,18 @@ def test_a_policy_change_gets_its_one_safe_order_and_the_other_loses_traffic(ben
 
 
 def test_drift_finds_a_hand_edit_and_swapped_cables(bench):
-    before = bench.running()
-    bench.lab.exec("leaf2", ["vtysh", "-c", "configure", "-c", "ip route 203.0.113.0/24 blackhole"])
-    assert "203.0.113.0/24" in bench.do(application.drift).drifted["leaf2"]
-    assert bench.roll(bench.deployed, "refused").code == "split"
-    assert bench.netwright.json("drift", *LAB, "--repair")["state"] == "completed"
-    assert bench.running() == before
-
     def cabling():
         found = bench.do(application.drift).cabling
         return found.cables, [(fault.kind, fault.switch) for fault in found.faults]
 
     probes.wait_until(lambda: cabling() == (4, []), "LLDP to confirm the cables", timeout=120)
+    before = bench.running()
+    bench.lab.exec("leaf2", ["vtysh", "-c", "configure", "-c", "ip route 203.0.113.0/24 blackhole"])
+    assert "203.0.113.0/24" in bench.do(application.drift).drifted["leaf2"]
+    assert bench.roll(bench.deployed, "refused").code == "split"
+    assert bench.netwright.json("drift", *LAB, "--repair")["rollout"]["state"] == "completed"
+    assert bench.running() == before
+
     ports = [port.name for port in bench.gscs(1)["leaf1"].ports if port.peer]
     faults.swap_cables(bench.lab, "leaf1", *ports)
     try:

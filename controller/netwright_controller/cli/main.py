@@ -5,9 +5,8 @@ import pkgutil
 import sys
 
 from netwright_compiler.errors import BadInput, NetwrightError
-from netwright_controller.cli import commands
+from netwright_controller.cli import commands, output
 from netwright_controller.cli.app import app
-from netwright_controller.cli.output import emit
 
 for _module in pkgutil.iter_modules(commands.__path__):
     importlib.import_module(f"{commands.__name__}.{_module.name}")
@@ -18,6 +17,11 @@ def main() -> None:
         app(prog_name="netwright")
     except NetwrightError as error:
         _fail(error)
+    except SystemExit as ending:
+        # The parser explains a wrong command line on standard error; a script still needs its document.
+        if ending.code == BadInput.status and not output.emitted:
+            _emit_error(BadInput("usage", "the command line is wrong", help="standard error says how"))
+        raise
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         _fail(BadInput("file", f"{where}{error.strerror or error}"))
@@ -25,6 +29,10 @@ def main() -> None:
 
 def _fail(error: NetwrightError) -> None:
     print(error.render(), file=sys.stderr)
-    if "--json" in sys.argv[1:]:
-        emit({"error": {"code": error.code, "message": error.message, "help": error.help}})
+    _emit_error(error)
     sys.exit(error.status)
+
+
+def _emit_error(error: NetwrightError) -> None:
+    if "--json" in sys.argv[1:]:
+        output.emit({"error": {"code": error.code, "message": error.message, "help": error.help}})

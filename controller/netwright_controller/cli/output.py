@@ -11,6 +11,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 
 from netwright_controller import documents
 
+emitted = False  # whether this process has printed its one JSON document
+
 
 def console(*, stderr: bool = False) -> Console:
     """Markup is off, because names and messages are the user's text. Style with `rich.text.Text`."""
@@ -26,6 +28,8 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def emit(document: Mapping[str, Any] | msgspec.Struct) -> None:
+    global emitted
+    emitted = True
     sys.stdout.write(msgspec.json.format(documents.encode(document), indent=2).decode() + "\n")
 
 

@@ -48,6 +48,10 @@ def test_init_says_how_to_use_an_intent_of_ones_own(netwright, tmp_path):
     assert netwright.json("submit", "intent.yaml", "-m", "First build")["state"] == "accepted"
 
 
+def test_a_wrong_command_line_still_gives_a_script_its_document(netwright):
+    assert netwright.json("status", status=2)["error"]["code"] == "usage"
+
+
 def test_the_shell_completes_commands(netwright):
     netwright.env = {"_NETWRIGHT_COMPLETE": "complete_bash", "COMP_WORDS": "netwright rol", "COMP_CWORD": "1"}
     assert netwright().stdout.split() == ["rollout"]

@@ -66,7 +66,7 @@ def _ports(gsc: Gsc, names: Mapping[str, str]) -> Tables:
 
 def _port(hardware: Hardware, port: Port, name: str) -> dict[str, Any]:
     if port.mtu > 9216:
-        raise Unrenderable(f"sonic takes an MTU up to 9216, not {port.mtu}")
+        raise Unrenderable(f"sonic takes an MTU up to 9216, not {port.mtu}", feature="mtu")
     first = _first_lane(hardware, port)
     entry = {
         "admin_status": "up" if port.enabled else "down",

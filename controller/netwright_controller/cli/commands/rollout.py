@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
 from rich.text import Text
 
@@ -132,14 +133,18 @@ def drift(
     from netwright_controller.rollout import application
 
     with _site(target) as site:
-        found = application.drift(site)
+        found, outcome = application.drift(site), None
         if not as_json:
             show_drift(found)
         if repair and found.deployed and (found.drifted or found.unsaved):
             decisions = application.Decisions(repair=tuple(found.drifted))
-            _conclude(application.rollout(site, found.deployed, decisions, accept=accept or ()), as_json)
+            outcome = application.rollout(site, found.deployed, decisions, accept=accept or ())
     if as_json:
-        emit(found)
+        emit({**msgspec.structs.asdict(found), "rollout": outcome})
+    elif outcome:
+        _show_outcome(outcome)
+    if outcome:
+        raise typer.Exit(outcome.status or (1 if found.unreachable or found.cabling.faults else 0))
     raise typer.Exit(0 if found.clean else 1)
 
 
@@ -177,14 +182,15 @@ def _pause_on_signal(interrupt: threading.Event) -> None:
 
 
 def _conclude(outcome: "RolloutView", as_json: bool, asked_for: str = "") -> None:
-    if as_json:
-        emit(outcome)
-    else:
-        out = console()
-        state = Text(outcome.state, STYLES.get(outcome.state, "red"))
-        out.print(Text.assemble(f"Change {outcome.change} to {outcome.target}: ", state))
-        if outcome.reason:
-            out.print(f"  [{outcome.code}] {printable(outcome.reason)}")
-        if outcome.help:
-            out.print(f"  help: {outcome.help}")
+    emit(outcome) if as_json else _show_outcome(outcome)
     raise typer.Exit(0 if outcome.state == asked_for else outcome.status)
+
+
+def _show_outcome(outcome: "RolloutView") -> None:
+    out = console()
+    state = Text(outcome.state, STYLES.get(outcome.state, "red"))
+    out.print(Text.assemble(f"Change {outcome.change} to {outcome.target}: ", state))
+    if outcome.reason:
+        out.print(f"  [{outcome.code}] {printable(outcome.reason)}")
+    if outcome.help:
+        out.print(f"  help: {outcome.help}")
