@@ -1,23 +1,20 @@
 """What installers work from: the cable list, the bill of materials and a change's work order."""
 
-import csv
-import io
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 from msgspec.structs import replace
 
-from netwright_compiler.gsc import Frozen
+from netwright_compiler.gsc import ABSENT, Frozen
 from netwright_compiler.model import Cable, Model
+from netwright_compiler.spreadsheets import csv_text
 
 Interfaces = Mapping[str, Mapping[str, str]]
 """For each switch, its platform's name for each port."""
 
 _COLUMNS = "a_switch,a_port,a_addresses,b_switch,b_port,b_addresses,speed,ordinal,kind,state,"
 _COLUMNS += "medium,length,connector,fec,panels,a_interface,b_interface"
-_FORMULA = re.compile(r"^(?=[=+\-@\t\r])")
 _UNKNOWN = Cable("", 0)
 
 
@@ -137,7 +134,7 @@ def work_order_csv(items: Iterable[WorkItem]) -> str:
 def _runs(model: Model, names: Mapping[str, str]) -> Iterator[tuple[tuple[str, str, str], Run]]:
     """The cables that are to be in place, by identity. A planned one is not yet work."""
     for link in model.links:
-        if link.state not in ("planned", "decommissioned"):
+        if link.state not in ABSENT:
             run = Run(
                 names.get(link.a, link.a),
                 link.a_port,
@@ -150,7 +147,7 @@ def _runs(model: Model, names: Mapping[str, str]) -> Iterator[tuple[tuple[str, s
                 run = replace(run, a=run.b, a_port=run.b_port, b=run.a, b_port=run.a_port)
             yield (run.a, run.b, str(link.ordinal)), run
     for each in model.attachments:
-        if each.state not in ("planned", "decommissioned"):
+        if each.state not in ABSENT:
             switch, peer = names.get(each.switch, each.switch), _host_now(each.peer, names)
             run = Run(switch, each.port, peer, each.peer_port, each.speed, each.cable)
             yield (switch, peer, each.peer_port or each.port), run
@@ -179,11 +176,3 @@ def _host_now(name: str, names: Mapping[str, str]) -> str:
         if f"{start}-" in names:
             return names[f"{start}-"] + name[len(start) + 1 :]
     return name
-
-
-def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows([_FORMULA.sub("'", str(cell)) for cell in row] for row in rows)
-    return text.getvalue()

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from netwright_compiler import gsc
 from netwright_compiler.drain import Level, drain_ports, drain_switch
+from netwright_compiler.gsc import ABSENT
 from netwright_compiler.language import sections
 from netwright_compiler.language.intent import Intent
 from netwright_compiler.routing import interior
 from netwright_compiler.routing.bgp import Speakers
 from netwright_compiler.routing.policies import PolicySet
-from netwright_compiler.topology.parts import ABSENT, Device, End, Topology
+from netwright_compiler.topology.parts import Device, End, Topology
 from netwright_compiler.topology.selectors import Selectors
 
 # Whatever is being provisioned has its sessions up, and carries no traffic yet.

@@ -13,7 +13,7 @@ from typing import Literal, TypeVar
 
 from msgspec.structs import replace
 
-from netwright_compiler.gsc import Gsc, Neighbor, Policy, PrefixList, PrefixRule, Term, family_of
+from netwright_compiler.gsc import ABSENT, Gsc, Neighbor, Policy, PrefixList, PrefixRule, Term, family_of
 
 Level = Literal["warm", "drained"]
 Named = TypeVar("Named", Policy, PrefixList)
@@ -25,7 +25,7 @@ _NO_ROUTES = Policy("no-routes", (Term("all", "deny"),))
 
 def drain_switch(gsc: Gsc, level: Level) -> Gsc:
     """The switch goes on importing routes, so it forwards what still arrives while others converge."""
-    if gsc.state in (level, "drained", "provisioning", "planned", "decommissioned"):
+    if gsc.state in (level, "drained", "provisioning", *ABSENT):
         return gsc
     gsc = replace(gsc, state=level)
     if gsc.openr and level == "drained":

@@ -13,6 +13,9 @@ import msgspec
 Family = Literal[4, 6]
 State = Literal["planned", "provisioning", "live", "warm", "drained", "decommissioned"]
 
+ABSENT = ("planned", "decommissioned")  # states that keep their allocations and have no config
+BETWEEN_SWITCHES = ("network", "cell")  # the kinds of port that lead to another switch of the network
+
 
 # msgspec passes `frozen` on to subclasses, and the decorator tells type checkers so.
 @dataclass_transform(frozen_default=True, field_specifiers=(msgspec.field,))

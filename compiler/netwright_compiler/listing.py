@@ -1,11 +1,17 @@
-"""Counts and long lists, as people read them."""
+"""Counts, names in order and long lists, as people read them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+_DIGITS = re.compile(r"([0-9]+)")
 _NUMBER = re.compile(r"(?<![0-9])([1-9][0-9]*)")
+
+
+def natural(text: str) -> tuple[list[str | int], str]:
+    """A sort key that puts rack2 before rack10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(_DIGITS.split(text))], text
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,6 +1,5 @@
 """The compiler's stages, in order. Each ends in a gate that reports all that it found."""
 
-import gc
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from netwright_compiler.addressing.numbers import assign_asns, assign_fabric_ids
 from netwright_compiler.addressing.pools import Books
 from netwright_compiler.allocations import Allocations
 from netwright_compiler.bundle import Bundle
+from netwright_compiler.collector import collector_paused
 from netwright_compiler.configs import Configs
 from netwright_compiler.diagnostics import Problems
 from netwright_compiler.gsc import Gsc
@@ -43,18 +43,6 @@ class Compiled:
     allocations: Allocations
     sources: Sources
     seconds: dict[str, float]  # by stage; the only part that differs from run to run
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Millions of objects are made and kept; the collector would only walk them again and again."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 @collector_paused()

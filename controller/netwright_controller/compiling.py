@@ -11,8 +11,9 @@ import msgspec
 from netwright_compiler import cabling, gsc
 from netwright_compiler.allocations import Allocations
 from netwright_compiler.bundle import Settings, load_bundle
+from netwright_compiler.collector import collector_paused
 from netwright_compiler.errors import BadInput
-from netwright_compiler.pipeline import Compiled, collector_paused, compile_network
+from netwright_compiler.pipeline import Compiled, compile_network
 from netwright_controller.publishing import publish
 from netwright_vendors import registry
 from netwright_vendors.platform import Config

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from itertools import chain, zip_longest
 from typing import Literal, NamedTuple
 
+from netwright_compiler.gsc import ABSENT
 from netwright_compiler.model import Model
 from netwright_twin.engine import Failures, Network
 
@@ -45,7 +46,7 @@ def every(kind: Kind, model: Model, running: Collection[str]) -> list[Case]:
     if kind == "one-switch":
         return [Case((name,)) for name in running]
     if kind == "one-link":
-        cabled = (link for link in model.links if link.state not in ("planned", "decommissioned"))
+        cabled = (link for link in model.links if link.state not in ABSENT)
         return [Case((k.a, k.b), k.a_port) for k in cabled if k.a in running and k.b in running]
     present = {block: tuple(n for n in names if n in running) for block, names in domains(model).items()}
     return [Case(names, block=block) for block, names in present.items() if names]

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from netwright_compiler.collector import collector_paused
 from netwright_compiler.drain import drain_ports, drain_switch
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
-from netwright_compiler.pipeline import collector_paused
 from netwright_twin import parts
 from netwright_twin.causes import line
 from netwright_twin.checks.bandwidth import Capacity

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from netwright_compiler.errors import BadInput
-from netwright_compiler.gsc import Gsc, State
+from netwright_compiler.gsc import BETWEEN_SWITCHES, Gsc, State
 from netwright_compiler.listing import some
 from netwright_compiler.model import Link, Model, Switch
 from netwright_twin.engine.speakers import delivered_at, routed_by
@@ -29,11 +29,7 @@ def model_of(gscs: Mapping[str, Gsc], network: str = "network") -> Model:
         silenced = {n.port for n in gsc.bgp.neighbors if n.import_policy == NO_ROUTES} if gsc.bgp else set()
         for port in gsc.ports:
             ends = frozenset([(name, port.name), (port.peer, port.peer_port)])
-            if (
-                port.kind in ("network", "cell")
-                and port.peer
-                and (ends not in links or port.name in silenced)
-            ):
+            if port.kind in BETWEEN_SWITCHES and port.peer and (ends not in links or port.name in silenced):
                 state: State = "drained" if port.name in silenced else "live"
                 links[ends] = Link(name, port.name, port.peer, port.peer_port, port.speed, state=state)
     return Model(network, switches=switches, links=tuple(links.values()))

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
+from netwright_compiler.collector import collector_paused
 from netwright_compiler.model import Model, Requirement
-from netwright_compiler.pipeline import collector_paused
 from netwright_compiler.sources import Sources
 from netwright_twin import capacity
 from netwright_twin.causes import Causes

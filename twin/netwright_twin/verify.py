@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 
+from netwright_compiler.collector import collector_paused
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.listing import counted
 from netwright_compiler.model import Model
-from netwright_compiler.pipeline import collector_paused
 from netwright_compiler.sources import Sources
 from netwright_twin.checks import CHECKS
 from netwright_twin.checks.agreement import Agreement

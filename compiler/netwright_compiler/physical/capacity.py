@@ -3,7 +3,8 @@
 from fractions import Fraction
 
 from netwright_compiler.diagnostics import Problems
-from netwright_compiler.topology.parts import ABSENT, Topology
+from netwright_compiler.gsc import ABSENT
+from netwright_compiler.topology.parts import Topology
 
 
 def oversubscription(topology: Topology, problems: Problems) -> tuple[tuple[str, float], ...]:

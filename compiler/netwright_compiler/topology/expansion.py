@@ -1,6 +1,5 @@
 """From kinds of block to every block and switch, each with its settings."""
 
-import re
 from dataclasses import dataclass
 
 from netwright_compiler import limits
@@ -8,6 +7,7 @@ from netwright_compiler.diagnostics import Problems
 from netwright_compiler.language.expressions import Scope
 from netwright_compiler.language.intent import Intent, overlaid
 from netwright_compiler.language.sections import BlockType, Override
+from netwright_compiler.listing import natural
 from netwright_compiler.reader import Node
 from netwright_compiler.sources import Location
 from netwright_compiler.topology.parts import Block, Device, Topology
@@ -27,7 +27,7 @@ class _Tuning:
 
 def expand(intent: Intent, problems: Problems) -> tuple[Topology, Selectors]:
     topology = _Expansion(intent, problems).topology()
-    order = {device: _natural(device.path) for device in topology.devices}
+    order = {device: natural(device.path) for device in topology.devices}
     topology.devices.sort(key=order.__getitem__)
     for rank, device in enumerate(sorted(topology.devices, key=lambda device: device.role.tier)):
         device.rank = rank
@@ -36,10 +36,6 @@ def expand(intent: Intent, problems: Problems) -> tuple[Topology, Selectors]:
     _check_switches(topology, problems)
     selectors.by_name |= {device.name: device for device in topology.devices}
     return topology, selectors
-
-
-def _natural(path: str) -> list[str]:
-    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"([0-9]+)", path)]
 
 
 class _Expansion:

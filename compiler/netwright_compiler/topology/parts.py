@@ -5,13 +5,11 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from netwright_compiler.gsc import State
+from netwright_compiler.gsc import ABSENT, State
 from netwright_compiler.language.sections import BlockType, External, Linking, Override, Role
 from netwright_compiler.language.values import Interface, Network
 from netwright_compiler.model import Cable
 from netwright_compiler.sources import Location
-
-ABSENT = ("planned", "decommissioned")  # states that keep their allocations and have no config
 
 
 @dataclass(slots=True, eq=False)

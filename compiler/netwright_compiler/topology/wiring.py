@@ -7,13 +7,13 @@ from functools import cached_property
 
 from netwright_compiler import limits
 from netwright_compiler.diagnostics import Problems
-from netwright_compiler.gsc import State
+from netwright_compiler.gsc import ABSENT, State
 from netwright_compiler.language.decoding import Section
 from netwright_compiler.language.intent import Intent, overlaid
 from netwright_compiler.language.sections import Linking, LinkOverride
 from netwright_compiler.language.values import Interface
 from netwright_compiler.topology.hosts import racks_of
-from netwright_compiler.topology.parts import ABSENT, Device, End, Pins, Topology
+from netwright_compiler.topology.parts import Device, End, Pins, Topology
 from netwright_compiler.topology.patterns import Pattern, patterns
 from netwright_compiler.topology.selectors import Selectors
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from netwright_compiler.bundle import Bundle
 from netwright_compiler.errors import BadInput
-from netwright_compiler.listing import some
+from netwright_compiler.listing import natural, some
 from netwright_controller.changes.building import Progress
 from netwright_controller.changes.errors import MergeConflict
 from netwright_controller.changes.ledger import Changes
@@ -12,7 +12,7 @@ from netwright_controller.changes.merging import merge_bundles
 from netwright_controller.changes.messages import checked_message
 from netwright_controller.changes.recording import Outcome, Purpose
 from netwright_controller.changes.submission import record
-from netwright_controller.store import Actor, Store, trees
+from netwright_controller.store import Actor, Store
 
 
 def revert(
@@ -69,6 +69,6 @@ def _restore(store: Store, bundle: Bundle, head: int, purpose: Purpose, progress
         }
         for number in (head, outcome.change)
     )
-    if not (gone := sorted(before - after, key=trees.natural)):
+    if not (gone := sorted(before - after, key=natural)):
         return outcome
     return replace(outcome, notes=(f"no longer served: {some(gone)}",))

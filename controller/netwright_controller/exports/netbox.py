@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from netwright_compiler.cabling import csv_text
 from netwright_compiler.gsc import Gsc, State
 from netwright_compiler.model import Link, Model
+from netwright_compiler.spreadsheets import csv_text
 from netwright_vendors import registry
 
 _MANUFACTURER = "Unspecified"  # NetBox requires one, and the catalog does not name it

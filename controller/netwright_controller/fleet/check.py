@@ -9,6 +9,7 @@ from netwright_compiler import gsc
 from netwright_compiler.diagnostics import suggest
 from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_compiler.gsc import Frozen
+from netwright_compiler.listing import natural
 from netwright_compiler.pipeline import compile_network
 from netwright_controller.changes import input_parts, lineage, model_parts, overlay
 from netwright_controller.changes.events import Drain
@@ -83,7 +84,7 @@ def check_fleet(
     for result in run_all(executor, compare, _jobs(store, fleet)):
         results.append(result)
         progress("compiling networks", len(results), len(fleet))
-    results.sort(key=lambda result: trees.natural(result.network))
+    results.sort(key=lambda result: natural(result.network))
     unexpected = tuple(
         result.network
         for result in results
@@ -126,7 +127,7 @@ def compare(job: _Job) -> Comparison:
         "native": any(was.config != now.config for was, now in pairs.values()),
     }
     levels = tuple(level for level, differs in moved.items() if differs)
-    switches = sorted((name for name, (was, now) in pairs.items() if was != now), key=trees.natural)
+    switches = sorted((name for name, (was, now) in pairs.items() if was != now), key=natural)
     return Comparison(job.network, job.change, "changed" if levels else "identical", levels, tuple(switches))
 
 

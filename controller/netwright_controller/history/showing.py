@@ -6,6 +6,7 @@ from datetime import datetime
 from netwright_compiler.diagnostics import suggest
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen, Gsc
+from netwright_compiler.listing import natural
 from netwright_compiler.model import Switch
 from netwright_controller.changes import checks, model_parts
 from netwright_controller.changes.checks import Checked, Waiver
@@ -14,7 +15,7 @@ from netwright_controller.changes.ledger import Change, Changes
 from netwright_controller.changes.snapshot import Snapshot
 from netwright_controller.rollout.deployments import deployments
 from netwright_controller.rollout.events import Adopted, Ending
-from netwright_controller.store import Filter, Store, trees
+from netwright_controller.store import Filter, Store
 
 
 class Details(Frozen, omit_defaults=False):
@@ -86,7 +87,7 @@ def find_switch(snapshot: Snapshot, text: str) -> str:
     if name not in places:
         name = next((switch.name for switch in snapshot.model.switches if switch.path == name), name)
     if name not in places:
-        help = suggest(name, sorted(places, key=trees.natural))
+        help = suggest(name, sorted(places, key=natural))
         raise BadInput("unknown-switch", f"change {snapshot.number} has no switch {text!r}", help=help)
     return places[name]
 

@@ -12,11 +12,11 @@ from netwright_compiler.diagnostics import Problems, suggest
 from netwright_compiler.errors import BadInput
 from netwright_compiler.reader import Node
 from netwright_controller.inventory.references import Reference, locate
+from netwright_controller.targets.target import BUILT_IN
 from netwright_vendors.device import Endpoint
 
 FOLDER = "inventories"
 _SUFFIXES = (".yaml", ".yml")
-_BUILT_IN_TARGETS = ("sim", "lab")
 _SECTIONS = ("schema", "defaults", "jumps", "switches", "secrets")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,252}")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -109,7 +109,7 @@ def inventory_names(root: Path) -> list[str]:
 
 
 def inventory_path(root: Path, name: str) -> Path:
-    if name in _BUILT_IN_TARGETS:
+    if name in BUILT_IN:
         raise BadInput("unknown-target", f"`{name}` is a built-in target, and this needs an inventory")
     names = inventory_names(root)
     if name not in names:

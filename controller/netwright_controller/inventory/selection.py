@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from netwright_compiler.diagnostics import suggest
 from netwright_compiler.errors import BadInput
+from netwright_compiler.gsc import ABSENT
 from netwright_compiler.model import Model
 from netwright_controller.changes.snapshot import Snapshot
 from netwright_controller.workspace import Workspace
@@ -20,7 +21,7 @@ def head_of(workspace: Workspace) -> Snapshot:
 
 def select(model: Model, patterns: Sequence[str]) -> list[str]:
     """Each pattern is a hostname, a switch's path or a block's, with `*` and `?`. None means every switch."""
-    running = [switch for switch in model.switches if switch.state not in ("planned", "decommissioned")]
+    running = [switch for switch in model.switches if switch.state not in ABSENT]
     chosen: set[str] = set()
     for pattern in patterns:
         text = pattern.rstrip("/")

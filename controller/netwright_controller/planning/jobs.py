@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from netwright_compiler.drain import drained_ports
-from netwright_compiler.gsc import Gsc, Port
+from netwright_compiler.gsc import ABSENT, BETWEEN_SWITCHES, Gsc, Port
 from netwright_controller.planning.variants import graft
 from netwright_vendors.platform import Impact
 
@@ -42,7 +42,7 @@ class Work:
 
 
 def in_service(gsc: Gsc | None) -> bool:
-    return gsc is not None and gsc.state not in ("planned", "decommissioned")
+    return gsc is not None and gsc.state not in ABSENT
 
 
 def has_hosts(gsc: Gsc) -> bool:
@@ -158,7 +158,7 @@ def _link_settings(gsc: Gsc) -> dict[str, tuple[object, ...]]:
             (p.addresses, p.unnumbered, p.lossless, sessions[p.name]),
         )
         for p in gsc.ports
-        if p.kind in ("network", "cell")
+        if p.kind in BETWEEN_SWITCHES
     }
 
 
@@ -193,7 +193,7 @@ class _Cabling:
     def _enabled(self, name: str) -> dict[str, Port]:
         if name not in self._ports:
             ports = self._gscs[name].ports if name in self._gscs else ()
-            self._ports[name] = {p.name: p for p in ports if p.enabled and p.kind in ("network", "cell")}
+            self._ports[name] = {p.name: p for p in ports if p.enabled and p.kind in BETWEEN_SWITCHES}
         return self._ports[name]
 
     def far_end(self, name: str, port: str) -> End | None:

@@ -6,8 +6,8 @@ from typing import Literal
 from netwright_compiler.gsc import Frozen, Gsc
 from netwright_controller.planning.jobs import in_service
 from netwright_controller.rollout.switches import Switches
-from netwright_twin.sim.ports import port_names
 from netwright_vendors.device import LldpNeighbor
+from netwright_vendors.port_names import port_names
 
 End = tuple[str, str]  # a switch, and its own name for a port
 

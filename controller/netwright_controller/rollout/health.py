@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from netwright_compiler.gsc import Frozen, Gsc
+from netwright_compiler.gsc import BETWEEN_SWITCHES, Frozen, Gsc
 from netwright_controller.rollout.rules import Rules
 from netwright_twin.engine import Failures, Network
 from netwright_vendors.device import PortState
 
 Probe = tuple[str, str]  # destination, source
 Table = Mapping[str, frozenset[str]]
-_BETWEEN_SWITCHES = ("network", "cell")
 
 
 @dataclass
@@ -47,7 +46,7 @@ def all_up(gsc: Gsc, seen: Observation) -> bool:
     ports, up = seen.ports, seen.established
     if up is not None and gsc.bgp and not all((n.address or n.port) in up for n in gsc.bgp.neighbors):
         return False
-    cabled = (port.name for port in gsc.ports if port.enabled and port.kind in _BETWEEN_SWITCHES)
+    cabled = (port.name for port in gsc.ports if port.enabled and port.kind in BETWEEN_SWITCHES)
     return ports is None or all(name in ports and ports[name].up for name in cabled)
 
 
@@ -78,7 +77,7 @@ def before(network: Network, switch: str, seen: Observation, noisy: Collection[s
     actual = seen.routes or {}
     predicted = {} if seen.routes is None else network.table(switch)
     odd = frozenset(_differences(predicted, actual))
-    outward = {port.name for port in gsc.ports if port.kind not in _BETWEEN_SWITCHES}
+    outward = {port.name for port in gsc.ports if port.kind not in BETWEEN_SWITCHES}
     neighbors = gsc.bgp.neighbors if gsc.bgp else ()
     external = frozenset(n.address or n.port for n in neighbors if n.port in outward)
     return Before(
@@ -177,7 +176,7 @@ def _dark_links(network: Network, switch: str, seen: Observation) -> Iterator[st
         return
     for port in network.gscs[switch].ports:
         state = seen.ports.get(port.name)
-        if not (state and state.up) and port.kind in _BETWEEN_SWITCHES and network.link_up(switch, port.name):
+        if not (state and state.up) and port.kind in BETWEEN_SWITCHES and network.link_up(switch, port.name):
             yield port.name
 
 

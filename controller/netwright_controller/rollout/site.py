@@ -16,8 +16,8 @@ from netwright_controller.rollout.keys import Key, load_key
 from netwright_controller.rollout.progress import TargetState
 from netwright_controller.rollout.rules import Rules, rules_for
 from netwright_controller.store import Actor, Record, Store
-from netwright_controller.targets.opening import BUILT_IN, check_name, open_target
-from netwright_controller.targets.target import Clock, Target, WallClock
+from netwright_controller.targets.opening import check_name, open_target
+from netwright_controller.targets.target import BUILT_IN, Clock, Target, WallClock
 from netwright_controller.workspace import Workspace
 
 Report = Callable[[str, int, int], None]

@@ -1,6 +1,5 @@
 """Digest trees: a map from paths to digests, stored so that two versions share what did not change."""
 
-import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -8,6 +7,7 @@ from collections.abc import Iterator, Mapping
 import msgspec
 
 from netwright_compiler.gsc import Frozen
+from netwright_compiler.listing import natural
 from netwright_controller.store.base import Artifacts, digest_of
 
 # Part of the stored format: other values give other roots for the same entries.
@@ -136,11 +136,3 @@ def _descend(store: Artifacts, frontier: _Frontier, entries: dict[str, str]) -> 
         below.update((f"{prefix}{name}/", branch) for name, branch in node.branches.items())
         below.update((prefix, shard) for shard in node.shards)
     return below
-
-
-_DIGITS = re.compile(r"([0-9]+)")
-
-
-def natural(text: str) -> tuple[list[str | int], str]:
-    """A sort key that puts rack2 before rack10."""
-    return [int(part) if index % 2 else part for index, part in enumerate(_DIGITS.split(text))], text

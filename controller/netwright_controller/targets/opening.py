@@ -1,10 +1,8 @@
 """From a target's name to the target. Each kind is imported only when it is named."""
 
 from netwright_compiler.errors import BadInput
-from netwright_controller.targets.target import Target
+from netwright_controller.targets.target import BUILT_IN, Target
 from netwright_controller.workspace import Workspace
-
-BUILT_IN = ("sim", "lab")
 
 
 def check_name(workspace: Workspace, name: str) -> str:

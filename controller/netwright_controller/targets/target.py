@@ -9,6 +9,8 @@ from netwright_twin.engine import Network
 from netwright_vendors.device import Device
 from netwright_vendors.platform import Config
 
+BUILT_IN = ("sim", "lab")  # every other target is an inventory
+
 
 class Clock(Protocol):
     def now(self) -> float:

@@ -5,9 +5,9 @@ from itertools import islice, repeat
 
 from msgspec.structs import replace
 
+from netwright_compiler.collector import collector_paused
 from netwright_compiler.listing import counted
 from netwright_compiler.model import Requirement
-from netwright_compiler.pipeline import collector_paused
 from netwright_twin import failures
 from netwright_twin.checks.base import EXAMPLES, Check
 from netwright_twin.checks.routes import valleys

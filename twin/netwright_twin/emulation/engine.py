@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from netwright_compiler.gsc import Family, Gsc
+from netwright_compiler.gsc import ABSENT, Family, Gsc
 from netwright_compiler.listing import some
 from netwright_lab import prerequisites, probes, standin
 from netwright_lab.errors import LabError
@@ -94,7 +94,7 @@ def open_observer(
     chosen = replace(options or prerequisites.configured(), managed=False, tied=True)
 
     def can_run(gsc: Gsc) -> bool:
-        return gsc.state not in ("planned", "decommissioned") and standin.can_stand_in(gsc)
+        return gsc.state not in ABSENT and standin.can_stand_in(gsc)
 
     cut = slices.cut(subject.gscs, subject.before[1] if subject.before else None, limit, can_run)
     if not cut.real or (cut.changed and len(cut.left_out) == len(cut.changed)):

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 
+from netwright_compiler.collector import collector_paused
 from netwright_compiler.errors import BadInput
-from netwright_compiler.gsc import Frozen, Gsc, Neighbor, family_of
-from netwright_compiler.pipeline import collector_paused
+from netwright_compiler.gsc import ABSENT, Frozen, Gsc, Neighbor, family_of
 from netwright_twin.engine import observed, paths, tracing
 from netwright_twin.engine.forwarding import Forwarding
 from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, parse, union, within
@@ -18,7 +18,6 @@ from netwright_twin.engine.tracing import Branch, Trace
 from netwright_twin.engine.wiring import PROTOCOLS, Failures, Feed, Feeds, Node, Protocol, Session, Wiring
 
 _NO_FAILURES = Failures()
-_NOT_RUNNING = ("planned", "decommissioned")
 
 
 class Announcement(Frozen):
@@ -78,7 +77,7 @@ class Network:
         replaced = [*updates, *sorted(failures.switches ^ old_failures.switches)]
         for name in replaced:
             gsc = self.gscs.get(name)
-            if gsc and gsc.state not in _NOT_RUNNING and name not in failures.switches:
+            if gsc and gsc.state not in ABSENT and name not in failures.switches:
                 nodes[name] = Node(gsc)
             else:
                 nodes.pop(name, None)

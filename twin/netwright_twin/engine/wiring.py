@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from netwright_compiler.gsc import Bgp, Frozen, Gsc, Neighbor, PeerGroup, Port, family_of
+from netwright_compiler.gsc import BETWEEN_SWITCHES, Bgp, Frozen, Gsc, Neighbor, PeerGroup, Port, family_of
 from netwright_twin.engine.prefixes import number, parse
 
 Protocol = Literal["dsf", "openr", "bgp"]
@@ -78,7 +78,7 @@ class Node:
 
     @cached_property
     def peers(self) -> set[str]:
-        return {port.peer for port in self.gsc.ports if port.kind in ("network", "cell")}
+        return {port.peer for port in self.gsc.ports if port.kind in BETWEEN_SWITCHES}
 
     def next_hop(self, port: str, family: int) -> tuple[bool, int, str]:
         """Sorts as the neighbor's address on a port does. A link-local one comes after any other."""
@@ -217,7 +217,7 @@ class Wiring:
         found: dict[Protocol, Feeds] = {protocol: {} for protocol in PROTOCOLS}
         bgp, troubled = found["bgp"], []
         for port in ports:
-            if port.kind not in ("network", "cell"):
+            if port.kind not in BETWEEN_SWITCHES:
                 continue
             end = self.link(node, port)
             if isinstance(end, str):

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc
 from netwright_twin.sim.fleet import Fleet, secret
-from netwright_twin.sim.ports import port_names
 from netwright_twin.sim.state import Chassis, Timer, digest_of
 from netwright_vendors import registry, secrets
 from netwright_vendors.device import (
@@ -19,6 +18,7 @@ from netwright_vendors.device import (
     SessionState,
 )
 from netwright_vendors.platform import Config
+from netwright_vendors.port_names import port_names
 
 _UP, _DOWN = PortState(True), PortState(False)
 

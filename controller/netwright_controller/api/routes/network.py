@@ -9,7 +9,7 @@ from netwright_controller.api.requests import Served
 from netwright_controller.api.tokens import Token
 from netwright_controller.inventory.loading import inventory_names
 from netwright_controller.rollout.deployments import deployment
-from netwright_controller.targets.opening import BUILT_IN
+from netwright_controller.targets.target import BUILT_IN
 
 router = APIRouter(tags=["network"])
 
