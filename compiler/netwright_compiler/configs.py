@@ -38,7 +38,7 @@ class Configs:
         self._topology = topology
         self._document = document = intent.document
         self._speakers = speakers
-        self._platform = platform
+        self.platform = platform
         self._fabrics = interior.fabric_members(topology)
         self._hardware = {name: hardware_of(name, model) for name, model in document.hardware.items()}
         self._management: dict[sections.Management, gsc.Management] = {}
@@ -72,7 +72,7 @@ class Configs:
         config = gsc.Gsc(
             name=device.name,
             role=device.role_name,
-            platform=self._platform or settings.platform,
+            platform=self.platform or settings.platform,
             hardware=self._hardware[settings.hardware],
             serial=settings.serial,
             loopbacks=device.loopbacks,

@@ -37,7 +37,8 @@ class Diagnostic(Frozen):
         if self.help:
             lines.append(f"  help: {self.help}")
         if self.repeats:
-            lines.append(f"  note: the same line causes {self.repeats} more like this")
+            lead = "the same line causes " if self.location else ""
+            lines.append(f"  note: {lead}{self.repeats} more like this")
         # The text quotes the user's file, which must not be able to steer a terminal.
         return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 

@@ -15,3 +15,4 @@ CAGES = 8192
 EXPRESSION_TERMS = 64
 PARAMETER_DEPTH = 32  # parameters that are defined by one another
 POLICY_TERMS = 1000
+INCLUDE_DEPTH = 64  # policies that include one another

@@ -20,8 +20,9 @@ from netwright_compiler.gsc import Gsc
 from netwright_compiler.invariants import check_invariants
 from netwright_compiler.language import intent as language
 from netwright_compiler.ledger import Ledger, renames_of
+from netwright_compiler.locating import locate
 from netwright_compiler.model import Model
-from netwright_compiler.modelling import build_model, locate
+from netwright_compiler.modelling import build_model
 from netwright_compiler.physical.cables import choose_cables
 from netwright_compiler.physical.capacity import oversubscription
 from netwright_compiler.physical.ports import assign_ports
@@ -108,7 +109,8 @@ def compile_network(
     with gate("gsc"):
         configs = Configs(topology, intent, selectors, Speakers(document, plan, policies), platform)
         gscs = configs.build()
-        sources = locate(topology, intent, policies, configs, {r.key: at for r, at in requirements.items()})
+        required = {requirement.key: at for requirement, at in requirements.items()}
+        sources = locate(topology, intent, policies, configs, gscs, required)
     with gate("invariants"):
         check_invariants(gscs, sources, problems)
     return Compiled(model, gscs, allocations, sources, seconds)

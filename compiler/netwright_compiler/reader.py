@@ -38,6 +38,7 @@ class Node:
     quoted: bool = False
     size: int = 1  # values, with aliases expanded
     depth: int = 1
+    origin: Location | None = None  # for a lone `$name`, where the parameter gets its value
 
     @property
     def empty(self) -> bool:

@@ -48,13 +48,21 @@ class Sources(Frozen):
     def requirement(self, key: str) -> Location | None:
         return self.entries.get(key)
 
+    def definition(self, kind: str, name: str) -> Location | None:
+        """The key that gives a policy, list or peer group its name. `kind` is its class in the GSC."""
+        return self.entries.get(f"name:{kind}:{name}")
+
+    def setting(self, switch: str, feature: str) -> Location | None:
+        """The value that turns a feature on for a switch, or sets its `platform` or largest `mtu`."""
+        scopes = (f"switch:{switch}", f"role:{self._role(switch)}", "network")
+        return next((at for scope in scopes if (at := self.entries.get(f"{scope}:{feature}"))), None)
+
     def feature(self, switch: str, feature: str) -> Location | None:
-        """The line that turns a feature on for a switch; failing that, its role."""
-        role = self.members.get(switch, ("", ""))[1]
-        for scope in (f"switch:{switch}", f"role:{role}", "network"):
-            if found := self.entries.get(f"{scope}:{feature}"):
-                return found
-        return self.role(role)
+        """Its `setting`; failing that, the switch's role."""
+        return self.setting(switch, feature) or self.role(self._role(switch))
+
+    def _role(self, switch: str) -> str:
+        return self.members.get(switch, ("", ""))[1]
 
     def _group(self, switch: str) -> str:
         return self.members.get(switch, ("", ""))[0]

@@ -53,6 +53,8 @@ CASES = [
     (BASE + "imports: [nowhere.yaml]", "schema", "missing-file", "nowhere.yaml"),
     (BASE + "links: [", "schema", "syntax", "not valid YAML"),
     (edited("schema: 1", "schema: 2"), "schema", "schema-version", "upgrade"),
+    (edited("schema: 1", "schema: 2.0"), "schema", "schema-version", "has schema 2,"),
+    (edited("schema: 1", "schema: $leaves"), "schema", "schema-version", "has schema 4,"),
     (edited("network: leaf-spine", "network: null"), "schema", "missing-key", "`network`"),
     (edited("leaves: 4", "leaves: 1,024"), "schema", "bad-value", "whole number"),
     (edited("leaves: 4", "leaves: $(7 / 2)"), "schema", "bad-value", "not `3.5`"),
@@ -189,6 +191,38 @@ def test_a_diagnostic_shows_the_line_the_cause_and_the_fix():
         "  help: 34 to `leaf`: lower a count, use a breakout, or choose larger hardware\n"
         "  note: the same line causes 1 more like this"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (re.sub(r"  links: \[10.*\n", "", BASE), "addresses:"),
+        (re.sub(r"  loopbacks: .*\n", "", BASE), "addresses:"),
+        (BASE + "hardware:\n  mine:\n    lanes: 4\n    cages: 8\n", "  mine:"),
+    ],
+    ids=["links", "loopbacks", "speeds"],
+)
+def test_what_a_section_lacks_is_shown_at_its_heading(text, line):
+    assert {each.excerpt for each in refusal(build, text).diagnostics} == {line}
+
+
+@pytest.mark.parametrize("order", [sorted, reversed])
+def test_a_long_chain_of_includes_is_no_cycle(order):
+    def chain(length):
+        links = [f"  p{n:02}: [{{include: p{n + 1:02}}}]\n" for n in range(length)]
+        return BASE + "policies:\n" + "".join(order([*links, f"  p{length}: [{{action: deny}}]\n"]))
+
+    assert build(chain(64)).gscs
+    error = refusal(build, chain(65))
+    assert error.code == "limit"
+    assert "the includes of `p00` are nested over 64 deep" in error.message
+
+
+def test_the_schema_version_has_one_source(monkeypatch):
+    monkeypatch.setattr("netwright_compiler.language.intent.SCHEMA_VERSION", 2)
+    error = refusal(build, BASE)
+    assert "has schema 1, and this release reads schema 2" in error.message
+    assert "write `schema: 2`" in error.help
 
 
 def test_independent_errors_come_together():

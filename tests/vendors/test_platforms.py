@@ -79,28 +79,85 @@ RESERVED_LIST = (
     "prefix_lists:\n  default: [192.0.2.0/24]\n"
     "policies:\n  mine:\n    - {name: drop, action: deny, prefixes: default}\n    - {include: from-upper}\n"
 ) + PEERING.replace("NAME", "mine")
-LARGE_LINK = "links:\n  - {between: [leaf1, spine1], mtu: 9216}\n"
+LONG = "n" * 55
+EXTERNAL = f"external:\n  {LONG}: {{switch: spine1, asn: 64500, accept: [192.0.2.0/24]}}\n"
+LONG_WHEN_WARM = (
+    f"policies:\n  {LONG}xyz: [{{include: to-upper}}]\noverrides: {{leaf1: {{state: warm}}}}\n"
+    f"peerings: [{{between: [leaf, spine], export: {{leaf: {LONG}xyz}}}}]\n"
+)
+SNIPPETS = (
+    "snippets:\n  - {name: a, platform: sonic, text: '{}'}\n  - {name: b, platform: sonic, text: '['}\n"
+)
+LOSSLESS = "roce_profiles: {a: {mtu: 9300}}\noverrides: {'*': {roce: a}}\n"
+EOS, JUNOS = {"platform": "eos"}, {"platform": "junos"}
+
+
+def refusal(settings, extra, **options):
+    bundle = designs.bundle("leaf-spine", settings, extra=f"\n{extra}")
+    compiled = compile_network(bundle, **options)
+    with pytest.raises(BadInput) as caught:
+        render_all(compiled.gscs, compiled.sources, bundle.files)
+    return caught.value
+
+
+def marked(diagnostic):
+    """The line, with brackets around what the carets are under."""
+    line, start = diagnostic.excerpt, diagnostic.location.column - 1
+    end = start + diagnostic.location.width
+    return f"{line[:start]}<{line[start:end]}>{line[end:]}"
 
 
 @pytest.mark.parametrize(
-    ("settings", "extra", "code", "line"),
+    ("settings", "extra", "code", "shown"),
     [
-        ({}, "overrides:\n  leaf2: {platform: junso}\n", "unknown-platform", "leaf2: {platform: junso}"),
-        ({"platform": "junso"}, "", "unknown-platform", "leaf: {tier: 0"),
-        ({"platform": "eos"}, LARGE_LINK, "unsupported-value", "mtu: 9216"),
-        ({"platform": "junos"}, LARGE_LINK, "unsupported-value", "mtu: 9216"),
-        ({"platform": "eos", "mtu": 9216}, "", "unsupported-value", "leaf: {tier: 0"),
-        ({"platform": "junos"}, RESERVED_POLICY, "platform-name", "default:"),
-        ({"platform": "junos"}, RESERVED_LIST, "platform-name", "prefixes: default"),
+        ({}, "overrides: {leaf2: {platform: junso}}", "unknown-platform", "platform: <junso>"),
+        ({"platform": "junso"}, "", "unknown-platform", "  platform: <frr>"),
+        (EOS | {"mtu": 9216}, "", "unsupported-value", "  mtu: <9100>"),
+        (EOS, "overrides: {'*': {mtu: 9216}}", "unsupported-value", "mtu: <9216>"),
+        (EOS, "links: [{between: [leaf1, spine1], mtu: 9216}]", "unsupported-value", "mtu: <9216>"),
+        (JUNOS, "links: [{between: [leaf, spine], mtu: 9216}]", "unsupported-value", "mtu: <9216>"),
+        (EOS, LOSSLESS, "unsupported-value", "mtu: <9300>"),
+        (JUNOS, RESERVED_POLICY, "platform-name", "  <default>:"),
+        (JUNOS, RESERVED_LIST, "platform-name", "<default>: [192.0.2.0/24]"),
+        ({"platform": "nxos"}, EXTERNAL, "platform-name", f"<{LONG}>: {{switch"),
+        ({"platform": "nxos"}, LONG_WHEN_WARM, "platform-name", f"<{LONG}xyz>: [{{include"),
+        ({"platform": "sonic"}, SNIPPETS, "unsupported-value", "<{name: b,"),
+        (JUNOS, "routing: {hold: 10, keepalive: 2}", "unsupported-value", "keepalive: <2>"),
+        (JUNOS, "peerings: [{between: [leaf, spine], hold: 30}]", "unsupported-value", "hold: <30>"),
+        (JUNOS | {"spines": 4}, "routing: {max_paths: 3}", "unsupported-value", "max_paths: <3>"),
+        (
+            {"platform": "fboss"},
+            "external: {isp: {switch: spine2, asn: 64500, bfd: true}}",
+            "unsupported-feature",
+            "bfd: <true>",
+        ),
     ],
 )
-def test_a_refusal_points_at_the_nearest_recorded_line(settings, extra, code, line):
-    bundle = designs.bundle("leaf-spine", settings, extra=f"\n{extra}")
-    compiled = compile_network(bundle)
-    with pytest.raises(IntentError) as caught:
-        render_all(compiled.gscs, compiled.sources, bundle.files)
-    assert caught.value.code == code
-    assert line in caught.value.diagnostics[0].excerpt
+def test_a_refusal_points_at_the_value_or_name_at_fault(settings, extra, code, shown):
+    for diagnostic in refusal(settings, extra).diagnostics:
+        assert diagnostic.code == code
+        assert shown in marked(diagnostic)
+
+
+def test_refusals_are_grouped_by_the_line_that_causes_them():
+    error = refusal({}, "overrides:\n  leaf1: {platform: junso}\n  leaf2 | spine: {platform: junso}\n")
+    assert [(each.excerpt.split()[0], each.repeats) for each in error.diagnostics] == [
+        ("leaf1:", 0),
+        ("leaf2", 2),
+    ]
+
+
+def test_an_unknown_platform_from_the_caller_is_not_laid_to_the_intent():
+    error = refusal({}, "overrides: {leaf2: {platform: eos}}", platform="junso")
+    assert error.render().splitlines()[0] == "error[unknown-platform]: there is no platform 'junso'"
+    assert "intent.yaml" not in error.render()
+
+
+@pytest.mark.parametrize("platform", ["frr", "sonic", "fboss"])
+def test_local_users_are_refused_where_they_would_not_be_rendered(platform):
+    [diagnostic] = refusal({}, "management: {users: {ops: {}}}", platform=platform).diagnostics
+    assert f"{platform} cannot render users (local users)" in diagnostic.message
+    assert "users: <{ops: {}}>" in marked(diagnostic)
 
 
 def test_all_refusals_come_out_together():

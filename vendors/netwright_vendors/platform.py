@@ -47,12 +47,14 @@ class Capabilities(Frozen):
 class Unrenderable(BadInput):
     """Raised by `Platform.render` for a value outside what the platform takes of a feature that it has.
 
-    `feature` leads to the line of the intent: a name from `features.FEATURES`, or `mtu`.
+    `feature` leads to the line of the intent: a name from `features.FEATURES`, or `mtu`, `max-paths`,
+    `timers` or `gateways`. With `snippets` and `timers`, `item` names the snippet or the peer group.
     """
 
-    def __init__(self, message: str, *, feature: str = "", help: str = "") -> None:
+    def __init__(self, message: str, *, feature: str = "", item: str = "", help: str = "") -> None:
         super().__init__("unsupported-value", message, help=help)
         self.feature = feature
+        self.item = item
 
 
 class Platform(Protocol):

@@ -10,7 +10,7 @@ from netwright_compiler.errors import BadInput, NetwrightError
 from netwright_compiler.gsc import AsPathList, CommunityList, Gsc, PeerGroup, Policy, PrefixList
 from netwright_compiler.listing import some
 from netwright_compiler.sources import Location, Sources
-from netwright_vendors import features, locating, registry
+from netwright_vendors import features, registry
 from netwright_vendors.platform import BatchChecker, Config, Platform, Unrenderable
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
@@ -18,14 +18,12 @@ _SHOWN = 10
 
 
 class _Refusal(NamedTuple):
-    """Equal for every switch that has the same problem, so that it is reported once."""
+    """Equal for every switch that has the same problem from the same line, so that it is reported once."""
 
     code: str
     cause: str
     help: str
-    role: str
-    feature: str = ""
-    name: str = ""  # of the policy, list or peer group at fault
+    at: Location | None
 
 
 def render_all(
@@ -38,24 +36,27 @@ def render_all(
     configs: dict[str, Config] = {}
     refused: dict[_Refusal, list[str]] = defaultdict(list)
     by_platform: dict[str, dict[str, Config]] = defaultdict(dict)
+    sources = sources or Sources()
     unknown = _unknown_platforms(gscs)
     for name, gsc in gscs.items():
         if missing := unknown.get(gsc.platform):
-            refused[_Refusal(missing.code, missing.message, missing.help, gsc.role)].append(name)
+            if (at := sources.setting(name, "platform")) is None:  # the caller chose it, not the intent
+                raise missing
+            refused[_Refusal(missing.code, missing.message, missing.help, at)].append(name)
             continue
         platform = registry.platform(gsc.platform)
-        refusals = list(_refusals(gsc, platform))
+        refusals = [*_feature_refusals(gsc, platform, sources), *_name_refusals(gsc, platform, sources)]
         if not refusals:
             try:
                 configs[name] = by_platform[gsc.platform][name] = platform.render(gsc)
             except Unrenderable as error:
-                refusals.append(_Refusal(error.code, error.message, error.help, gsc.role, error.feature))
+                own = sources.setting(name, f"{error.feature} {error.item}")
+                at = own or sources.feature(name, error.feature)
+                refusals.append(_Refusal(error.code, error.message, error.help, at))
         for refusal in refusals:
             refused[refusal].append(name)
     if refused:
-        raise IntentError(
-            [_diagnostic(*each, gscs, sources, files or {}) for each in refused.items()], "platform"
-        )
+        raise IntentError([_diagnostic(*each, files or {}) for each in refused.items()], "platform")
     _native_gate(by_platform)
     return configs
 
@@ -72,39 +73,25 @@ def _unknown_platforms(gscs: Mapping[str, Gsc]) -> dict[str, BadInput]:
     return unknown
 
 
-def _location(refusal: _Refusal, switch: str, gscs: Mapping[str, Gsc], sources: Sources) -> Location | None:
-    gsc = gscs[switch]
-    if refusal.code == "unknown-platform":
-        return locating.setting(gsc, sources)
-    if refusal.feature == "mtu":
-        return locating.mtu(gsc, gscs, sources)
-    at = locating.name(refusal.name, gsc, sources) if refusal.name else None
-    return at or sources.feature(switch, refusal.feature)
-
-
-def _diagnostic(
-    refusal: _Refusal,
-    switches: list[str],
-    gscs: Mapping[str, Gsc],
-    sources: Sources | None,
-    files: Mapping[str, str],
-) -> Diagnostic:
-    at = _location(refusal, switches[0], gscs, sources) if sources else None
+def _diagnostic(refusal: _Refusal, switches: list[str], files: Mapping[str, str]) -> Diagnostic:
+    code, cause, help, at = refusal
     excerpt = "".join(files.get(at.file, "").split("\n")[at.line - 1 : at.line]) if at else ""
-    return Diagnostic(
-        refusal.code, f"{switches[0]}: {refusal.cause}", at, refusal.help, excerpt, len(switches) - 1
-    )
+    return Diagnostic(code, f"{switches[0]}: {cause}", at, help, excerpt, len(switches) - 1)
 
 
-def _refusals(gsc: Gsc, platform: Platform) -> Iterator[_Refusal]:
-    limits = platform.capabilities
-    for feature in features.lacking(gsc, limits.features):
+def _feature_refusals(gsc: Gsc, platform: Platform, sources: Sources) -> Iterator[_Refusal]:
+    for feature in features.lacking(gsc, platform.capabilities.features):
         cause = f"{platform.name} cannot render {feature} ({features.FEATURES[feature].summary})"
         help = "remove the feature, or choose a platform that `netwright platforms` lists for it"
-        yield _Refusal("unsupported-feature", cause, help, gsc.role, feature)
+        yield _Refusal("unsupported-feature", cause, help, sources.feature(gsc.name, feature))
+
+
+def _name_refusals(gsc: Gsc, platform: Platform, sources: Sources) -> Iterator[_Refusal]:
+    limits = platform.capabilities
     if len(gsc.name) > limits.max_hostname:
         cause = f"a hostname on {platform.name} holds at most {limits.max_hostname} characters"
-        yield _Refusal("platform-name", cause, "shorten the block and role names, or pin a name", gsc.role)
+        help = "shorten the block and role names, or pin a name"
+        yield _Refusal("platform-name", cause, help, sources.switch(gsc.name))
     groups = gsc.bgp.groups if gsc.bgp else ()
     named: list[PeerGroup | Policy | PrefixList | CommunityList | AsPathList]
     named = [*groups, *gsc.policies, *gsc.prefix_lists, *gsc.community_lists, *gsc.as_path_lists]
@@ -117,8 +104,16 @@ def _refusals(gsc: Gsc, platform: Platform) -> Iterator[_Refusal]:
             fault = "must start with a letter and hold only letters, digits and _.-"
         else:
             continue
-        cause = f"the name {item.name!r} {fault}"
-        yield _Refusal("platform-name", cause, "choose another name", gsc.role, name=item.name)
+        at = _definition(type(item).__name__, item.name, sources) or sources.role(gsc.role)
+        yield _Refusal("platform-name", f"the name {item.name!r} {fault}", "choose another name", at)
+
+
+def _definition(kind: str, name: str, sources: Sources) -> Location | None:
+    # A drain adds an ending to a policy's name.
+    names = (name, name.rpartition("-")[0])
+    return next(
+        filter(None, (sources.definition(kind, each) or sources.policy(each) for each in names)), None
+    )
 
 
 def _native_gate(by_platform: Mapping[str, Mapping[str, Config]]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from netwright_compiler.gsc import Frozen
+from netwright_vendors.asns import plain_asns
 from netwright_vendors.platform import Config
 
 
@@ -46,9 +47,8 @@ def gather(asn: str, addresses: Iterable[tuple[str, str]], discards: Iterable[st
             if not (address.is_link_local or address.is_loopback):
                 kind = next((kinds[each] for each in kinds if re.fullmatch(each, interface)), None)
                 (ports.setdefault(interface, []) if kind is None else kind).append(str(address))
-    high, _, low = asn.rpartition(".")
     return Survey(
-        (int(high or 0) << 16) + int(low or 0),
+        int(plain_asns(asn) or 0),
         tuple(kinds[naming.loopback]),
         tuple(kinds[naming.management]),
         tuple(kinds[naming.vlan]),

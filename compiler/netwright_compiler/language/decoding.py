@@ -40,6 +40,11 @@ class Section:
             return node.items()[item].at
         return next((at for name, at in node.keys.items() if name.lower() == item), node.at)
 
+    def traced(self, key: str) -> Location:
+        """As `where`, but a lone `$name` leads on to the parameter's value."""
+        node = self.node.get(key.rstrip("_"))
+        return (node and node.origin) or self.where(key)
+
 
 S = TypeVar("S", bound=Section)
 
@@ -168,7 +173,7 @@ class Decoder:
         for name, child in node.value.items():
             written = Node(name, node.keys[name], quoted=True)
             read = self._read(written, hints[0], f"a key of {what}")
-            value = self._read(child, hints[1], f"`{name[:80]}`")
+            value = self._read(_headed(child, written.at), hints[1], f"`{name[:80]}`")
             if read in lines:
                 message = f"the key `{read}` is on line {lines[read]} and again on line {written.at.line}"
                 self._refuse("duplicate-key", message, written, "merge the two into one")
@@ -201,7 +206,9 @@ class Decoder:
                 misspelt |= not name.startswith("x-")
                 self._unknown(name, keys, node.keys[name])
             elif keys[name].default is MISSING or not child.blank or _needs_value(keys[name].hint, child):
-                values[keys[name].field] = self._read(child, keys[name].hint, f"`{name}`")
+                values[keys[name].field] = self._read(
+                    _headed(child, node.keys[name]), keys[name].hint, f"`{name}`"
+                )
         missing = [
             name for name, each in keys.items() if each.default is MISSING and each.field not in values
         ]
@@ -213,7 +220,16 @@ class Decoder:
         good = {name: value for name, value in values.items() if value is not _BAD}
         if any(each.default is MISSING and each.field not in good for each in keys.values()):
             return _BAD
-        return section(node=node, given=tuple(good), **good)
+        return section(node=self._with_origins(node), given=tuple(good), **good)
+
+    def _with_origins(self, node: Node) -> Node:
+        """A copy, because one kind of block is read with several sets of parameters."""
+        traced = {
+            name: dataclasses.replace(child, origin=origin)
+            for name, child in node.entries().items()
+            if (origin := self._scope.origin(child))
+        }
+        return dataclasses.replace(node, value=node.entries() | traced) if traced else node
 
     def _unknown(self, name: str, keys: dict[str, Key], at: Location) -> None:
         if name.lower() in _NOT_MODELLED:
@@ -224,6 +240,11 @@ class Decoder:
             if "with" in keys and help.startswith("choose from"):
                 help = f"a block's parameter goes under `with`; otherwise {help}"
             self._problems.add("unknown-key", f"`{name[:80]}` is not a key here", at, help)
+
+
+def _headed(node: Node, key: Location) -> Node:
+    """YAML starts an indented mapping at its first entry, which is not to blame for what the whole lacks."""
+    return dataclasses.replace(node, at=key) if node.entries() and node.at.line > key.line else node
 
 
 def _needs_value(hint: Any, node: Node) -> bool:

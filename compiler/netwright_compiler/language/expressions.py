@@ -1,6 +1,7 @@
 """Parameters and arithmetic: `$racks` and `$(ceil(racks / 7))`. No expression reaches `eval`."""
 
 import ast
+import contextlib
 import math
 import operator
 import re
@@ -14,6 +15,7 @@ from netwright_compiler import limits
 from netwright_compiler.diagnostics import suggest
 from netwright_compiler.language.values import TRUTHS, Misread, integer, spans
 from netwright_compiler.reader import Node
+from netwright_compiler.sources import Location
 
 Value = Fraction | bool | str
 
@@ -60,10 +62,11 @@ class Scope:
             if self._outer and name in self._outer.names():
                 return self._outer.get(name)
             raise Misread(f"there is no parameter `{name}`", suggest(name, self.names()), "unknown-name")
-        if name in self._open or len(self._open) > limits.PARAMETER_DEPTH:
-            raise Misread(
-                f"`{name}` depends on itself or on too long a chain", "give it a value", "expression"
-            )
+        if name in self._open:
+            raise Misread(f"`{name}` depends on itself", "give it a value", "expression")
+        if len(self._open) > limits.PARAMETER_DEPTH:
+            cause = f"over {limits.PARAMETER_DEPTH} parameters are defined by one another in a chain"
+            raise Misread(cause, "give one of them a value", "limit")
         node, scope = self._params[name]
         self._open.append(name)
         try:
@@ -93,6 +96,13 @@ class Scope:
             if len(expanded) > _LONGEST:
                 raise Misread(f"the value grows past {_LONGEST} characters", "shorten it", "limit")
         return Node(expanded + text, node.at, quoted=True)
+
+    def origin(self, node: Node) -> Location | None:
+        """Where the value that a lone `$name` stands for is written."""
+        if isinstance(node.value, str) and (lone := _NAME.fullmatch(node.value.strip())):
+            with contextlib.suppress(Misread):  # reported when the value is read, unless it is verbatim
+                return self.get(lone[1]).at
+        return None
 
     def _text(self, name: str) -> str:
         value = self.get(name).value

@@ -13,7 +13,7 @@ from netwright_compiler.language.decoding import Decoder, Section
 from netwright_compiler.language.expressions import Scope
 from netwright_compiler.language.references import check_block, check_document
 from netwright_compiler.language.sections import BlockType, Document, LinkOverride, Override
-from netwright_compiler.language.values import Misread
+from netwright_compiler.language.values import Misread, integer
 from netwright_compiler.reader import Node, read_library
 from netwright_compiler.sources import Location
 
@@ -80,13 +80,13 @@ def read_intent(bundle: Bundle, problems: Problems) -> Intent:
     if not isinstance(main.value, dict):
         help = "start from `netwright init leaf-spine DIR`"
         problems.stop("bad-value", f"{bundle.main} holds no sections, so it is not an intent", main.at, help)
+    scope = _parameters(bundle, roots, problems)
     for root in roots.values():
-        _check_version(root, problems)
+        _check_version(root, scope, problems)
     for name, help in _REQUIRED.items():
         if not any((node := root.get(name)) and node.items() for root in roots.values()):
             problems.add("missing-key", f"the intent lacks `{name}`", None, help)
 
-    scope = _parameters(bundle, roots, problems)
     decoder = Decoder(scope, problems)
     merger = _Merger(problems)
     templates: dict[str, Node] = {}
@@ -158,11 +158,18 @@ def _library_document(name: str, text: str) -> Document | None:
     return None if problems.count() else document
 
 
-def _check_version(root: Node, problems: Problems) -> None:
-    node = root.get("schema")
-    if node and isinstance(node.value, str) and node.value.isdecimal() and node.value.lstrip("0") != "1":
-        message = f"the file has schema {node.value[:20]}, and this release reads schema {SCHEMA_VERSION}"
-        problems.stop("schema-version", message, node.at, "upgrade Netwright, or write `schema: 1`")
+def _check_version(root: Node, scope: Scope, problems: Problems) -> None:
+    """Before the rest is read, as a later language would give many errors that all have this one cause."""
+    if (node := root.get("schema")) is None:
+        return
+    try:
+        version = integer(str(scope.expand(node).value).strip())
+    except ValueError:
+        return  # the decoder says what is wrong with it
+    if version != SCHEMA_VERSION:
+        message = f"the file has schema {version}, and this release reads schema {SCHEMA_VERSION}"
+        help = f"upgrade Netwright, or write `schema: {SCHEMA_VERSION}`"
+        problems.stop("schema-version", message, node.at, help)
 
 
 def _parameters(bundle: Bundle, roots: Mapping[str, Node], problems: Problems) -> Scope:

@@ -20,6 +20,15 @@ def mark_aggregators(topology: Topology, selectors: Selectors) -> None:
                 device.aggregates += [prefix for prefix in block.summaries if prefix not in device.aggregates]
 
 
+def group_name(faces: str, inside: bool) -> str:
+    """`inside` is for the members of the switch's own confederation."""
+    return f"{faces}-{'members' if inside else 'peers'}"
+
+
+def external_group_name(peer: str) -> str:
+    return f"external.{peer}"
+
+
 def _has_backup(block: Block) -> bool:
     return any((entry := each.type.aggregate) and entry.when and entry.backup for each in block.lineage())
 
@@ -93,7 +102,7 @@ class Speakers:
                 peering.import_.get(role, f"from-{way}"),
                 peering.export.get(role, f"to-{way}"),
             )
-            name = f"{faces}-{'members' if inside else 'peers'}"
+            name = group_name(faces, inside)
             self._groups[role, faces, inside] = self._peer_group(name, imported, exported, peering)
         return self._groups[role, faces, inside]
 
@@ -101,7 +110,7 @@ class Speakers:
         assert end.external
         peer, name = end.external, end.key[1:]
         imported, exported = (self._policies.for_peer(policy, name) for policy in (peer.import_, peer.export))
-        return self._peer_group(f"external.{name}", imported, exported, peer)
+        return self._peer_group(external_group_name(name), imported, exported, peer)
 
     def _peer_group(self, name: str, imported: str, exported: str, own: Sessions) -> PeerGroup:
         sessions = overlaid(self._document.routing, own)

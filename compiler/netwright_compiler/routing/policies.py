@@ -24,6 +24,7 @@ class Policies:
         self._document = document
         self._problems = problems
         self.terms: dict[str, dict[str, sections.Term]] = {}
+        self._depths = dict.fromkeys(document.policies, 0)  # the longest chain of includes below each
         for name in document.policies:
             self._flatten(name, ())
         imports = {f"from-{way}" for way in ("upper", "lower", "peer")}
@@ -39,11 +40,7 @@ class Policies:
             self._problems.add("duplicate-name", f"drains use the name `{name}`", at, "choose another name")
         found: dict[str, sections.Term] = {}
         for term in self._document.policies[name]:
-            if term.include in (*within, name) or len(within) > limits.NESTING:
-                self._problems.stop(
-                    "bad-value", f"`{term.include}` includes itself", term.at, "remove this term"
-                )
-            added = self._flatten(term.include, (*within, name)) if term.include else {term.name: term}
+            added = self._included(term, (*within, name)) if term.include else {term.name: term}
             for each in added.values():
                 label = each.name or f"term{len(found) + 1}"
                 if label in found:
@@ -56,6 +53,17 @@ class Policies:
                 )
         self.terms[name] = found
         return found
+
+    def _included(self, term: sections.Term, within: tuple[str, ...]) -> dict[str, sections.Term]:
+        name, depths = term.include, self._depths
+        if name in within:
+            self._problems.stop("bad-value", f"`{name}` includes itself", term.at, "remove this term")
+        if len(within) + depths[name] > limits.INCLUDE_DEPTH:
+            message = f"the includes of `{within[0]}` are nested over {limits.INCLUDE_DEPTH} deep"
+            self._problems.stop("limit", message, term.at, "write the terms of some policies in place")
+        terms = self._flatten(name, within)
+        depths[within[-1]] = max(depths[within[-1]], depths[name] + 1)
+        return terms
 
     def _check_import(self, name: str) -> None:
         for term in self.terms[name].values():

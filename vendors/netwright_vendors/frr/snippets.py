@@ -32,7 +32,8 @@ def document(snippet: Snippet) -> Document:
 
 
 def refusal(snippet: Snippet, cause: str, help: str = "") -> Unrenderable:
-    return Unrenderable(f"the snippet {snippet.name} cannot be used: {cause}", feature="snippets", help=help)
+    message = f"the snippet {snippet.name} cannot be used: {cause}"
+    return Unrenderable(message, feature="snippets", item=snippet.name, help=help)
 
 
 def _json(content: Document) -> str:

@@ -7,13 +7,13 @@ its parents, as `display set` has it.
 import re
 from collections.abc import Iterator
 
+from netwright_vendors.asns import plain_asns
 from netwright_vendors.platform import Impact
-from netwright_vendors.text.canonical import URL_PASSWORD, WELL_KNOWN_COMMUNITIES, Dialect, any_of, plain_asn
+from netwright_vendors.text.canonical import URL_PASSWORD, WELL_KNOWN_COMMUNITIES, Dialect, any_of
 from netwright_vendors.text.tree import Tree
 
 _LIST_OF_ONE = re.compile(r"\[ (\S+) \]$")
 _ASN = re.compile(r"\b(peer-as|autonomous-system|confederation) .*")
-_DOTTED = re.compile(r"(?<![\d.])\d+\.\d+(?![\d.])")
 _MEMBERS = re.compile(r"(policy-options community \S+ members) \[? ?(.*?) ?\]?")
 # Statements whose order counts inside a term, which is itself a member of an ordered list.
 _SEQUENCE = re.compile(r"((?:groups \S+ )?policy-options .* (?:then community|route-filter \S+)) (.*)")
@@ -32,7 +32,7 @@ def _flat(config: Tree, lead: str = "") -> Iterator[str]:
 def _spell(line: str) -> str:
     line = _LIST_OF_ONE.sub(r"\1", line)
     if line.startswith(("protocols bgp ", "routing-options ")) and " description " not in line:
-        return _ASN.sub(lambda rest: _DOTTED.sub(lambda dotted: plain_asn(dotted[0]), rest[0]), line)
+        return _ASN.sub(lambda rest: plain_asns(rest[0]), line)
     if members := _MEMBERS.fullmatch(line):
         return " ".join(
             [members[1], *(WELL_KNOWN_COMMUNITIES.get(each, each) for each in members[2].split())]

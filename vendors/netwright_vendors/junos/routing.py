@@ -22,7 +22,7 @@ def chassis(bgp: Bgp | None) -> Tree:
     if width != bgp.max_paths and widest_multipath(bgp) > min(width, bgp.max_paths):
         raise Unrenderable(
             f"junos cannot limit multipath to {bgp.max_paths} paths",
-            feature="bgp",
+            feature="max-paths",
             help=f"choose one of {', '.join(map(str, _ECMP_WIDTHS))}",
         )
     return {"chassis": leaves(f"maximum-ecmp {width}")}
@@ -108,7 +108,8 @@ def _group(
         raise Unrenderable(
             f"junos sends keepalives at a third of the hold time, and {group.name} asks for"
             f" {group.keepalive} s and {group.hold} s",
-            feature="bgp",
+            feature="timers",
+            item=group.name,
             help="make the hold time three times the keepalive",
         )
     if group.allow_own_as > 9:

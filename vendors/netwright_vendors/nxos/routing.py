@@ -82,7 +82,7 @@ def router(bgp: Bgp, port_names: Mapping[str, str]) -> str:
 def _process(bgp: Bgp) -> Iterator[str]:
     if bgp.max_paths > _MOST_PATHS < widest_multipath(bgp):
         message = f"nxos spreads traffic over at most {_MOST_PATHS} paths, not {bgp.max_paths}"
-        raise Unrenderable(message, feature="bgp", help="lower the number of paths")
+        raise Unrenderable(message, feature="max-paths", help="lower the number of paths")
     paths = min(bgp.max_paths, _MOST_PATHS)
     yield f"router-id {bgp.router_id}"
     if bgp.confederation:

@@ -155,7 +155,9 @@ def _management(management: Management) -> Tables:
         )
     gateways = {family_of(gateway): gateway for gateway in management.gateways}
     if len(gateways) < len(set(management.gateways)):
-        raise Unrenderable("sonic takes one management gateway a family", help="remove a gateway")
+        raise Unrenderable(
+            "sonic takes one management gateway a family", feature="gateways", help="remove a gateway"
+        )
     if lacking := [address for address in management.addresses if family_of(address) not in gateways]:
         raise Unrenderable(
             f"sonic needs an IPv{family_of(lacking[0])} gateway for its management address",

@@ -94,11 +94,6 @@ def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns))
 
 
-def plain_asn(text: str) -> str:
-    high, dot, low = text.partition(".")
-    return str(int(high) * 65536 + int(low)) if dot else text
-
-
 WELL_KNOWN_COMMUNITIES = {
     "gshut": "65535:0",
     "graceful-shutdown": "65535:0",

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from netwright_vendors.text.canonical import WELL_KNOWN_COMMUNITIES, plain_asn
+from netwright_vendors.asns import plain_asns
+from netwright_vendors.text.canonical import WELL_KNOWN_COMMUNITIES
 from netwright_vendors.text.tree import Tree, indented_lines, merge, parse_indented, paths
 
 # These act at once, outside any session or checkpoint, so no rollback would undo them.
@@ -13,7 +14,6 @@ _COMMAND = re.compile(
     r"|clear)(?= |$)",
     re.MULTILINE,
 )
-_DOTTED = re.compile(r"(?<![\d.])\d+\.\d+(?![\d.])")
 _HAS_ASN = ("router bgp ", "remote-as ", "bgp confederation ", "confederation ", "set as-path prepend ")
 
 SINGLE = re.compile(
@@ -55,7 +55,7 @@ def respelled(config: Tree, spell: Callable[[str], str]) -> Tree:
         if "community" in line:
             line = _numeric_communities(line)
         elif line.startswith(_HAS_ASN) or (line.startswith("neighbor ") and " remote-as " in line):
-            line = _DOTTED.sub(lambda dotted: plain_asn(dotted[0]), line)
+            line = plain_asns(line)
         line = spell(line)
         below = respelled(children, spell) if children else children
         result[line] = merge(result[line], below) if line in result else below

@@ -98,7 +98,7 @@ class TextPlatform(abc.ABC):
                 message = (
                     f"the snippet {snippet.name} is for {snippet.file}, and the only file is {self.file}"
                 )
-                raise Unrenderable(message, feature="snippets", help="leave the file out")
+                raise Unrenderable(message, feature="snippets", item=snippet.name, help="leave the file out")
         return "".join(
             f"{self.comment} snippet {snippet.name}\n" + snippet.text.replace("\r\n", "\n").rstrip() + "\n"
             for snippet in gsc.snippets
