@@ -1,5 +1,7 @@
 """The gate, the canonical form and the diff of EOS, Junos and NX-OS."""
 
+from ipaddress import ip_network
+
 import pytest
 from msgspec.structs import replace
 
@@ -282,6 +284,14 @@ def test_a_diff_is_classed(platform, gsc, change, impact):
     assert difference.impact == impact, difference.text
 
 
+@pytest.mark.parametrize("members", [(4200000002,), (4200000002, 4200000003, 4200000004)])
+def test_any_edit_of_a_confederations_members_resets_sessions(platform, gsc, members):
+    gsc = samples.confederate(gsc)
+    other = with_bgp(gsc, confederation=replace(gsc.bgp.confederation, members=members))
+    for old, new in ((gsc, other), (other, gsc)):
+        assert platform.diff(render(old), render(new)).impact == Impact.SESSION_RESET
+
+
 def test_turning_pfc_on_for_a_live_port_is_disruptive(platform, gsc):
     lossy = with_port(gsc, "1", lossless=False)
     assert platform.diff(render(lossy), render(gsc)).impact == Impact.LINK_FLAP
@@ -394,3 +404,17 @@ def test_nxos_drops_the_snmp_user_of_a_removed_login():
 def test_dropping_the_management_path_is_seen(platform, gsc, fields, kept):
     for address in ("192.0.2.1", "sw1.example.net"):
         assert platform.keeps_management(render(gsc), render(managed(gsc, **fields)), address) == kept
+
+
+def test_the_management_acl_is_read_back_unless_it_may_admit_more(platform, gsc):
+    allow = {"192.0.2.0/24", "198.51.100.7/32", "::/0"}
+    gsc = managed(gsc, allow=tuple(sorted(allow)))
+    assert {str(ip_network(each)) for each in platform.allowed_sources(render(gsc))} == allow
+    assert not platform.allowed_sources(render(managed(gsc, allow=())))
+    wider = {
+        "eos": "ip access-list standard netwright-management\n   5 permit 10.0.0.0 0.255.0.255",
+        "nxos": "ip access-list netwright-management-v4\n  5 permit tcp 10.0.0.0/8 any eq 443",
+        "junos": "firewall { family inet { filter netwright-management-v4 { term allowed { from {"
+        " source-prefix-list { ops; } } } } } }",
+    }
+    assert not platform.allowed_sources(render(with_snippet(gsc, wider[platform.name])))

@@ -18,6 +18,7 @@ from typing import Any
 
 import paramiko
 
+from netwright_vendors.access import Ends
 from netwright_vendors.device import DeviceError, Endpoint, Failure
 from netwright_vendors.ssh import Connection
 
@@ -36,6 +37,7 @@ class Client:
         self._recorded = self._read_recorded()
         self._jump: Connection | None = None
         self.timeout = endpoint.timeout
+        self.ends: Ends | None = None  # of the last request, unless it went through a jump host
 
     def post(self, path: str, body: str) -> Any:
         """The reply's JSON."""
@@ -103,6 +105,7 @@ class Client:
         if not endpoint.jump:
             stream = socket.create_connection((endpoint.host, self._port), endpoint.timeout)
             stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self.ends = Ends(stream.getsockname()[0], stream.getpeername()[0])
             return stream
         if not (self._jump and self._jump.is_open()):
             self.close()

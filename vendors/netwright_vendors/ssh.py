@@ -11,6 +11,7 @@ from netmiko.channel import SSHChannel
 from netmiko.exceptions import NetmikoBaseException
 from netmiko.linux import LinuxSSH
 
+from netwright_vendors.access import Ends
 from netwright_vendors.device import DeviceError, Endpoint, Failure
 
 # With no handler at all, Python would print Paramiko's tracebacks on standard error.
@@ -57,6 +58,7 @@ class Connection:
         self._jump: Connection | None = None
         self._stream: Any = None
         self._netmiko: _Linux | None = None
+        self.ends: Ends | None = None  # unless it goes through a jump host or a Unix socket
         try:
             self._transport = self._log_in()
         except DeviceError as error:
@@ -122,6 +124,7 @@ class Connection:
         else:
             self._stream = socket.create_connection((endpoint.host, endpoint.port or 22), endpoint.timeout)
             self._stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self.ends = Ends(self._stream.getsockname()[0], self._stream.getpeername()[0])
         self._netmiko = _Linux(
             host=endpoint.host,
             port=endpoint.port or 22,

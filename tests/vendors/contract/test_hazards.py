@@ -1,8 +1,13 @@
 """What NAPALM's drivers, or the switches behind them, would get wrong if left to themselves."""
 
+import dataclasses
 import gc
 
-from netwright_vendors import registry
+import pytest
+from msgspec.structs import replace
+
+from netwright_vendors import https, registry, ssh
+from netwright_vendors.access import Ends
 from netwright_vendors.nxos import encoding
 from tests.vendors import samples
 from tests.vendors.contract.suite import LONG, adding, failing
@@ -10,6 +15,63 @@ from tests.vendors.contract.test_failures import commit, rig_of
 from tests.vendors.frr.samples import with_groups
 from tests.vendors.standins import junos
 from tests.vendors.standins.fixtures import only
+from tests.vendors.standins.servers import HOST, Ssh
+
+
+def guarded(box, *allow):
+    gsc = samples.switch(box.platform)
+    return samples.resolved(replace(gsc, management=replace(gsc.management, allow=allow)))
+
+
+def keep(device, config):
+    commit(device, config)
+    device.confirm("change", lease=1)
+
+
+def pretend(monkeypatch, ours, theirs):
+    """Connections stay on loopback, and the driver takes their two ends to have these addresses."""
+
+    def ends(*real):
+        assert real == (HOST, HOST)
+        return Ends(ours, theirs)
+
+    for transport in (https, ssh):
+        monkeypatch.setattr(transport, "Ends", ends)
+
+
+@only(*samples.TEXT_PLATFORMS)
+def test_an_acl_that_would_shut_out_this_connection_is_refused(box, connect, monkeypatch):
+    pretend(monkeypatch, "192.0.2.50", "192.0.2.1")
+    device, before = connect(), box.running
+    with failing("rejected", "sw1") as caught:
+        commit(device, guarded(box, "198.51.100.0/24", "::/0"))
+    assert "would shut out 192.0.2.50," in caught.value.message
+    assert (box.running, device.pending()) == (before, None)
+    assert not box.leftovers()
+    keep(device, guarded(box, "192.0.2.50/32"))
+
+
+@only("junos")
+@pytest.mark.parametrize(
+    ("ours", "theirs", "jumps"),
+    [
+        ("198.51.100.7", "192.0.2.1", False),
+        ("192.0.2.50", "192.0.2.9", False),
+        ("192.0.2.50", "192.0.2.1", True),
+    ],
+    ids=["routed", "forwarded", "jump host"],
+)
+def test_an_acl_is_not_judged_by_an_address_that_the_switch_may_not_see(
+    box, connect, monkeypatch, ours, theirs, jumps
+):
+    pretend(monkeypatch, ours, theirs)
+    fields = {}
+    if jumps:
+        box.servers.append(jump := Ssh(leads_to=[box.servers[0].port]))
+        fields = {"jump": dataclasses.replace(box.endpoint(port=jump.port), switch="jump")}
+    device = connect(**fields)
+    commit(device, guarded(box, "203.0.113.0/24"))
+    assert device.pending().name == "change"
 
 
 @only("eos")

@@ -47,7 +47,8 @@ def test_another_connection_confirms_by_name_and_the_timer_ends(bench, device, c
     other.confirm("one", lease=1)
     assert other.pending() is None
     assert bench.runs(other, changed)
-    assert failure(other.revert, "one", lease=1) == "no-pending-commit"
+    for name in ("one", None):
+        assert failure(other.revert, name, lease=1) == "no-pending-commit"
     other.close()
     wait_until(lambda: "exec(PROGRAM)" not in bench.shell("ps -eww -o args"), "the timer to end")
 

@@ -1,11 +1,11 @@
 """Arista EOS."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from netwright_compiler.gsc import Gsc, Hardware, Port
 from netwright_vendors.device import Device, Endpoint
-from netwright_vendors.eos import render
+from netwright_vendors.eos import management, render
 from netwright_vendors.eos.dialect import DIALECT
 from netwright_vendors.eos.syntax import GRAMMAR
 from netwright_vendors.features import FEATURES
@@ -50,6 +50,14 @@ class Eos(TextPlatform):
 
     def survey(self, config: Config) -> Survey:
         return survey.indented(self._tree(config))
+
+    def allowed_sources(self, config: Config) -> Sequence[str]:
+        parsed, name = self._tree(config), management.ACL
+        api = tree.paths(parsed.get("management api http-commands", {}))
+        if not any(line.endswith(f" access-group {name}") for line in api):
+            return ()
+        four, six = (parsed.get(f"{ip} access-list standard {name}", {}) for ip in ("ip", "ipv6"))
+        return indented.permitted({4: four, 6: six}, r"permit (?:host )?(\S+)")
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.eos.driver import EosDevice

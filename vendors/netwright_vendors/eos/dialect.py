@@ -110,7 +110,6 @@ DIALECT = Dialect(
         r"(interface (?:Ethernet|Management|Loopback|Vlan)[\d/]+)(?!\S)",
         r"(vlan \d+)",
         r"(router bgp \d+) (?:address-family \S+ )?(neighbor (?!default )(?:interface )?\S+)",
-        r"(router bgp \d+ bgp confederation peers \d+)",
     ),
     single=SINGLE,
 )

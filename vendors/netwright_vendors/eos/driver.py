@@ -14,6 +14,7 @@ from napalm.base.exceptions import CommitError, ReplaceConfigException, Unsuppor
 from napalm.eos import EOSDriver
 from pyeapi.eapilib import CommandError, EapiConnection
 
+from netwright_vendors.access import Ends
 from netwright_vendors.device import DeviceError, Identity, PendingCommit, PortState, SessionState
 from netwright_vendors.https import Client
 from netwright_vendors.platform import Config
@@ -123,6 +124,9 @@ class EosDevice(NapalmDevice):
             for name, port in reply["interfaces"].items()
             if name.startswith("Ethernet")
         }
+
+    def _ends(self) -> Ends | None:
+        return self._client.ends if self._client else None
 
     def _is_whole(self, text: str) -> bool:
         return text.rstrip().endswith("\nend")

@@ -7,7 +7,7 @@ from netwright_vendors.platform import Unrenderable
 from netwright_vendors.secrets import placeholder
 from netwright_vendors.text.routemaps import IP, address_lines
 
-_ACL = "netwright-management"
+ACL = "netwright-management"
 _ROLES = {"admin": "privilege 15 role network-admin", "viewer": "role network-operator"}
 _SERVER_GROUPS = {"tacacs": "group tacacs+", "radius": "group radius"}
 
@@ -44,7 +44,7 @@ def naming_and_logging(gsc: Gsc) -> str:
 def snmp(management: Management) -> str:
     if not (agent := management.snmp):
         return ""
-    lines = [f"ipv{family} access-list {_ACL}{_in_vrf(management)}" for family in (4, 6) if management.allow]
+    lines = [f"ipv{family} access-list {ACL}{_in_vrf(management)}" for family in (4, 6) if management.allow]
     lines += [
         f"{key} {value}" for key, value in (("contact", agent.contact), ("location", agent.location)) if value
     ]
@@ -61,7 +61,7 @@ def access(management: Management) -> Iterator[str]:
     if management.vrf or management.allow:
         api += f"   !\n   vrf {management.vrf or 'default'}\n      no shutdown\n"
     if management.allow:
-        api += f"      ip access-group {_ACL}\n      ipv6 access-group {_ACL}\n"
+        api += f"      ip access-group {ACL}\n      ipv6 access-group {ACL}\n"
     yield api
     yield "".join(
         f"{server.protocol}-server host {server.address}{_in_vrf(management)}"
@@ -84,7 +84,7 @@ def access_lists(management: Management) -> Iterator[str]:
     for family in (6, 4) if management.allow else ():
         rules = [f"permit {_source(prefix)}" for prefix in management.allow if family_of(prefix) == family]
         entries = (f"   {n * 10} {rule}\n" for n, rule in enumerate([*rules, "deny any"], 1))
-        yield f"{IP[family]} access-list standard {_ACL}\n" + "".join(entries)
+        yield f"{IP[family]} access-list standard {ACL}\n" + "".join(entries)
 
 
 def _source(prefix: str) -> str:
@@ -110,5 +110,5 @@ def ssh(management: Management) -> str:
     # The default VRF holds the fabric's addresses, which answer SSH too.
     places = dict.fromkeys((_in_vrf(management), ""))
     return "management ssh\n" + "".join(
-        f"   {ip} access-group {_ACL}{place} in\n" for ip in IP.values() for place in places
+        f"   {ip} access-group {ACL}{place} in\n" for ip in IP.values() for place in places
     )

@@ -123,7 +123,7 @@ class FrrDriver(NetworkDriver):
             switch.confirm(self.commit_name, lease=self.lease)
 
     def rollback(self) -> None:
-        """Undoes the pending commit or, when there is none and none is named, the last one."""
+        """Undoes the pending commit or, when there is none and none is named, the last one if it was kept."""
         with self._switch() as switch:
             if self.commit_name is not None or switch.pending():
                 switch.revert(self.commit_name, lease=self.lease)
@@ -191,7 +191,10 @@ class FrrDriver(NetworkDriver):
 
 
 class FrrDevice(AgentDevice):
-    """NAPALM's calls for the config, and the agent's for what NAPALM lacks."""
+    """NAPALM's calls for the config, and the agent's for what NAPALM lacks.
+
+    `revert` is the agent's too: NAPALM's rollback would undo a confirmed commit when none is pending.
+    """
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._driver = FrrDriver(endpoint.switch, endpoint.username, "", optional_args={"endpoint": endpoint})
@@ -207,10 +210,6 @@ class FrrDevice(AgentDevice):
     def confirm(self, name: str | None, *, lease: int | None) -> None:
         with self._napalm(name, lease) as driver:
             driver.confirm_commit()
-
-    def revert(self, name: str | None, *, lease: int | None) -> None:
-        with self._napalm(name, lease) as driver:
-            driver.rollback()
 
     @contextlib.contextmanager
     def _napalm(self, name: str | None, lease: int | None) -> Iterator[FrrDriver]:

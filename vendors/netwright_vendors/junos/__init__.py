@@ -1,12 +1,12 @@
 """Juniper Junos OS Evolved."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from netwright_compiler.gsc import Gsc, Hardware, Port
 from netwright_vendors.device import Device, Endpoint
 from netwright_vendors.features import FEATURES
-from netwright_vendors.junos import notation, policy, render
+from netwright_vendors.junos import management, notation, policy, render
 from netwright_vendors.junos.dialect import DIALECT
 from netwright_vendors.junos.syntax import GRAMMAR
 from netwright_vendors.platform import Capabilities, Config
@@ -16,6 +16,10 @@ from netwright_vendors.text.platform import TextPlatform
 from netwright_vendors.text.tree import Tree
 
 _ADDRESS = re.compile(r"interfaces (\S+) unit \d+ family inet6? (?:address ([^/\s]+)|(dhcp))")
+_GUARD = re.compile(rf"interfaces {management.PORT} unit 0 family \S+ filter input {management.FILTER}[46]")
+_FILTER = re.compile(rf"firewall family \S+ filter {management.FILTER}[46] (.*)")
+_ALLOWED = re.compile(r"term allowed from source-address (\S+)")
+_NO_SOURCE = re.compile(r"term allowed then accept|term (?:logins|snmp|rest) .*")
 _MANAGEMENT_PORTS = ("re0:mgmt", "re1:mgmt", "em", "fxp", "me0", "vme")
 
 
@@ -53,6 +57,14 @@ class Junos(TextPlatform):
 
     def survey(self, config: Config) -> Survey:
         return survey.junos(self._tree(config))
+
+    def allowed_sources(self, config: Config) -> Sequence[str]:
+        lines = list(DIALECT.respell(self._tree(config)))
+        rules = [found[1] for line in lines if (found := _FILTER.fullmatch(line))]
+        sources = [_ALLOWED.fullmatch(rule) for rule in rules if not _NO_SOURCE.fullmatch(rule)]
+        if not any(map(_GUARD.fullmatch, lines)) or not all(sources):
+            return ()
+        return [source[1] for source in sources if source]
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.junos.driver import JunosDevice

@@ -10,6 +10,7 @@ from jnpr.junos import exception as pyez
 from napalm.base.exceptions import ReplaceConfigException
 from napalm.junos.junos import JunOSDriver
 
+from netwright_vendors.access import Ends
 from netwright_vendors.device import (
     DeviceError,
     Identity,
@@ -133,6 +134,9 @@ class JunosDevice(NapalmDevice):
             host=address, count="2", wait="1", rapid=True, **({"source": source} if source else {})
         )
         return int(_text(reply, "probe-results-summary/responses-received") or 0)
+
+    def _ends(self) -> Ends | None:
+        return cast(VerifiedDevice, self._driver.device).ends
 
     def _is_whole(self, text: str) -> bool:
         return "system" in notation.parse(text) and not any(notation.faults(text))

@@ -9,6 +9,7 @@ from netwright_vendors.secrets import placeholder
 from netwright_vendors.text.tree import Tree
 
 INET = {4: "inet", 6: "inet6"}
+FILTER = "netwright-management-v"  # and the family
 PORT = "re0:mgmt-0"
 _INSTANCE = "mgmt_junos"  # the only name that Junos allows
 _CLASSES = {"admin": "super-user", "viewer": "read-only"}
@@ -124,7 +125,7 @@ def snmp(management: Management) -> Tree:
 
 
 def input_filter(management: Management, family: Family) -> Tree:
-    return {"filter": leaves(f"input netwright-management-v{family}")} if management.allow else {}
+    return {"filter": leaves(f"input {FILTER}{family}")} if management.allow else {}
 
 
 def firewall(management: Management) -> Tree:
@@ -138,5 +139,5 @@ def firewall(management: Management) -> Tree:
             match = leaves(f"{protocol} {transport}", f"destination-port {ports}")
             terms[f"term {name}"] = {"from": match, "then": leaves("discard")}
         terms["term rest"] = leaves("then accept")
-        filters[f"family {INET[family]}"] = {f"filter netwright-management-v{family}": terms}
+        filters[f"family {INET[family]}"] = {f"filter {FILTER}{family}": terms}
     return {"firewall": filters}

@@ -10,6 +10,7 @@ from ncclient.transport import SSHSession
 from ncclient.transport.errors import SessionError, TransportError
 from ncclient.transport.session import NetconfBase
 
+from netwright_vendors.access import Ends
 from netwright_vendors.device import DeviceError, Endpoint
 from netwright_vendors.ssh import Connection
 
@@ -62,6 +63,10 @@ class VerifiedDevice(Device):  # type: ignore[misc]
         super().__init__(host="switch", gather_facts=False)
         self._endpoint = endpoint
         self._ssh: _Netconf | None = None
+
+    @property
+    def ends(self) -> Ends | None:
+        return self._ssh.ends if self._ssh else None
 
     def open(self, **_: object) -> None:
         self._ssh = _Netconf(self._endpoint)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from netwright_compiler.gsc import Gsc, Hardware, Port
 from netwright_vendors.device import Device, Endpoint
 from netwright_vendors.features import FEATURES
-from netwright_vendors.nxos import render
+from netwright_vendors.nxos import management, render
 from netwright_vendors.nxos.dialect import DIALECT
 from netwright_vendors.nxos.syntax import GRAMMAR
 from netwright_vendors.platform import Capabilities, Config
@@ -60,6 +60,15 @@ class Nxos(TextPlatform):
 
     def survey(self, config: Config) -> Survey:
         return survey.indented(self._tree(config))
+
+    def allowed_sources(self, config: Config) -> Sequence[str]:
+        parsed, names = self._tree(config), management.ACL
+        if f"ip access-group {names[4]} in" not in parsed.get("interface mgmt0", {}):
+            return ()
+        four, six = (
+            parsed.get(each, {}) for each in (f"ip access-list {names[4]}", f"ipv6 access-list {names[6]}")
+        )
+        return indented.permitted({4: four, 6: six}, r"permit ip(?:v6)? (\S+) any")
 
     def connect(self, endpoint: Endpoint) -> Device:
         from netwright_vendors.nxos.driver import NxosDevice

@@ -100,7 +100,6 @@ DIALECT = Dialect(
         r"(interface (?:Ethernet|mgmt|loopback|Vlan)[\d/]+)(?!\S)",
         r"(vlan \d+)",
         f"({_PEER})",
-        r"(router bgp \d+ confederation peers \d+)",
     ),
     single=SINGLE,
 )

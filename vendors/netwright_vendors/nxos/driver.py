@@ -20,6 +20,7 @@ from napalm.nxapi_plumbing import RPCClient
 from napalm.nxapi_plumbing.errors import NXAPICommandError
 from napalm.nxos import NXOSDriver
 
+from netwright_vendors.access import Ends
 from netwright_vendors.device import DeviceError, Identity, PendingCommit, PortState, SessionState
 from netwright_vendors.https import Client
 from netwright_vendors.nxos import encoding, getters
@@ -107,6 +108,9 @@ class NxosDevice(NapalmDevice):
         with contextlib.suppress(NXAPICommandError):  # not every model has PFC
             flow_control = self._api.show("show interface priority-flow-control")
         return getters.ports(self._api.show("show interface"), flow_control)
+
+    def _ends(self) -> Ends | None:
+        return self._client.ends if self._client else None
 
     def _is_whole(self, text: str) -> bool:
         """NX-OS prints no last line. These two, from near its start and its end, are in every config."""

@@ -10,7 +10,7 @@ from netwright_vendors.platform import Unrenderable
 from netwright_vendors.secrets import placeholder
 from netwright_vendors.text.routemaps import IP, address_lines
 
-_ACL = {4: "netwright-management-v4", 6: "netwright-management-v6"}
+ACL = {4: "netwright-management-v4", 6: "netwright-management-v6"}
 _ROLES = {"admin": "network-admin", "viewer": "network-operator"}
 _GROUPS = {"tacacs": "tacacs+", "radius": "radius"}
 
@@ -54,7 +54,7 @@ def _access_lists(management: Management) -> Iterable[str]:
         ]
         rules = [f"permit {ip} {source} any" for source in sources]
         rules += ["deny tcp any any eq 22", "deny tcp any any eq 443", "deny udp any any eq snmp"]
-        yield f"{ip} access-list {_ACL[family]}"
+        yield f"{ip} access-list {ACL[family]}"
         yield from (f"  {n * 10} {rule}" for n, rule in enumerate([*rules, f"permit {ip} any any"], 1))
 
 
@@ -66,7 +66,7 @@ def services(management: Management) -> str:
         community = f"snmp-server community {placeholder(agent.community)}"
         lines.append(f"{community} group network-operator")
         if management.allow:
-            lines.append(f"{community} use-ipv4acl {_ACL[4]} use-ipv6acl {_ACL[6]}")
+            lines.append(f"{community} use-ipv4acl {ACL[4]} use-ipv6acl {ACL[6]}")
     lines += [f"ntp server {server} use-vrf management" for server in management.ntp]
     if groups := dict.fromkeys(f"netwright-{server.protocol}" for server in management.aaa):
         lines.append(f"aaa authentication login default group {' '.join(groups)} local")
@@ -86,14 +86,12 @@ def vrf(management: Management) -> str:
 
 
 def port(management: Management) -> str:
-    guard = (
-        f"  ip access-group {_ACL[4]} in\n  ipv6 traffic-filter {_ACL[6]} in\n" if management.allow else ""
-    )
+    guard = f"  ip access-group {ACL[4]} in\n  ipv6 traffic-filter {ACL[6]} in\n" if management.allow else ""
     return f"interface mgmt0\n{guard}  vrf member management\n{address_lines(management.addresses, '  ')}"
 
 
 def terminals(management: Management) -> str:
-    guard = f"  access-class {_ACL[4]} in\n  ipv6 access-class {_ACL[6]} in\n" if management.allow else ""
+    guard = f"  access-class {ACL[4]} in\n  ipv6 access-class {ACL[6]} in\n" if management.allow else ""
     return f"line console\nline vty\n{guard}"
 
 

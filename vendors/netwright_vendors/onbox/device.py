@@ -1,12 +1,11 @@
 """The `Device` of every platform whose switches run the agent."""
 
 from collections.abc import Mapping, Sequence
-from ipaddress import ip_address, ip_network
 from typing import Any, TypeVar
 
 import msgspec
 
-from netwright_vendors import secrets
+from netwright_vendors import access, secrets
 from netwright_vendors.device import (
     DeviceError,
     Identity,
@@ -46,11 +45,7 @@ class AgentDevice:
         switch = self._agent.endpoint.switch
         if unresolved := secrets.names(config):
             raise DeviceError(switch, "rejected", f"the secret {unresolved[0]} was given no value")
-        if not _admits(self._platform.allowed_sources(config), self._agent.source):
-            detail = (
-                f"its management ACL would shut out {self._agent.source}, which this connection comes from"
-            )
-            raise DeviceError(switch, "rejected", detail, help="add that address to `management.allow`")
+        access.require_admitted(switch, self._platform.allowed_sources(config), self._agent.source)
         try:
             self._agent.call("commit", config=dict(config), name=name, revert_in=revert_in, lease=lease)
         except DeviceError as error:
@@ -93,11 +88,3 @@ class AgentDevice:
         except msgspec.ValidationError as error:
             detail = f"its reply to `{operation}` has the wrong shape: {error}"
             raise DeviceError(self._agent.endpoint.switch, "bad-reply", detail) from None
-
-
-def _admits(allowed: Sequence[str], source: str) -> bool:
-    """False only when that is certain. The revert timer covers an ACL or an address that cannot be read."""
-    try:
-        return not allowed or any(ip_address(source) in ip_network(each, strict=False) for each in allowed)
-    except ValueError:
-        return True

@@ -44,7 +44,7 @@ class Configurable(abc.ABC):
         return
 
     def release(self) -> None:
-        """Comes once a commit has been kept or undone."""
+        """Comes once a commit has been kept, undone or given up, and drops what `prepare` made for it."""
         return
 
 
@@ -77,12 +77,7 @@ class Transactions:
         with self._writing(lease) as other:
             _refuse_if(other)
             backup = self._switch.running()
-            self._switch.prepare(backup, config, self._program)
-            # Even a commit without a timer has one while it is applied, in case this process dies.
-            deadline = time.monotonic() + (revert_in or 0)
-            record = {"name": name, "id": os.urandom(8).hex(), "deadline": deadline, "backup": backup}
-            write(_PENDING, json.dumps(record))
-            self._start_timer(record)
+            record = self._begin(backup, config, name, revert_in)
             try:
                 self._switch.replace(backup, config)
             except Failure as failure:
@@ -107,7 +102,7 @@ class Transactions:
             self._restore(_named(record, name))
 
     def previous(self) -> dict[str, str] | None:
-        """What the switch ran before the last commit that was kept."""
+        """What the switch ran before the last commit, if that one was kept."""
         record = read_json(_PREVIOUS)
         return dict(record["backup"]) if record else None
 
@@ -150,23 +145,44 @@ class Transactions:
         if lease > highest:
             write(path, str(lease))
 
+    def _begin(
+        self, backup: dict[str, str], config: dict[str, str], name: str, revert_in: int | None
+    ) -> dict[str, Any]:
+        # Otherwise a rollback that comes after this commit has failed or expired would undo the one before.
+        _PREVIOUS.unlink(missing_ok=True)
+        try:
+            self._switch.prepare(backup, config, self._program)
+            # Even a commit without a timer has one while it is applied, in case this process dies.
+            deadline = time.monotonic() + (revert_in or 0)
+            record = {"name": name, "id": os.urandom(8).hex(), "deadline": deadline, "backup": backup}
+            write(_PENDING, json.dumps(record))
+            self._start_timer(record)
+        except Exception:
+            self._end()
+            raise
+        return record
+
     def _restore(self, record: dict[str, Any]) -> None:
         # From here on nobody can confirm it, and the timer takes over if this fails.
         with contextlib.suppress(OSError):
             write(_PENDING, json.dumps({**record, "deadline": 0, "whole": False}))
         self._switch.replace(None, record["backup"])
-        _PENDING.unlink()
-        self._switch.release()
+        self._end()
 
     def _keep(self) -> None:
         _PENDING.replace(_PREVIOUS)
-        self._switch.release()
+        self._end()
+
+    def _end(self) -> None:
+        """Every way out of a commit. Its outcome is settled, and a failure to tidy up must not hide that."""
+        _PENDING.unlink(missing_ok=True)
+        with contextlib.suppress(Failure, OSError):
+            self._switch.release()
 
     def _start_timer(self, record: dict[str, Any]) -> None:
         """A process of its own, in a session of its own, holding nothing of the SSH connection."""
         if child := os.fork():
             if os.waitpid(child, 0)[1]:
-                _PENDING.unlink()
                 raise Failure("rejected", "the revert timer could not be started, so nothing was changed")
             return
         status = 1
@@ -196,12 +212,14 @@ class Transactions:
                     self._restore(record)
                     syslog.syslog(f"netwright: commit {record['name']} was not confirmed, and is undone")
                     return
-                except (Failure, OSError) as failure:
-                    syslog.syslog(syslog.LOG_ERR, f"netwright: undoing {record['name']} failed: {failure}")
+                except Exception as error:
+                    # The message of an unexpected one could quote the config.
+                    cause = error if isinstance(error, (Failure, OSError)) else type(error).__name__
+                    syslog.syslog(syslog.LOG_ERR, f"netwright: undoing {record['name']} failed: {cause}")
                 attempts += 1
                 if attempts == _RESTORE_ATTEMPTS:
                     # Kept for ever, it would also block the commit that repairs the switch.
-                    _PENDING.unlink()
+                    self._end()
             time.sleep(_RESTORE_PAUSE)
 
 

@@ -10,9 +10,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from netwright_vendors import secrets
+from netwright_vendors import access, secrets
 from netwright_vendors.device import DeviceError, Endpoint, Failure, LldpNeighbor, PendingCommit
 from netwright_vendors.platform import Config
+from netwright_vendors.survey import Surveyor
 from netwright_vendors.text.platform import TextPlatform
 
 P = ParamSpec("P")
@@ -59,6 +60,9 @@ class NapalmDevice(abc.ABC):
     def _open(self) -> None: ...
 
     @abc.abstractmethod
+    def _ends(self) -> access.Ends | None: ...
+
+    @abc.abstractmethod
     def _is_whole(self, text: str) -> bool: ...
 
     @abc.abstractmethod
@@ -86,13 +90,15 @@ class NapalmDevice(abc.ABC):
 
     @guarded
     def compare(self, config: Config) -> str:
-        return self._redacted(self._difference(self._candidate(config)))
+        return self._redacted(self._difference(self._candidate(config, self.running())))
 
     @guarded
     def commit(self, config: Config, *, name: str, revert_in: int, lease: int) -> None:
         if not _NAME.fullmatch(name):
             raise self._error("rejected", "a commit's name holds up to 40 letters, digits and _.-")
-        text = self._candidate(config)
+        running = self.running()
+        text = self._candidate(config, running)
+        self._require_admitted(config, running)
         self._require_settled()
         self._replace(text, name, revert_in)
 
@@ -137,16 +143,28 @@ class NapalmDevice(abc.ABC):
             raise self._error("bad-reply", f"its {kind} config came back empty or cut off")
         return {self._platform.file: text.strip() + "\n"}
 
-    def _candidate(self, config: Config) -> str:
+    def _candidate(self, config: Config, running: Config) -> str:
         """With the sections that belong to the box as it has them."""
         self._secrets.update(self._platform.secret_values(config))
         if unresolved := secrets.names(config):
             raise self._error("rejected", f"the secret {unresolved[0]} was given no value")
         if not self._platform.parse(config.get(self._platform.file, "")):
             raise self._error("rejected", f"the new config has no {self._platform.file}, or it is empty")
-        running = self.running()
         self._secrets.update(self._platform.secret_values(running))
         return self._platform.carry_over(running, config, ())[self._platform.file]
+
+    def _require_admitted(self, config: Config, running: Config) -> None:
+        """These switches do not say which address they see, so only one that cannot be translated counts."""
+        platform, ends = self._platform, self._ends()
+        if (
+            ends
+            and isinstance(platform, Surveyor)
+            and (allowed := platform.allowed_sources(config))
+            and ends.share_a_link(platform.survey(running).management)
+            # Let in by an ACL that leaves our address out, we must be seen under another after all.
+            and access.admits(platform.allowed_sources(running), ends.ours)
+        ):
+            access.require_admitted(self._endpoint.switch, allowed, ends.ours)
 
     def _require_settled(self) -> None:
         if pending := self.pending():

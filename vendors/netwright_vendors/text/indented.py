@@ -1,8 +1,9 @@
 """What EOS and NX-OS share beyond the notation: spellings, commands that are not config, management."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
+from netwright_compiler.gsc import Family
 from netwright_vendors.asns import plain_asns
 from netwright_vendors.text.canonical import WELL_KNOWN_COMMUNITIES
 from netwright_vendors.text.tree import Tree, indented_lines, merge, parse_indented, paths
@@ -14,6 +15,7 @@ _COMMAND = re.compile(
     r"|clear)(?= |$)",
     re.MULTILINE,
 )
+_ANY = {4: "0.0.0.0/0", 6: "::/0"}
 _HAS_ASN = ("router bgp ", "remote-as ", "bgp confederation ", "confederation ", "set as-path prepend ")
 
 SINGLE = re.compile(
@@ -84,6 +86,25 @@ def serving_interfaces(config: Tree, address: str, management_port: str) -> set[
     exact = {(vrf, value) for _, vrf, value in held if value.partition("/")[0] == address}
     # A name, or an address from DHCP or behind NAT, cannot be found in the text.
     return exact or {(vrf, value) for header, vrf, value in held if header.startswith(management_port)}
+
+
+def permitted(acls: Mapping[Family, Tree], entry: str) -> list[str]:
+    """The sources that ACLs permit before they first deny. `entry` is a permit's form, with a group for it.
+
+    Empty if anything else comes that early, as it might let in whoever the others leave out.
+    """
+    sources = []
+    for family, acl in acls.items():
+        rules = [line.partition(" ") for line in acl]
+        if not rules or not all(number.isdecimal() for number, _, _ in rules):
+            return []
+        for _, _, rule in sorted(rules, key=lambda each: int(each[0])):
+            if rule.startswith("deny "):
+                break
+            if not (found := re.fullmatch(entry, rule)):
+                return []
+            sources.append(_ANY[family] if found[1] == "any" else found[1])
+    return sources
 
 
 def _vrf(lines: Tree) -> str:

@@ -87,6 +87,10 @@ class TextPlatform(abc.ABC):
             if values
         )
 
+    def allowed_sources(self, config: Config) -> Sequence[str]:
+        """The prefixes that the rendered management ACL lets in; empty without one, or if it was edited."""
+        return ()
+
     def masked(self, text: str) -> str:
         """`text`, such as a switch's own diff or error, with every secret that its lines show masked."""
         lines = re.findall(r"(?m)^([ \t+`-]*)(.*)$", text)
