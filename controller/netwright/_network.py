@@ -11,9 +11,9 @@ from netwright_controller.changes import checks, creation, working_copy
 from netwright_controller.changes.ledger import Change
 from netwright_controller.changes.recording import Outcome
 from netwright_controller.history import diffs
-from netwright_controller.planning.preview import preview
 from netwright_controller.rollout import application
 from netwright_controller.rollout.application import Decisions, PlanView, RolloutView, Site, Status
+from netwright_controller.rollout.preview import preview
 from netwright_controller.store import local_actor
 from netwright_controller.workspace import Workspace
 from netwright_twin.report import Engine, Report

@@ -32,7 +32,8 @@ class Domains:
                 )
                 limits[uplinks[name]] = len(uplinks[name]) // 2
             limits.update((peers, len(peers) // 2) for peers in _serving_the_same(side))
-        limits.update((frozenset(group.switches), 1) for group in models[-1].apart)
+        self._apart = {group.text: frozenset(group.switches) for group in models[-1].apart}
+        limits.update((members, 1) for members in self._apart.values())
 
         # A fabric switch fails with its plane, not with its pod: its domain is where its uplinks lead.
         self.domain: dict[str, str] = {}
@@ -48,6 +49,14 @@ class Domains:
         for index, members in enumerate(limits):
             for name in members:
                 self._sets[name].append(index)
+
+    def kept_apart(self, switches: Iterable[str]) -> tuple[str, list[str]] | None:
+        """An entry of `apart` that bars writing to all these switches at once, and those that it selects."""
+        names = set(switches)
+        for text, members in self._apart.items():
+            if len(both := names & members) > 1:
+                return text, sorted(both, key=self.order.__getitem__)
+        return None
 
     def most_domains(self, role: str) -> int:
         return max(1, len(self._domains_of_role[role]) // 2)

@@ -11,10 +11,12 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from netwright_compiler.listing import some
+from netwright_controller.planning.domains import Domains
 from netwright_controller.planning.jobs import KINDS, Job, Kind
 from netwright_controller.planning.plan import NoSafeOrder, Wave
 from netwright_controller.planning.safety import Judge, Unsafe
-from netwright_controller.planning.steps import Progress, Steps
+from netwright_controller.planning.steps import Reached, Steps
 from netwright_twin.engine import Network
 
 GROWTH = 4
@@ -24,7 +26,7 @@ LARGEST_WAVE = 1024
 @dataclass
 class _Point:
     left: list[Job]
-    progress: Progress
+    reached: Reached
     network: Network
     waves: list[Wave]  # those that led here from the point before
     candidates: Iterator[tuple[list[Job], bool]]
@@ -43,7 +45,7 @@ def find_order(steps: Steps, judge: Judge, network: Network, tries: int) -> tupl
         return KINDS.index(job.kind), domains.building[name], domains.tier[name], domain, domains.order[name]
 
     jobs = sorted(steps.work.jobs, key=rank)
-    start = Progress(dict(steps.running), set(), {})
+    start = Reached(dict(steps.running), set(), {})
     path = [_Point(jobs, start, network, [], _candidates(jobs, jobs, steps))]
     dead_ends: set[frozenset[Job]] = set()
     objection = ""
@@ -57,10 +59,11 @@ def find_order(steps: Steps, judge: Judge, network: Network, tries: int) -> tupl
         left = [job for job in here.left if job not in taken]
         if dead_ends and frozenset(left) in dead_ends:
             continue
-        progress, network = here.progress.copy(), here.network
-        waves = steps.waves(batch, progress, canary=canary)
+        reached, network = here.reached.copy(), here.network
+        waves = steps.waves(batch, reached, canary=canary)
         try:
             for index, wave in enumerate(waves):
+                _require_apart(wave, domains)
                 network, checked = judge.wave(network, wave, steps.gscs)
                 waves[index] = replace(wave, checked=checked)
         except Unsafe as unsafe:
@@ -68,7 +71,7 @@ def find_order(steps: Steps, judge: Judge, network: Network, tries: int) -> tupl
                 objection = objection or str(unsafe)
             tries -= 1
             continue
-        path.append(_Point(left, progress, network, waves, _candidates(jobs, left, steps)))
+        path.append(_Point(left, reached, network, waves, _candidates(jobs, left, steps)))
     if path and not path[-1].left:
         return [wave for point in path for wave in point.waves], path[-1].network
     found = (
@@ -80,6 +83,12 @@ def find_order(steps: Steps, judge: Judge, network: Network, tries: int) -> tupl
         "pass (accept both communities, announce both prefixes, add the spare path), then move, then remove "
         "the old",
     )
+
+
+def _require_apart(wave: Wave, domains: Domains) -> None:
+    if found := domains.kept_apart(wave.switches):
+        text, names = found
+        raise Unsafe(f"{some(names)} must change together, and `apart` lists `{text}`, which selects them")
 
 
 def _candidates(jobs: list[Job], left: list[Job], steps: Steps) -> Iterator[tuple[list[Job], bool]]:

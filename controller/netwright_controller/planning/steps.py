@@ -15,13 +15,13 @@ _FEW_NEIGHBORS = 4
 
 
 @dataclass
-class Progress:
+class Reached:
     state: dict[str, Gsc]  # what each switch runs
     renewed: set[str]  # on its new GSC, apart from the ports that are still held
     released: dict[str, frozenset[str]]  # held ports that have their new settings
 
-    def copy(self) -> "Progress":
-        return Progress(dict(self.state), set(self.renewed), dict(self.released))
+    def copy(self) -> "Reached":
+        return Reached(dict(self.state), set(self.renewed), dict(self.released))
 
 
 @dataclass
@@ -43,11 +43,11 @@ class Steps:
             if _differ_only_in(self.running[name], self.wanted[name], self.work.held[name])
         }
 
-    def waves(self, batch: Sequence[Job], progress: Progress, *, canary: bool) -> list[Wave]:
-        """The waves of jobs of one kind. `progress` is advanced past them."""
+    def waves(self, batch: Sequence[Job], reached: Reached, *, canary: bool) -> list[Wave]:
+        """The waves of jobs of one kind. `reached` is advanced past them."""
         kind, names = batch[0].kind, [job.switch for job in batch]
         blank = Wave("change", (), self.domains.describe(names), self.domains.building[names[0]], canary)
-        waves = _Waves(self, progress, blank)
+        waves = _Waves(self, reached, blank)
         if kind == "bring-up":
             arriving = {name: self.wanted[name] for name in names}
             arriving.update(
@@ -57,26 +57,26 @@ class Steps:
         elif kind == "admit":
             waves.add("undrain", {name: self.wanted[name] for name in names})
         elif kind == "renew":
-            progress.renewed.update(names)
+            reached.renewed.update(names)
             waves.add(
                 "change",
-                {name: self._variant(name, progress) for name in names if name not in self.idle},
+                {name: self._variant(name, reached) for name in names if name not in self.idle},
                 forced=self.rewrite.intersection(names),
                 outage=tuple(name for name in names if name in self.work.withdrawn),
             )
         else:
-            self._rework(names, progress, waves, removing=kind == "remove", canary=canary)
+            self._rework(names, reached, waves, removing=kind == "remove", canary=canary)
         return waves.made
 
-    def _variant(self, name: str, progress: Progress) -> Gsc:
+    def _variant(self, name: str, reached: Reached) -> Gsc:
         old = self.running[name]
-        new, released = self.wanted.get(name, old), progress.released.get(name, frozenset())
-        if name in progress.renewed:
+        new, released = self.wanted.get(name, old), reached.released.get(name, frozenset())
+        if name in reached.renewed:
             return graft(new, old, self.work.held.get(name, set()) - released)
         return graft(old, new, released)
 
     def _rework(
-        self, owners: list[str], progress: Progress, waves: "_Waves", *, removing: bool, canary: bool
+        self, owners: list[str], reached: Reached, waves: "_Waves", *, removing: bool, canary: bool
     ) -> None:
         work = self.work
         outage = tuple(dict.fromkeys(name for owner in owners for name in work.stranded.get(owner, ())))
@@ -89,7 +89,7 @@ class Steps:
                 quiet[name].add(port)
 
         def drained(name: str, level: Level) -> Gsc:
-            gsc = self._variant(name, progress)
+            gsc = self._variant(name, reached)
             if name in whole:
                 return gsc if level == "warm" and has_hosts(gsc) else drain_switch(gsc, level)
             if name not in quiet:
@@ -109,15 +109,17 @@ class Steps:
         parts = [links]
         if links and (removing or not restarts) and not outage:
             parts = self._by_far_end(links, canary=canary)
+        elif self.domains.kept_apart(far[0] for _, far in links):
+            parts = self._by_far_end(links, canary=False)
         outage += tuple(o for o in owners if o in work.only_exits and o not in outage)
         renewing = [owner for owner in owners if owner not in self._renewed_apart]
         for part in parts:
             # A switch that is being removed keeps the rest of its config until its last links go.
             last = part is parts[-1]
             if last or not removing:
-                progress.renewed.update(renewing)
+                reached.renewed.update(renewing)
             for name, port in _ends(part):
-                progress.released[name] = progress.released.get(name, frozenset()) | {port}
+                reached.released[name] = reached.released.get(name, frozenset()) | {port}
             touched = dict.fromkeys((*renewing, *(name for name, _ in _ends(part))))
             waves.add(
                 "remove" if removing and last else "change",
@@ -128,7 +130,7 @@ class Steps:
                 outage=outage,
             )
         for group in groups:
-            waves.add("undrain", {name: self._variant(name, progress) for name in group})
+            waves.add("undrain", {name: self._variant(name, reached) for name in group})
 
     def _by_far_end(self, links: list[tuple[End, End]], *, canary: bool) -> list[list[tuple[End, End]]]:
         """Links in groups whose far ends may be written at once. Many far ends get canaries of their own."""
@@ -153,8 +155,8 @@ def _ends(links: Iterable[tuple[End, End]]) -> list[End]:
 class _Waves:
     """Collects waves, leaving out the moves that would change nothing."""
 
-    def __init__(self, steps: Steps, progress: Progress, blank: Wave) -> None:
-        self._steps, self._state, self._blank = steps, progress.state, blank
+    def __init__(self, steps: Steps, reached: Reached, blank: Wave) -> None:
+        self._steps, self._state, self._blank = steps, reached.state, blank
         self.made: list[Wave] = []
 
     def add(

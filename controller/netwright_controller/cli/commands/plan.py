@@ -40,8 +40,8 @@ def plan(
     """Show a change's diffs and its checked waves. It writes to no switch."""
     from netwright_controller.cli import pages, plan_report
     from netwright_controller.history import diffs
-    from netwright_controller.planning.preview import preview
     from netwright_controller.rollout import application
+    from netwright_controller.rollout.preview import preview
     from netwright_controller.store import local_actor
     from netwright_controller.workspace import Workspace
 
