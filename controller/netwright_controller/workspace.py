@@ -51,7 +51,10 @@ class Workspace:
 
     def reread(self) -> Self:
         """With the rules as they are now, for a process that outlives an edit. The store stays as it is."""
-        targets = read_settings(self.root / FILE).targets
+        try:
+            targets = read_settings(self.root / FILE).targets
+        except OSError as error:
+            raise BadInput("settings", f"{FILE} cannot be read: {error.strerror}") from None
         return type(self)(self.root, msgspec.structs.replace(self.settings, targets=targets), self.store)
 
     @property

@@ -213,7 +213,7 @@ def test_a_change_that_cuts_management_is_undone_by_the_switchs_own_timer(bench)
     wall = "table inet netwright {\n\tchain input {\n"
     wall += "\t\ttype filter hook input priority filter; policy accept;\n"
     wall += "\t\ttcp dport 22 reject with tcp reset\n\t}\n}\n"
-    bench.rules = {"timer": 45}  # the wait for the switch to restore itself grows with the timer
+    bench.rules = {"timer": 25}
     change = bench.submit(snippet("leaf1", wall, "nftables.conf"))
     outcome = bench.roll(change, "rolled-back", on("turned-back", lambda: seen.append(bench.status())))
     assert "leaf1" in outcome.reason

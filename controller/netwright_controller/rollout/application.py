@@ -18,7 +18,7 @@ from netwright_controller.rollout.adoption import record_baseline
 from netwright_controller.rollout.injection import Fault, injecting, parse_fault
 from netwright_controller.rollout.journal import Journal
 from netwright_controller.rollout.origin import matching
-from netwright_controller.rollout.preparation import plan_for, read_situation
+from netwright_controller.rollout.preparation import Situation, plan_for, read_situation
 from netwright_controller.rollout.progress import Progress
 from netwright_controller.rollout.proposal import Decisions, Refusal, StoredPlan, find_plan
 from netwright_controller.rollout.rehearsal import DryRun, Rehearsal, dry_run, rehearse
@@ -185,7 +185,7 @@ def _roll_out(
             f"{site.name} has changed since plan {chosen.digest[:12]} was made",
             help=f"`netwright plan {change} --target {site.name}` makes a new one",
         )
-    stored = chosen or plan_for(situation)
+    stored = chosen or _unnamed_plan(situation)
     gates.require_consent(stored, accepted)
     shut = list(gates.waivable(site.store, site.rules, stored, site.actor, site.clock.now()))
     if shut and not decisions.emergency:
@@ -194,6 +194,15 @@ def _roll_out(
         gates.require_own_emergency(site.store, chosen, site.actor, shut[0])
     waived = [gate.code for gate in shut] + (["bake"] if decisions.emergency and site.rules.bake else [])
     return turns.start(site, journal, stored, sorted(accepted), waived)
+
+
+def _unnamed_plan(situation: Situation) -> StoredPlan:
+    site = situation.site
+    waiting = gates.waiting_plan(site.store, site.name, situation.snapshot.number)
+    stored = plan_for(situation)
+    if waiting and not stored.proposal.decisions.emergency:
+        gates.require_as_read(waiting, stored)
+    return stored
 
 
 def _open(site: Site, journal: Journal) -> Progress:

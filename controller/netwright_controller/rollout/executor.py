@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from netwright_compiler.errors import NetwrightError
 from netwright_compiler.listing import some
 from netwright_controller.changes.ledger import Changes
-from netwright_controller.rollout import events, recovery, windows
+from netwright_controller.rollout import events, recovery
 from netwright_controller.rollout.batch import Batch, save
 from netwright_controller.rollout.events import Deployment
 from netwright_controller.rollout.journal import LeaseLost
@@ -23,7 +23,7 @@ def execute(run: Run) -> None:
     with run.switches:
         executor = _Executor(run)
         while stop := _attempt(run, executor):
-            if _halt(run, stop):
+            if _halt(run, executor, stop):
                 return
 
 
@@ -40,12 +40,17 @@ def _attempt(run: Run, executor: "_Executor") -> Stop | None:
     return None
 
 
-def _halt(run: Run, stop: Stop) -> bool:
+def _halt(run: Run, executor: "_Executor", stop: Stop) -> bool:
     """False if an abort was asked for meanwhile, which whoever asked may not stay to carry out."""
     progress = run.progress
     recovery.settle(run, list(progress.in_flight), wait=False)
     if not progress.touched and stop.code != "paused" and not stop.before_wave:
-        run.record(events.Withdrawn(*run.about, progress.started.before, stop.code, stop.reason, stop.help))
+        reason = stop.reason
+        try:
+            executor.release_hosts()
+        except (Stop, TurnBack) as error:
+            reason += f"; hosts may still be held, as {error.reason}"
+        run.record(events.Withdrawn(*run.about, progress.started.before, stop.code, reason, stop.help))
         return True
     reason, target = stop.reason, f"--target {run.site.name}"
     if unsure := list(progress.in_flight):
@@ -77,6 +82,11 @@ class _Executor:
             except TurnBack as turn:
                 run.record(events.TurnedBack(*run.about, turn.code, run.switches.redact(turn.reason)))
         self._back()
+
+    def release_hosts(self) -> None:
+        """Of a wave that began and never passed, since nothing else would."""
+        if (wave := self._progress.wave) and wave not in self._progress.passed:
+            self._waves.tell_scheduler(wave, "release")
 
     def _forward(self) -> None:
         run, script, progress = self._run, self._script, self._progress
@@ -111,6 +121,8 @@ class _Executor:
         recovery.settle(self._run, switches, wait=True)
         if halves := [s for s in switches if self._positions[s].seen.state == "half-applied"]:
             raise TurnBack("half-applied", f"{some(halves)} applied part of a config")
+        if any(self._positions[s].seen.state == "edited" for s in self._progress.repair):
+            self._require_open()
         self._mend(switches)
         if odd := [switch for switch in switches if not self._positions[switch].is_known]:
             raise recovery.unknown(self._run, odd)
@@ -129,8 +141,7 @@ class _Executor:
         run, progress = self._run, self._progress
         if progress.started.emergency:
             return
-        if shut := windows.closed(run.site.rules, run.site.clock.now()):
-            raise Stop(*shut)
+        self._require_open()
         here = self._script.waves[number].building
         earlier = (self._script.waves[n].building for n in range(number - 1, 0, -1))
         last = next(filter(None, earlier), here)
@@ -140,6 +151,10 @@ class _Executor:
             and number not in progress.cleared
         ):
             raise Stop("next-building", f"wave {number} goes on from {last} to {here}", before_wave=number)
+
+    def _require_open(self) -> None:
+        if not self._progress.started.emergency and (shut := self._run.site.closed()):
+            raise Stop(*shut)
 
     def _back(self) -> None:
         run, script, progress = self._run, self._script, self._progress
@@ -158,8 +173,7 @@ class _Executor:
         if stuck := [switch for switch in touched if not self._positions[switch].at(0)]:
             raise self._stuck(stuck)
         self._save(touched)
-        if progress.wave and progress.wave not in progress.passed:
-            self._waves.release_hosts(progress.wave)
+        self.release_hosts()
 
         before, parts = progress.started.before, dict[str, bytes]()
         failed = script.proposal.carries if touched else ()

@@ -17,7 +17,7 @@ def settle(run: Run, switches: Collection[str], *, wait: bool) -> None:
     """Undoes our pending commits on `switches`, and records what each then runs.
 
     With `wait`, a switch that cannot be reached, or that a commit may still be on its way to, is watched
-    until its timer must have fired.
+    until its timer must have fired and routing has had time to bring it back.
     """
     clock = run.site.target.clock
     positions = run.progress.positions
@@ -36,8 +36,9 @@ def settle(run: Run, switches: Collection[str], *, wait: bool) -> None:
         seen.update({switch: lost(run, switch, error.message) for switch, error in errors.items()})
         record_sightings(run, seen.values())
         tries += 1
-        # One that was silent for a whole timer has had its tries.
-        waited_out = {s for s in errors if (f := positions[s].flight) and began > f.expires}
+        # Restoring a config takes a while, and so does the route to an in-band management address.
+        overdue = began - run.site.rules.settle
+        waited_out = {s for s in errors if (f := positions[s].flight) and overdue > f.expires}
         switches = [s for s in switches if positions[s].flight or s in errors]
         if tries >= _TRIES or any(error.code == "device-timeout" for error in errors.values()):
             switches = [s for s in switches if wait and positions[s].flight and s not in waited_out]

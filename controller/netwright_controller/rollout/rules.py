@@ -11,8 +11,8 @@ from msgspec import Meta
 
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
+from netwright_twin.report import Engine
 
-Engine = Literal["builtin", "batfish", "lab"]
 Seconds = Annotated[float, Meta(ge=0, le=7 * 86400)]
 Count = Annotated[int, Meta(ge=1)]
 Command = Annotated[tuple[str, ...], Meta(min_length=1)]

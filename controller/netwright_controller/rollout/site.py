@@ -20,7 +20,7 @@ from netwright_controller.targets.opening import check_name, open_target
 from netwright_controller.targets.target import BUILT_IN, Clock, Target, WallClock
 from netwright_controller.workspace import Workspace
 
-Report = Callable[[str, int, int], None]
+Reporter = Callable[[str, int, int], None]
 
 
 def _silence(stage: str, done: int, total: int) -> None:
@@ -36,9 +36,10 @@ class Site:
     actor: Actor
     folder: Path  # where the operator's commands run
     clock: Clock = field(default_factory=WallClock)  # the controller's, for leases, windows and baking
-    report: Report = _silence  # stage, done, total
+    report: Reporter = _silence  # stage, done, total
     watch: Callable[[Record], None] | None = None  # is given each of the target's events as it happens
     interrupt: threading.Event = field(default_factory=threading.Event)  # set it to pause
+    reread: Callable[[], Rules] | None = None  # the rules as they are written by now
     at_work: Callable[[Holder, float], bool] = lease.at_work
     # These save decoding a GSC or a model, and parsing a config, more than once.
     gscs: dict[str, Gsc] = field(default_factory=dict)
@@ -51,6 +52,10 @@ class Site:
 
     def journal(self) -> Journal:
         return Journal(self.store, self.name, self.watch)
+
+    def closed(self) -> tuple[str, str] | None:
+        """A code and a reason, if a window or a freeze bars changes now, even one declared a moment ago."""
+        return windows.closed(self.reread() if self.reread else self.rules, self.clock.now())
 
     def is_running(self, state: TargetState) -> bool:
         rollout = state.open
@@ -77,10 +82,10 @@ def rules_of(workspace: Workspace, target: str) -> Rules:
 
 
 @contextmanager
-def open_site(workspace: Workspace, target: str, actor: Actor, report: Report = _silence) -> Iterator[Site]:
+def open_site(workspace: Workspace, target: str, actor: Actor, report: Reporter = _silence) -> Iterator[Site]:
     """Dials nothing: a switch is first reached when something is asked of it."""
     rules = rules_of(workspace, target)
     with closing(open_target(workspace, target)) as opened:
-        yield Site(
-            workspace.store, opened, rules, load_key(workspace.state), actor, workspace.root, report=report
-        )
+        site = Site(workspace.store, opened, rules, load_key(workspace.state), actor, workspace.root)
+        site.report, site.reread = report, lambda: rules_of(workspace.reread(), target)
+        yield site

@@ -45,7 +45,7 @@ class Waves:
                     "failing-before", f"before wave {number}, {some(failing, '; ')}", "mend that first"
                 )
             baseline = self._begin(number, left, down)
-        self._tell_scheduler(number, "clear")
+        self.tell_scheduler(number, "clear")
 
         for batch in self._batches(number, left):
             Batch(run, batch, restoring=False).apply(
@@ -56,14 +56,14 @@ class Waves:
             run.site.report("baking", 0, 1)
             run.wait(bake, run.site.target.clock)
             self._judge(number, self._batches(number, steps), baseline, "baked", float("inf"))
-        self._tell_scheduler(number, "release")
+        self.tell_scheduler(number, "release")
         run.record(events.WavePassed(*run.about, number))
 
     def back(self, number: int, steps: Mapping[str, int]) -> None:
         """Waits for routing to follow, but confirms whatever it finds: there is no better state to go to."""
         run, wave = self._run, self._run.script.waves[number]
         baseline = self._begin(number, steps, self._await_safe(number, steps, back=True))
-        self._tell_scheduler(number, "clear")
+        self.tell_scheduler(number, "clear")
 
         def converge(committed: Collection[str], until: float) -> None:
             batch = {switch: steps[switch] for switch in committed}
@@ -72,7 +72,7 @@ class Waves:
 
         for batch in self._batches(number, steps):
             Batch(run, batch, restoring=True).apply(converge)
-        self._tell_scheduler(number, "release")
+        self.tell_scheduler(number, "release")
 
     def await_recovery(self, number: int) -> None:
         """After timers have undone a wave that reset sessions, those need time before traffic returns."""
@@ -81,10 +81,6 @@ class Waves:
             positions = run.progress.positions
             steps = {s: positions[s].seen.step for s in wave.switches if positions[s].seen.state == "known"}
             self._monitor.check(wave, [steps], self._recorded_baseline(number), float("inf"))
-
-    def release_hosts(self, number: int) -> None:
-        """For a wave that never passed, since one that timers have undone has no `back` to do it."""
-        self._tell_scheduler(number, "release")
 
     @cached_property
     def _monitor(self) -> Monitor:
@@ -169,7 +165,7 @@ class Waves:
         if reasons:
             raise TurnBack("unhealthy", f"wave {number} failed its health check: {some(reasons, '; ')}")
 
-    def _tell_scheduler(self, number: int, phase: str) -> None:
+    def tell_scheduler(self, number: int, phase: str) -> None:
         run, site = self._run, self._run.site
         cut_off = run.script.waves[number].outage
         if not cut_off or not site.rules.scheduler:

@@ -9,6 +9,7 @@ from netwright_compiler.errors import BadInput
 from netwright_controller.rollout import application
 from netwright_controller.rollout.application import Fault
 from netwright_controller.targets.sim import SimTarget
+from netwright_vendors.device import DeviceError
 from tests.controller.rollout.world import BOB, INTENT, NTP, Tapped, World, deployed, on, tagged
 
 LOSSLESS = "overrides: {leaf: {roce: ai}, spine: {roce: ai}}\nroce_profiles: {ai: {}}\n"
@@ -266,6 +267,32 @@ def test_hosts_that_were_cleared_for_a_wave_that_failed_are_released(tmp_path):
     assert world.roll(world.submit(spines=1, spine_mtu=9000)).state == "rolled-back"
     (clear, wave), *rest = map(str.split, (tmp_path / "log").read_text().splitlines())
     assert (clear, rest) == ("clear", [["release", wave]])
+
+
+def test_hosts_are_released_when_a_rollout_is_withdrawn_after_clearing_them(tmp_path):
+    world = deployed(spines=1)
+    world.folder = tmp_path
+    world.set_rules(scheduler=command("print(facts['phase'], file=open('log', 'a'))"))
+    change = world.submit(spines=1, spine_mtu=9000)
+    assert world.roll(change, watch=on("wave-started", lambda: world.edit("spine1"))).state == "refused"
+    assert (tmp_path / "log").read_text().split() == ["clear", "release"]
+
+
+@pytest.mark.parametrize(("late", "state"), [(8, "rolled-back"), (60, "paused")])
+def test_a_switch_gets_time_to_come_back_after_its_timer_has_fired(world, late, state):
+    world.set_rules(settle=15)
+    back = []
+
+    def tap(switch, operation, call, /, *args, **kwargs):
+        if switch == "leaf1" and back and world.fleet.now() < back[0]:
+            raise DeviceError(switch, "refused", "no route to it")
+        if operation == "commit":
+            back.append(world.fleet.now() + world.rules.timer + late)
+        return call(*args, **kwargs)
+
+    world.target.tap = tap
+    assert world.roll(world.submit(NTP)).state == state
+    assert world.runs(1)
 
 
 def test_it_pauses_before_another_building():

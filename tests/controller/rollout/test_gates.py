@@ -3,7 +3,9 @@
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
+from netwright import Network
 from netwright_compiler.errors import BadInput
 from netwright_controller.changes import checks
 from netwright_controller.rollout import application, windows
@@ -29,6 +31,22 @@ def test_a_plan_is_stored_once_and_refused_when_stale(world):
     assert world.roll(change, plan=stored.digest).code == "stale-plan"
     with pytest.raises(BadInput, match="has no plan ffff"):
         world.roll(change, plan="ffff")
+
+
+def test_a_plan_that_was_read_is_not_silently_replaced_by_one_that_does_more(world):
+    change = world.submit(spine_mtu=9000)
+    read = application.prepare(world.site(), change)
+    world.set_rules(max_deletion=60)
+    assert world.fork().roll(change).state == "completed"
+
+    world.edit("leaf1")
+    application.prepare(world.site(), change, application.Decisions(adopt=("leaf1",)))
+    gsc = world.fleet.gsc(world.fleet.chassis("leaf1"))
+    world.fleet.load(replace(gsc, management=replace(gsc.management, ntp=("192.0.2.99",))))
+    refused = world.roll(change, adopt=["leaf1"])
+    assert (refused.code, world.events("rollout.commit-announced")[-1].change) == ("stale-plan", 1)
+    outcome = world.roll(change, adopt=["leaf1"])
+    assert (outcome.state, outcome.plan == read.digest) == ("completed", False)
 
 
 def test_going_to_an_older_change_needs_consent(world):
@@ -120,6 +138,33 @@ def test_a_freeze_refuses_and_a_closing_window_pauses(world):
     outcome = world.roll(change, watch=on("wave-passed", lambda: world.fleet.sleep(70)))
     assert (outcome.state, outcome.code) == ("paused", "window")
     assert application.abort(world.site()).state == "rolled-back"
+
+
+@pytest.mark.parametrize(
+    ("written", "code"),
+    [("targets: {sim: {freezes: [{start: 2020-01-01, end: 2999-01-01}]}}", "freeze"), ("targets: [", "syntax")],
+)
+def test_the_rules_are_read_again_before_each_wave(tmp_path, written, code):
+    change = Network.init("leaf-spine", tmp_path).submit(tmp_path / "intent.yaml", "First build").change
+    settings = tmp_path / "netwright.yaml"
+    with application.open_site(Workspace.find(tmp_path), "sim", ANN) as site:
+        site.watch = on("wave-passed", lambda: settings.write_text(f"{settings.read_text()}\n{written}\n"))
+        outcome = application.rollout(site, change)
+    assert (outcome.state, outcome.code) == ("paused", code)
+    assert [wave.state for wave in outcome.waves[:2]] == ["passed", "waiting"]
+
+
+def test_resuming_overwrites_no_hand_edit_during_a_freeze(world):
+    change, site = world.submit(NTP), world.site()
+    site.watch = on("wave-passed", site.interrupt.set)
+    application.rollout(site, change)
+    world.edit("leaf1")
+    edited = world.config("leaf1")
+    world.set_rules(freezes=(Freeze("2027-01-01", "2027-01-04"),))
+    assert application.resume(world.site(), repair=["leaf1"]).code == "freeze"
+    assert world.config("leaf1") == edited
+    world.set_rules(freezes=())
+    assert application.resume(world.site(), repair=["leaf1"]).state == "completed"
 
 
 @pytest.mark.parametrize(

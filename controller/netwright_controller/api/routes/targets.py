@@ -60,7 +60,7 @@ class Approval(OfChange):
 
 
 class RolloutRequest(OfChange):
-    plan: str = Field("", description="A stored plan, refused if stale. Without one, a plan is made.")
+    plan: str = Field("", description="A stored plan, refused if stale. By default the newest, or a new one.")
     accept: list[Risk] = Field([], description="Consent to the plan's `needs`.")
 
 
