@@ -6,7 +6,6 @@ import pytest
 
 from netwright_compiler import designs
 from netwright_compiler.errors import BadInput
-from netwright_controller import compiling
 from netwright_controller.compiling import compile_to_folder
 
 
@@ -104,6 +103,6 @@ def test_a_full_disk_leaves_the_folder_as_it_was(intent, tmp_path, monkeypatch, 
         return write(descriptor, data)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(compiling.os, "write", filling)
+        patch.setattr(os, "write", filling)
         compile_to_folder(intent, out, ["racks=3"], platform="eos")
     assert contents(tmp_path) == before

@@ -122,6 +122,13 @@ class Changes:
             help="`netwright submit` records the first",
         )
 
+    def latest(self) -> Snapshot:
+        """The head, for work that needs switches."""
+        if not (head := self.head()):
+            help = "run `netwright submit intent.yaml -m TEXT` first"
+            raise BadInput("no-change", "there are no switches yet", help=help)
+        return self.snapshot(head)
+
     def head_at(self, time: datetime) -> int:
         for record in self.store.search(Filter(topic="change.accepted", until=time), 1):
             return record.version

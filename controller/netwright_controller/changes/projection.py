@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, delete, select
 
+from netwright_compiler.listing import counted
 from netwright_controller.changes.events import Roots
 from netwright_controller.changes.pools import check_pools
 from netwright_controller.changes.rows import KEY_WIDTH, Row, RowDiff, diff_rows
@@ -41,7 +42,7 @@ def differences(connection: Connection, network: str, head: Roots) -> Iterator[s
             except KeyError:
                 extra += 1
         if missing or extra:
-            yield f"the table {table.name} lacks {len(missing)} rows, and has {extra} that it should not"
+            yield f"the table {table.name} lacks {counted(len(missing), 'row')}, and has {extra} too many"
 
 
 def _insert(connection: Connection, table: Table, rows: list[Row]) -> None:

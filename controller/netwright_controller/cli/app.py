@@ -4,17 +4,48 @@ from typing import Annotated
 
 import typer
 
+from netwright_controller.cli.help import Root
+
 app = typer.Typer(
     name="netwright",
     help="Design a data-center network, check each change in a twin, and roll it out safely.",
+    cls=Root,
     no_args_is_help=True,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"netwright {version('netwright')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def prose(text: str) -> str:
+    """For an option that takes any text. With its text left out, it would swallow the next option."""
+    if text.startswith("--") and " " not in text:
+        raise typer.BadParameter(f"it takes a text, and {text} is an option")
+    return text
+
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="K=V", help="Override an entry of the intent's params.")
 ]
 Change = Annotated[str, typer.Argument(help="A change's number, or `head`.")]
-Ticket = Annotated[str, typer.Option(help="A ticket to record with it. Default: $NETWRIGHT_TICKET.")]
+Ticket = Annotated[
+    str, typer.Option(callback=prose, help="A ticket to record with it. Default: $NETWRIGHT_TICKET.")
+]
 TargetName = Annotated[str, typer.Option("--target", help="`sim`, `lab` or an inventory's name.")]

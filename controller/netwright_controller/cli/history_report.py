@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from netwright_compiler.listing import folded
+from netwright_compiler.listing import counted, folded
 from netwright_controller.cli.output import console, printable
 from netwright_controller.cli.pages import Terminal
 
@@ -32,7 +32,7 @@ def print_details(details: "Details") -> None:
         "repeats": change.repeats,
         "restores": change.restores,
         "--set": " ".join(f"{name}={value}" for name, value in change.params.items()),
-        "network": counts and f"{counts.switches:,} switches, {counts.links:,} links",
+        "network": counts and f"{counted(counts.switches, 'switch')}, {counted(counts.links, 'link')}",
         "switches": counts
         and f"{counts.added:,} added, {counts.removed:,} removed, {counts.changed:,} changed",
         "drains": ", ".join(map(str, change.drains)),
@@ -57,7 +57,7 @@ def print_details(details: "Details") -> None:
 def print_network(view: "NetworkView") -> None:
     roles = ", ".join(f"{count:,} {role}" for role, count in view.roles.items())
     gpus = f", {view.gpus:,} GPUs" if view.gpus else ""
-    say(f"{view.network} as of change {view.change}: {roles}; {view.links:,} links{gpus}", "bold")
+    say(f"{view.network} as of change {view.change}: {roles}; {counted(view.links, 'link')}{gpus}", "bold")
     rows = [
         (s.name, s.role, s.platform, s.hardware, s.state, s.asn, " ".join(s.loopbacks)) for s in view.switches
     ]

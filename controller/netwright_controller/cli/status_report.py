@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from rich.table import Table
 from rich.text import Text
 
+from netwright_compiler.listing import counted
 from netwright_controller.cli.output import console, printable
 from netwright_controller.cli.pages import print_table
 
@@ -75,8 +76,10 @@ def show_drift(found: "Drift") -> None:
         out.print(Text(f"{switch} has a running config that is not saved", "yellow"))
     for fault in cabling.faults:
         out.print(Text(f"{fault.kind}: {printable(fault.detail)}", "red"))
-    checked = f"LLDP confirms {cabling.cables:,} cables"
+    checked = f"LLDP confirms {counted(cabling.cables, 'cable')}"
     if cabling.unchecked:
         first, why = next(iter(cabling.unchecked.items()))
-        checked += f"; not run on {len(cabling.unchecked):,} switches, such as {first} ({printable(why)})"
+        checked += (
+            f"; not run on {counted(len(cabling.unchecked), 'switch')}, such as {first} ({printable(why)})"
+        )
     out.print(f"{found.target}: {len(found.drifted) or 'no'} drifted switches. {checked}.")

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from netwright_compiler.listing import counted
 from netwright_controller.drawing.layout import NODE_HEIGHT, PADDING, Layout, Rectangle, lay_out, title
 from netwright_controller.drawing.scene import Node, Scene
 
@@ -55,7 +56,7 @@ def to_svg(scene: Scene) -> str:
         _add(group, "text", title(box), x=at.x + PADDING, y=at.y + 18, **_TITLE)
         for node in box.nodes:
             _draw_node(group, node, layout.nodes[node], layout.labels[node])
-    caption = f"{scene.switches:,} switches, {scene.links.total():,} links"
+    caption = f"{counted(scene.switches, 'switch')}, {counted(scene.links.total(), 'link')}"
     caption += "" if each_drawn else "; too many to draw, so lines stand for whole roles"
     _add(svg, "text", caption, x=PADDING, y=height - 8, fill=_FAINT)
     return tostring(svg, encoding="unicode") + "\n"

@@ -1,7 +1,6 @@
 """The events of all streams, newest first, each with a line that says what happened."""
 
 from datetime import UTC, date, datetime, time
-from time import monotonic, sleep
 from typing import Any
 
 from netwright_compiler.errors import BadInput
@@ -11,7 +10,6 @@ from netwright_controller.store import Actor, Filter, Record, Store
 _LONGEST_VALUE = 120
 _MOST_NAMES = 4
 _DIGEST_LENGTH = 64
-_POLL_SECONDS = 0.2
 
 
 class Entry(Frozen, omit_defaults=False):
@@ -29,18 +27,8 @@ class Entry(Frozen, omit_defaults=False):
 
 
 def log(store: Store, which: Filter, limit: int, *, oldest_first: bool = False) -> list[Entry]:
+    """Writers take turns, so no event ever appears behind a position that a reader has passed."""
     return [entry(record) for record in store.search(which, limit, oldest_first=oldest_first)]
-
-
-def follow(store: Store, which: Filter, limit: int, seconds: float) -> list[Entry]:
-    """The events after `which.after`, oldest first, waiting up to `seconds` for one.
-
-    Writers take turns, so no event ever appears behind a position that a reader has passed.
-    """
-    deadline = monotonic() + seconds
-    while not (entries := log(store, which, limit, oldest_first=True)) and monotonic() < deadline:
-        sleep(_POLL_SECONDS)
-    return entries
 
 
 def entry(record: Record) -> Entry:

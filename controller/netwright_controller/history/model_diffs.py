@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import Frozen
+from netwright_compiler.listing import counted
 from netwright_compiler.model import Switch
 from netwright_controller.changes import model_parts
 from netwright_controller.changes.model_parts import SwitchPart
@@ -87,6 +88,10 @@ def _summary(entity: object) -> tuple[str, ...]:
     switch = entity.switch
     return (
         f"{switch.role}, {switch.platform} on {switch.hardware}, AS {switch.asn}, {switch.state}",
-        *([f"{len(entity.attachments)} cables to hosts or external peers"] if entity.attachments else []),
+        *(
+            [f"{counted(len(entity.attachments), 'cable')} to hosts or external peers"]
+            if entity.attachments
+            else []
+        ),
         *(f"{prefix.kind} {prefix.prefix}" for prefix in entity.prefixes),
     )

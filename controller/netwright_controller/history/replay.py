@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from netwright_compiler.errors import NetwrightError
 from netwright_compiler.gsc import Frozen, Gsc
+from netwright_compiler.listing import counted
 from netwright_controller.changes import lineage, projection
 from netwright_controller.changes.building import Builder, Built
 from netwright_controller.changes.events import STREAM, ChangeAccepted, ChangeRejected, Roots
@@ -99,7 +100,7 @@ def _read_log(
 def _stale_tables(connection: Connection, network: str, head: Roots, damage: list[str]) -> list[str]:
     wrong, lost = chains.index_differences(connection, network)
     if lost:
-        damage.append(f"the index knows {lost} events that the log no longer has")
+        damage.append(f"the index knows {counted(lost, 'event')} that the log no longer has")
     stale = [f"the index of events is wrong for {wrong} of them"] if wrong else []
     try:
         stale += projection.differences(connection, network, head)

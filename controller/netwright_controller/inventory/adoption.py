@@ -15,7 +15,7 @@ from netwright_compiler.pipeline import Compiled, compile_network
 from netwright_controller.changes.snapshot import Snapshot
 from netwright_controller.files import replace_file
 from netwright_controller.inventory import pin_files, pins
-from netwright_controller.inventory.selection import head_of, select
+from netwright_controller.inventory.selection import select
 from netwright_controller.rollout.adoption import record_baseline
 from netwright_controller.rollout.deployments import deployment
 from netwright_controller.rollout.site import Site
@@ -44,7 +44,7 @@ def adopt(
     workspace: Workspace, site: Site, patterns: Sequence[str] = (), intent: Path | None = None
 ) -> Adoption:
     """Pins go into the intent's files, for the operator to review and submit. On an error, nothing does."""
-    head = head_of(workspace)
+    head = workspace.changes.latest()
     intent = intent or workspace.root / head.bundle.main
     bundle = load_bundle(intent, head.bundle.params)
     planned = compile_network(bundle, head.allocations)

@@ -10,7 +10,7 @@ from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
 from netwright_controller.inventory.loading import inventory_path, load_inventory
 from netwright_controller.inventory.replacement import recorded_serials
-from netwright_controller.inventory.selection import head_of, select
+from netwright_controller.inventory.selection import select
 from netwright_controller.inventory.serials import check_serial
 from netwright_controller.workspace import Workspace
 from netwright_vendors import registry, secrets
@@ -39,7 +39,7 @@ def bootstrap(
     """Dials nothing. `target` supplies secrets and replaced serials; `serial` is that of one new switch."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise BadInput("file-exists", f"{out} exists, and is not an empty folder", help="name a new folder")
-    head = head_of(workspace)
+    head = workspace.changes.latest()
     gscs = head.gscs.select(select(head.model, patterns))
     inventory = load_inventory(inventory_path(workspace.root, target)) if target else None
     serials = recorded_serials(workspace.store, target) if target else {}

@@ -9,12 +9,12 @@ from netwright_compiler.gsc import Gsc, Port, family_of
 from netwright_compiler.model import Model
 from netwright_compiler.physical.ports import place_name
 from netwright_controller.inventory.serials import is_serial
+from netwright_controller.rollout.cabling import End
 from netwright_vendors import registry
 from netwright_vendors.device import LldpNeighbor
 from netwright_vendors.survey import Survey
 
 Row = dict[str, str]
-End = tuple[str, str]  # a switch, and its own name for a port
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from netwright_compiler.gsc import Gsc
 from netwright_controller.inventory.events import Replaced, stream_of
 from netwright_controller.inventory.hostkeys import Certificate, Shown, not_shown, shown_by
 from netwright_controller.inventory.loading import inventory_path, load_inventory
-from netwright_controller.inventory.selection import head_of, select
+from netwright_controller.inventory.selection import select
 from netwright_controller.inventory.serials import check_serial
 from netwright_controller.inventory.trust import records_of
 from netwright_controller.store import Actor, Store
@@ -38,7 +38,7 @@ def replace_switch(
 ) -> Replaced:
     """The new switch must answer at the old one's address. It is read, and not written to."""
     inventory = load_inventory(inventory_path(workspace.root, target))
-    head = head_of(workspace)
+    head = workspace.changes.latest()
     name, *more = select(head.model, [switch])
     if more:
         raise BadInput("usage", f"`{switch}` names {len(more) + 1} switches", help="replace one at a time")

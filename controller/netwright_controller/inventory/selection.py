@@ -7,16 +7,6 @@ from netwright_compiler.diagnostics import suggest
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import ABSENT
 from netwright_compiler.model import Model
-from netwright_controller.changes.snapshot import Snapshot
-from netwright_controller.workspace import Workspace
-
-
-def head_of(workspace: Workspace) -> Snapshot:
-    if not (head := workspace.changes.head()):
-        raise BadInput(
-            "no-change", "there are no switches yet", help="run `netwright submit intent.yaml -m TEXT` first"
-        )
-    return workspace.changes.snapshot(head)
 
 
 def select(model: Model, patterns: Sequence[str]) -> list[str]:

@@ -19,7 +19,7 @@ from netwright_controller.inventory.hostkeys import (
     shown_by,
 )
 from netwright_controller.inventory.loading import Inventory, inventory_path, load_inventory
-from netwright_controller.inventory.selection import head_of, select
+from netwright_controller.inventory.selection import select
 from netwright_controller.store import Actor
 from netwright_controller.workspace import Workspace
 from netwright_vendors import registry
@@ -55,7 +55,7 @@ def trust(
 ) -> Trusted:
     """`patterns` may also name jump hosts. The one host that they name must show all of `fingerprints`."""
     inventory = load_inventory(inventory_path(workspace.root, target))
-    model = head_of(workspace).model
+    model = workspace.changes.latest().model
     jumps = [name for name in patterns if name in inventory.jumps]
     others = [name for name in patterns if name not in jumps]
     switches = select(model, others) if others or not jumps else []

@@ -2,14 +2,18 @@
 
 import os
 import pty
+import re
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 
 import pytest
+import typer
 
 from netwright import Network, PlanView
 from netwright_compiler import designs
+from netwright_controller.cli.main import app
 from netwright_controller.cli.pages import Markdown, Terminal
 from netwright_controller.cli.plan_report import PlanReport
 from netwright_controller.history.diffs import Diff
@@ -50,6 +54,23 @@ def test_init_says_how_to_use_an_intent_of_ones_own(netwright, tmp_path):
 
 def test_a_wrong_command_line_still_gives_a_script_its_document(netwright):
     assert netwright.json("status", status=2)["error"]["code"] == "usage"
+
+
+def test_help_lists_every_command_and_the_version_is_the_installed_one(netwright):
+    listed = re.findall(r"^  ([a-z][a-z-]+)  ", netwright("--help").stdout, re.MULTILINE)
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    assert netwright("--version").stdout == f"netwright {version('netwright')}\n"
+
+
+def test_a_reason_that_was_left_out_does_not_swallow_the_next_option(netwright):
+    refused = netwright("rollout", "1", "--target", "sim", "--emergency", "--json", status=2)
+    assert "--json is an option" in refused.stderr
+
+
+def test_graph_gives_a_script_its_picture(netwright, tmp_path):
+    Network.init("leaf-spine", tmp_path).submit(tmp_path / "intent.yaml", "First build")
+    document = netwright.json("graph", "--out", "all.svg")
+    assert (document["change"], document["svg"]) == (1, (tmp_path / "all.svg").read_text())
 
 
 def test_the_shell_completes_commands(netwright):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from netwright_controller.history.log import follow
+from netwright_controller.history.log import log
 from netwright_controller.store import Actor, Conflict, Corrupt, Event, Filter, MemoryStore, digest_of, event
 
 ANN = Actor("ann", "os-user", "NET-1")
@@ -114,8 +114,12 @@ def test_a_follower_misses_none_of_the_events_that_threads_add(store):
     seen, position = [], 0
     with ThreadPoolExecutor(4) as pool:
         writers = [pool.submit(write, worker) for worker in range(4)]
-        while len(seen) < 40 and (entries := follow(store, Filter(after=position), 7, seconds=30)):
-            seen += [entry.data["text"] for entry in entries]
-            position = entries[-1].position
+        while True:
+            written = all(writer.done() for writer in writers)
+            if entries := log(store, Filter(after=position), 7, oldest_first=True):
+                seen += [entry.data["text"] for entry in entries]
+                position = entries[-1].position
+            elif written:
+                break
     assert [writer.result() for writer in writers] == [None] * 4
     assert sorted(seen) == sorted(f"{worker} {number}" for worker in range(4) for number in range(10))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from netwright_compiler.listing import counted
 from netwright_controller.cli.app import AsJson, app
 from netwright_controller.cli.output import console, emit, progress
 
@@ -43,8 +44,9 @@ def replay(
         if found.repaired:
             out.print("Rebuilt the tables from the log.")
         out.print(
-            f"{'Identical' if found.identical else 'Not identical'}: read {found.events:,} events and "
-            f"{found.artifacts:,} artifacts, and built {found.changes:,} changes again.",
+            f"{'Identical' if found.identical else 'Not identical'}: "
+            f"read {counted(found.events, 'event')} and "
+            f"{counted(found.artifacts, 'artifact')}, and built {counted(found.changes, 'change')} again.",
             style="green" if found.identical else "red",
         )
         for cause in causes:
@@ -72,7 +74,10 @@ def audit(
         for problem in found.problems:
             out.print(problem, style="red")
         verdict = "Intact" if found.intact else "Damaged"
-        out.print(f"{verdict}: {found.events:,} events of {found.network}, in {len(found.heads):,} chains.")
+        out.print(
+            f"{verdict}: {counted(found.events, 'event')} of {found.network}, "
+            f"in {counted(len(found.heads), 'chain')}."
+        )
     raise typer.Exit(0 if found.intact else 3)
 
 
@@ -104,6 +109,10 @@ def _report(verb: str, moved: "Transfer", as_json: bool) -> None:
         emit(moved)
     else:
         names = (
-            ", ".join(moved.networks) if 0 < len(moved.networks) < 6 else f"{len(moved.networks)} networks"
+            ", ".join(moved.networks)
+            if 0 < len(moved.networks) < 6
+            else f"{counted(len(moved.networks), 'network')}"
         )
-        console().print(f"{verb} {moved.events:,} events and {moved.artifacts:,} artifacts of {names}.")
+        console().print(
+            f"{verb} {counted(moved.events, 'event')} and {counted(moved.artifacts, 'artifact')} of {names}."
+        )

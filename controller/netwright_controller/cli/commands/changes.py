@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from netwright_compiler.errors import BadInput
-from netwright_controller.cli.app import AsJson, Settings, Ticket, app
+from netwright_compiler.listing import counted
+from netwright_controller.cli.app import AsJson, Settings, Ticket, app, prose
 from netwright_controller.cli.output import console, emit, progress
 
 if TYPE_CHECKING:
     from netwright_controller.changes.recording import Outcome
 
-Message = Annotated[str, typer.Option("--message", "-m", help="Why, for whoever reads the log.")]
+Message = Annotated[
+    str, typer.Option("--message", "-m", callback=prose, help="Why, for whoever reads the log.")
+]
 Deployed = Annotated[
     str | None, typer.Option("--target", help="Build on what this target runs. Needed when targets differ.")
 ]
@@ -204,14 +207,14 @@ def _print(outcome: "Outcome", target: str | None) -> None:
         out.print(f"Nothing to record: change {outcome.change} is already just that.")
     elif (counts := outcome.counts) and (report := outcome.report):
         out.print(f"Change {outcome.change} accepted.", style="green")
-        out.print(f"  network   {counts.switches:,} switches, {counts.links:,} links")
+        out.print(f"  network   {counted(counts.switches, 'switch')}, {counted(counts.links, 'link')}")
         out.print(
             f"  switches  {counts.added:,} added, {counts.removed:,} removed, {counts.changed:,} changed"
         )
         passed = sum(check.result == "pass" for check in report.checks)
         skipped = ", ".join(check.name for check in report.checks if check.result == "not-run")
         out.print(f"  checks    {passed} passed on {report.engine}{skipped and f'; not run: {skipped}'}")
-        out.print(f"  store     {outcome.rows_written:,} rows in {outcome.seconds['commit']:.3f} s")
+        out.print(f"  store     {counted(outcome.rows_written, 'row')} in {outcome.seconds['commit']:.3f} s")
     for note in outcome.notes:
         out.print(f"note: {note}", style="yellow")
     if outcome.state == "accepted":

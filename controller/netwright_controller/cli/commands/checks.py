@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from netwright_controller.cli.app import AsJson, TargetName, Ticket, app
+from netwright_controller.cli.app import AsJson, TargetName, Ticket, app, prose
 from netwright_controller.cli.output import console, emit, progress
 from netwright_controller.cli.reports import Engine, Junit, print_reports, write_junit
 
@@ -22,14 +22,13 @@ def check(
 ) -> None:
     """Run engines on a change and record their results. With no engine to run, print those on record."""
     from netwright_controller.changes import checks
-    from netwright_controller.rollout.rules import rules_for
+    from netwright_controller.rollout.site import rules_of
     from netwright_controller.store import local_actor
-    from netwright_controller.targets.opening import check_name
     from netwright_controller.workspace import Workspace
 
     workspace = Workspace.find()
     store, number = workspace.store, workspace.changes.resolve(change)
-    required = rules_for(check_name(workspace, target), workspace.settings.targets).engines if target else ()
+    required = rules_of(workspace, target).engines if target else ()
     named = [each.value for each in engine or ()]
     wanted = list(dict.fromkeys([*named, *checks.unmet(store, number, target or "", required)]))
     reports = checks.reports(store, number)
@@ -68,7 +67,7 @@ def waive(
     change: str,
     engine: Annotated[list[Engine], typer.Option(help="The engine to do without; may be repeated.")],
     target: TargetName,
-    reason: Annotated[str, typer.Option(help="Why, for whoever reads the log.")],
+    reason: Annotated[str, typer.Option(callback=prose, help="Why, for whoever reads the log.")],
     ticket: Ticket = "",
     as_json: AsJson = False,
 ) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from netwright_compiler.listing import counted
 from netwright_controller.cli import output
 from netwright_controller.cli.app import AsJson, Change, Settings, app
 
@@ -42,7 +43,9 @@ def compile_intent(
         output.emit(summary)
         return
     gpus = f", {summary.gpus:,} GPUs" if summary.gpus else ""
-    typer.echo(f"{summary.network}: {summary.switches:,} switches, {summary.links:,} links{gpus}")
+    typer.echo(
+        f"{summary.network}: {counted(summary.switches, 'switch')}, {counted(summary.links, 'link')}{gpus}"
+    )
     for role, count in summary.roles.items():
         ratio = f"  {summary.oversubscription[role]:g}:1" if role in summary.oversubscription else ""
         typer.echo(f"  {count:>7,} {role}{ratio}")

@@ -24,6 +24,7 @@ def graph(
     block: Annotated[str, typer.Option(help="Draw this block, such as pod1. Default: all.")] = "",
     touched: Annotated[bool, typer.Option("--touched", help="Light what the change touches.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: standard output.")] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Draw the topology as SVG."""
     from netwright_controller.drawing.scene import Atlas
@@ -37,7 +38,9 @@ def graph(
     picture = to_svg(Atlas(changes.snapshot(number).model).scene(block.strip("/"), lit))
     if out:
         out.write_text(picture, encoding="utf-8")
-    else:
+    if as_json:
+        emit({"change": number, "svg": picture})
+    elif not out:
         sys.stdout.write(picture)
 
 

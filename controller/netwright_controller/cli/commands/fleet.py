@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from netwright_compiler.listing import folded
+from netwright_compiler.listing import counted, folded
 from netwright_controller.cli.app import AsJson, Ticket, app
 from netwright_controller.cli.output import console, emit, progress
 from netwright_controller.cli.reports import Junit, print_reports, write_junit
@@ -30,7 +30,8 @@ def list_networks(as_json: AsJson = False) -> None:
         return
     width = max((len(each.network) for each in found), default=0)
     lines = [
-        f"{m.network:<{width}}  change {m.head}: {m.switches:,} switches, {m.links:,} links" for m in found
+        f"{m.network:<{width}}  change {m.head}: {counted(m.switches, 'switch')}, {counted(m.links, 'link')}"
+        for m in found
     ]
     console().print("\n".join(lines) or "No network has an accepted change yet.")
 
@@ -66,7 +67,7 @@ def check(
         style = "red" if each.network in found.unexpected else "yellow"
         out.print(f"{each.network} {f'no longer builds: {each.error}' if each.error else what}", style=style)
     out.print(
-        f"{'Passed' if found.passed else 'Failed'}: of {len(found.networks):,} networks, "
+        f"{'Passed' if found.passed else 'Failed'}: of {counted(len(found.networks), 'network')}, "
         f"{len(found.networks) - len(moved):,} are identical, {len(moved) - len(found.unexpected):,} change "
         f"as expected, and {len(found.unexpected):,} unexpectedly.",
         style="green" if found.passed else "red",

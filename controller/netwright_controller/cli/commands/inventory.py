@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from netwright_controller.cli.app import AsJson, TargetName, app
+from netwright_compiler.listing import counted
+from netwright_controller.cli.app import AsJson, TargetName, app, prose
 from netwright_controller.cli.output import console, emit, progress
 
 InventoryName = Annotated[str, typer.Option("--target", help="The inventory's name.")]
@@ -70,7 +71,8 @@ def bootstrap(
         return
     say = console().print
     say(
-        f"Wrote {len(result.switches)} configs of change {result.change} to {out}; see {bootstrapping.INDEX}."
+        f"Wrote {counted(len(result.switches), 'config')} of change {result.change} to {out}; "
+        f"see {bootstrapping.INDEX}."
     )
     if nameless := sum(not entry.serial for entry in result.switches):
         say(f"{nameless} have no serial in the intent, so their folders go by hostname.")
@@ -99,7 +101,10 @@ def adopt(
         emit(done)
         return
     say = console().print
-    say(f"Adopted {len(done.adopted)} switches on {target} as they are, and pinned {done.cables} cables.")
+    say(
+        f"Adopted {counted(len(done.adopted), 'switch')} on {target} as found, "
+        f"and pinned {counted(done.cables, 'cable')}."
+    )
     if done.managed:
         say(f"Left out {len(done.managed)} that Netwright manages already.")
     if done.unadopted:
@@ -118,7 +123,9 @@ def replace_switch(
     target: InventoryName,
     serial: Annotated[str, typer.Option(help="The serial that the new switch must report.")] = "",
     fingerprint: Fingerprints = None,
-    message: Annotated[str, typer.Option("--message", "-m", help="Why it was replaced.")] = "",
+    message: Annotated[
+        str, typer.Option("--message", "-m", callback=prose, help="Why it was replaced.")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
     """Record the serial and the host key of a switch that was swapped for a new one."""

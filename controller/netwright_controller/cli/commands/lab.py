@@ -43,18 +43,15 @@ def up(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Cable the head's switches and boot them, with management config only."""
+    """Cable and boot the head's switches, with management config only."""
     from netwright_controller.workspace import Workspace
     from netwright_lab import prerequisites
     from netwright_lab.lab import Lab
 
     changes = Workspace.find().changes
     options = prerequisites.configured(backend, image or ())
-    if not (head := changes.head()):
-        raise BadInput(
-            "no-change", "there are no switches yet", help="run `netwright submit intent.yaml -m TEXT` first"
-        )
-    gscs = dict(changes.snapshot(head).gscs.items())
+    latest = changes.latest()
+    head, gscs = latest.number, dict(latest.gscs.items())
     lab = Lab.start(_folder(), gscs, options)
     stand_ins = {name: gsc.platform for name, gsc in gscs.items() if lab.adapt(gsc).platform != gsc.platform}
     if as_json:
@@ -133,11 +130,12 @@ def fault(
 
 
 @commands.command("image")
-def build() -> None:
+def build(as_json: AsJson = False) -> None:
     """Build the FRR image that the containerlab backend runs."""
     from netwright_lab.containerlab.backend import build_image
 
-    console().print(f"Built {build_image()}.")
+    image = build_image()
+    emit({"image": image}) if as_json else console().print(f"Built {image}.")
 
 
 def _folder() -> Path:

@@ -10,7 +10,7 @@ import msgspec
 import typer
 from rich.text import Text
 
-from netwright_controller.cli.app import AsJson, Change, TargetName, app
+from netwright_controller.cli.app import AsJson, Change, TargetName, Ticket, app, prose
 from netwright_controller.cli.output import console, emit, printable, progress
 from netwright_controller.cli.status_report import STYLES, show_drift, show_status
 
@@ -32,7 +32,9 @@ Accept = Annotated[
 ]
 Emergency = Annotated[
     str,
-    typer.Option(metavar="REASON", help="Take over a paused rollout; waive window, bake and approval."),
+    typer.Option(
+        metavar="REASON", callback=prose, help="Take over a paused rollout; waive window, bake and approval."
+    ),
 ]
 
 
@@ -46,6 +48,7 @@ def rollout(
     quarantine: Quarantine = None,
     accept: Accept = None,
     emergency: Emergency = "",
+    ticket: Ticket = "",
     as_json: AsJson = False,
 ) -> None:
     """Take a change to a target in checked waves, and undo it if one fails."""
@@ -55,51 +58,53 @@ def rollout(
     decisions = application.Decisions(
         tuple(repair or ()), tuple(adopt or ()), tuple(quarantine or ()), emergency
     )
-    with _site(target) as site:
+    with _site(target, ticket) as site:
         number = Changes(site.store).resolve(change)
         outcome = application.rollout(site, number, decisions, accept=accept or (), plan=plan)
     _conclude(outcome, as_json)
 
 
 @app.command()
-def resume(target: TargetName, repair: Repair = None, as_json: AsJson = False) -> None:
+def resume(target: TargetName, repair: Repair = None, ticket: Ticket = "", as_json: AsJson = False) -> None:
     """Go on with a paused rollout, or take over from a controller that has died."""
     from netwright_controller.rollout import application
 
-    with _site(target) as site:
+    with _site(target, ticket) as site:
         outcome = application.resume(site, repair=repair or ())
     _conclude(outcome, as_json)
 
 
 @app.command()
-def pause(target: TargetName, as_json: AsJson = False) -> None:
+def pause(target: TargetName, ticket: Ticket = "", as_json: AsJson = False) -> None:
     """Stop a rollout where it is. What is not yet confirmed is undone."""
     from netwright_controller.rollout import application
 
-    with _site(target) as site:
+    with _site(target, ticket) as site:
         outcome = application.pause(site)
     timed = any(switch.pending for switch in outcome.switches.values())
     _conclude(outcome, as_json, asked_for="" if timed else "paused")
 
 
 @app.command()
-def abort(target: TargetName, repair: Repair = None, as_json: AsJson = False) -> None:
+def abort(target: TargetName, repair: Repair = None, ticket: Ticket = "", as_json: AsJson = False) -> None:
     """Stop a rollout and take every switch back to what it ran before."""
     from netwright_controller.rollout import application
 
-    with _site(target) as site:
+    with _site(target, ticket) as site:
         outcome = application.abort(site, repair=repair or ())
     _conclude(outcome, as_json, asked_for="rolled-back")
 
 
 @app.command()
-def approve(change: Change, target: TargetName, plan: Plan = "", as_json: AsJson = False) -> None:
+def approve(
+    change: Change, target: TargetName, plan: Plan = "", ticket: Ticket = "", as_json: AsJson = False
+) -> None:
     """Approve a change's plan for a target. The approval is void once the plan changes."""
     from netwright_controller.rollout import application
     from netwright_controller.store import local_actor
     from netwright_controller.workspace import Workspace
 
-    workspace, actor = Workspace.find(), local_actor()
+    workspace, actor = Workspace.find(), local_actor(ticket)
     rules, number = application.rules_of(workspace, target), workspace.changes.resolve(change)
     view = application.approve(workspace.store, rules, target, number, actor, plan)
     if as_json:
@@ -127,12 +132,13 @@ def drift(
     target: TargetName,
     repair: Annotated[bool, typer.Option("--repair", help="Overwrite the edits, in a rollout.")] = False,
     accept: Accept = None,
+    ticket: Ticket = "",
     as_json: AsJson = False,
 ) -> None:
     """Find hand edits, unsaved configs and cables that are not where the plan has them."""
     from netwright_controller.rollout import application
 
-    with _site(target) as site:
+    with _site(target, ticket) as site:
         found, outcome = application.drift(site), None
         if not as_json:
             show_drift(found)
@@ -149,13 +155,13 @@ def drift(
 
 
 @contextmanager
-def _site(target: str) -> Iterator["Site"]:
+def _site(target: str, ticket: str = "") -> Iterator["Site"]:
     from netwright_controller.rollout.application import open_site
     from netwright_controller.rollout.narration import Narrator
     from netwright_controller.store import local_actor
     from netwright_controller.workspace import Workspace
 
-    with progress() as report, open_site(Workspace.find(), target, local_actor(), report) as site:
+    with progress() as report, open_site(Workspace.find(), target, local_actor(ticket), report) as site:
         narrator = Narrator(site.store, target)
 
         def watch(record: "Record") -> None:
