@@ -3,17 +3,14 @@
 import enum
 import inspect
 import re
-import tempfile
 import typing
-from pathlib import Path
 
 import typer
 
 import netwright
-from netwright_controller.api.server import create_app
-from netwright_controller.changes import creation
 from netwright_controller.cli.main import app
 from tests.docs.sections import DOCS, table, write_section
+from tests.releases import surface
 
 
 def _commands(command, path=""):
@@ -61,8 +58,7 @@ def _meaning(parameter):
 
 
 def routes():
-    with tempfile.TemporaryDirectory() as folder:
-        document = create_app(creation.init("leaf-spine", Path(folder))).openapi()
+    document = surface.openapi()
     rows = []
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
@@ -96,11 +92,11 @@ def python():
                 else _callable(f"Network.{name}", getattr(netwright.Network, name))
             )
     values = [
-        (f"`{name}`", ", ".join(f"`{field}`" for field in kind.__annotations__))
-        for name in netwright.__all__
-        if inspect.isclass(kind := getattr(netwright, name)) and kind.__annotations__
+        (f"`{kind.__name__}`", ", ".join(f"`{name}`" for name, _ in surface.members(kind)))
+        for kind in surface.values(netwright)
+        if not issubclass(kind, Exception | netwright.Network) and kind.__module__ != netwright.Gsc.__module__
     ]
-    return f"{table(('Call', 'Does'), rows)}\n{table(('Value', 'Fields'), values)}"
+    return f"{table(('Call', 'Does'), rows)}\n{table(('Value', 'Fields and properties'), sorted(values))}"
 
 
 SECTIONS = {"cli.md": commands, "api.md": routes, "python.md": python}

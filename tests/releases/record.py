@@ -1,4 +1,4 @@
-"""`python -m tests.releases.record` keeps a store written by this version, for later versions to open."""
+"""`python -m tests.releases.record` keeps a store and the public surface, for later versions to honor."""
 
 import gzip
 import os
@@ -6,17 +6,21 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from unittest import mock
 
 from netwright import Network
 from netwright_controller.api.tokens import Tokens
-from netwright_controller.changes import checks, draining, reverting
+from netwright_controller.changes import checks, draining, reverting, working_copy
 from netwright_controller.history import archive
+from netwright_controller.inventory.events import Rekeyed, Replaced, stream_of
 from netwright_controller.rollout import application
 from netwright_controller.store import Actor
 from netwright_controller.workspace import Workspace
+from tests.controller.rollout.world import on
+from tests.releases.surface import surface
 
 GROWN = """
 overrides:
@@ -50,7 +54,21 @@ def write_history(folder):
     )
     assert roll_out(draining.drain(store, ["plane2-spine1"], actor, target="sim").change) == "completed"
     checks.waive(store, reverting.revert(store, 3, actor).change, "batfish", "sim", "No service", actor)
-    Tokens(store).issue("ci", ["viewer"], actor)
+    network.check(5, "builtin")
+    assert roll_out(2) == "refused"
+    tokens = Tokens(store)
+    tokens.issue("ci", ["viewer"], actor)
+    tokens.revoke(tokens.issue("gone", ["operator"], actor)[0].id, actor)
+    store.add(stream_of("dc"), Rekeyed("dc", "pod1-rack1", "SHA256:b", ("SHA256:a",)), actor)
+    store.add(stream_of("dc"), Replaced("dc", "pod1-rack1", "SN2", ("SHA256:c",), "SN1"), actor)
+
+    # The last rollout is left half done, for a later release to finish or to undo.
+    working_copy.rebase(workspace)
+    change = submit(GROWN + "management: {ntp: [192.0.2.2]}\n", "Time, again")
+    for stop, state in ((application.abort, "rolled-back"), (application.pause, "paused")):
+        with application.open_site(workspace, "sim", actor) as site:
+            site.watch = on("wave-passed", lambda stop=stop: stop(replace(site, watch=None), wait=False), 2)
+            assert application.rollout(site, change, accept=["retry"]).state == state
     return workspace, network
 
 
@@ -61,13 +79,17 @@ def main():
     with tempfile.TemporaryDirectory() as folder, mock.patch("socket.gethostname", lambda: "controller"):
         workspace, network = write_history(Path(folder))
         archive.export_history(workspace.sql_store.database, Path(folder, "history.jsonl"))
-        with closing(sqlite3.connect(workspace.state / "store.db")) as database:
-            database.execute("VACUUM INTO ?", [f"{folder}/store.db"])
-        for name in ("store.db", "history.jsonl"):
+        for name in ("store.db", "sim.db"):
+            with closing(sqlite3.connect(workspace.state / name)) as database:
+                database.execute("VACUUM INTO ?", [f"{folder}/{name}"])
+        # It guards nothing but simulated secrets.
+        shutil.copy(workspace.state / "backup.key", folder)
+        for name in ("store.db", "sim.db", "backup.key", "history.jsonl"):
             (kept / f"{name}.gz").write_bytes(gzip.compress(Path(folder, name).read_bytes(), mtime=0))
         shutil.copy(Path(folder, "netwright.yaml"), kept)
         (kept / "intent.yaml").write_text(workspace.changes.snapshot(1).bundle.files["intent.yaml"])
         (kept / "allocations.json").write_bytes(network.build(1).allocations)
+    (kept / "surface.txt").write_text("".join(f"{line}\n" for line in surface()))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What each release stored still opens whole. The folders beside this file are never edited."""
 
 import gzip
+import importlib
 import shutil
 from pathlib import Path
 
@@ -19,6 +20,13 @@ def release(request, tmp_path):
     return request.param
 
 
+@pytest.fixture(autouse=True)
+def _every_topic():
+    """An event's type is known once the module that declares it has been imported."""
+    for module in ("api.tokens", "changes.checks", "inventory.events"):
+        importlib.import_module(f"netwright_controller.{module}")
+
+
 def unpack(release, name, folder):
     (folder / name).write_bytes(gzip.decompress((release / f"{name}.gz").read_bytes()))
 
@@ -35,7 +43,7 @@ def assert_whole(workspace):
     assert application.progress(workspace.store, "sim").deployed == 4
     # A later compiler may build an old change differently, and must then say that the upgrade is why.
     replayed = replay(workspace.sql_store)
-    assert replayed.changes == 5
+    assert replayed.changes == 6
     assert {finding.cause for finding in replayed.findings} <= {"upgrade"}
 
 
@@ -48,6 +56,19 @@ def test_its_store_opens_replays_and_takes_a_new_change(release, tmp_path):
     assert outcome.state == "accepted"
     old, new = (network.build(number).gscs for number in (1, outcome.change))
     assert all(new[name].loopbacks == gsc.loopbacks for name, gsc in old.items())
+
+
+@pytest.mark.parametrize(
+    ("action", "state", "deployed"), [("resume", "completed", 7), ("abort", "rolled-back", 4)]
+)
+def test_its_paused_rollout_can_be_finished_or_undone(release, tmp_path, action, state, deployed):
+    for name in ("store.db", "sim.db", "backup.key"):
+        unpack(release, name, Workspace.find(tmp_path).state)
+    network = api.Network(tmp_path)
+    assert network.status("sim").split
+    assert getattr(network, action)("sim").state == state
+    status = network.status("sim")
+    assert (status.deployed, status.split) == (deployed, False)
 
 
 def test_its_exported_history_imports(release, tmp_path, netwright):

@@ -1,0 +1,139 @@
+"""The public surface as lines of text, so that a later release can be held against an earlier one's."""
+
+import enum
+import inspect
+import tempfile
+import typing
+from pathlib import Path
+
+import typer
+
+import netwright
+import netwright.platforms
+from netwright_controller.api.server import create_app
+from netwright_controller.changes import creation
+from netwright_controller.cli.main import app
+
+REQUIRED = " is required"
+# Of any other class, only the fields and properties are public.
+_CALLED = (netwright.Network, netwright.platforms.Platform, netwright.platforms.Device)
+
+
+def surface():
+    return sorted({*_commands(typer.main.get_command(app), "netwright"), *_routes(), *_python()})
+
+
+def breaks(released, now):
+    """What has gone, and what an old call would now have to give."""
+    gone = {line for line in released - now if not line.endswith(REQUIRED)}
+    new = (line for line in now - released if line.endswith(REQUIRED))
+    return sorted(gone | {line for line in new if line.partition(": ")[0] in released})
+
+
+def _input(owner, name, required):
+    yield owner
+    yield f"{owner}: {name}"
+    if required:
+        yield f"{owner}: {name}{REQUIRED}"
+
+
+def _commands(command, path):
+    yield path
+    position = 0
+    for parameter in command.params:
+        if parameter.param_type_name == "argument":
+            position += 1
+            names = [f"argument {position}"]
+        else:
+            names = [option + " VALUE" * (not parameter.is_flag) for option in parameter.opts]
+        for name in names:
+            yield from _input(path, name, parameter.required)
+            yield from (f"{path}: {name} may be {c}" for c in _choices(parameter.type_descriptor.annotation))
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from _commands(inner, f"{path} {name}")
+
+
+def _choices(kind):
+    return (
+        list(kind)
+        if isinstance(kind, enum.EnumType)
+        else [c for k in typing.get_args(kind) for c in _choices(k)]
+    )
+
+
+def openapi():
+    with tempfile.TemporaryDirectory() as folder:
+        return create_app(creation.init("leaf-spine", Path(folder))).openapi()
+
+
+def _routes():
+    document = openapi()
+
+    def keys(schema, at=""):
+        if "$ref" in schema:
+            schema = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+        for name, inner in schema.get("properties", {}).items():
+            yield f"{at}{name}", name in schema.get("required", ())
+            yield from keys(inner, f"{at}{name}.")
+        for inner in (*schema.get("anyOf", ()), schema.get("items"), schema.get("additionalProperties")):
+            yield from keys(inner, at) if isinstance(inner, dict) else ()
+
+    def json_of(part):
+        return part.get("content", {}).get("application/json", {}).get("schema", {})
+
+    for path, methods in document["paths"].items():
+        for method, operation in methods.items():
+            yield (route := f"{method.upper()} {path}")
+            for each in operation.get("parameters", ()):
+                yield from _input(route, f"{each['in']} {each['name']}", each["required"])
+            for name, required in keys(json_of(operation.get("requestBody", {}))):
+                yield from _input(route, f"body {name}", required)
+            status = min(operation["responses"])
+            yield from (
+                f"{route}: {status} {name}" for name, _ in keys(json_of(operation["responses"][status]))
+            )
+
+
+def values(module):
+    """The classes that the module names, and those that their fields and results lead to."""
+    found = {}
+
+    def visit(kind):
+        for inner in typing.get_args(kind):
+            visit(inner)
+        if inspect.isclass(kind) and kind.__module__.startswith("netwright") and kind not in found:
+            found[kind] = None
+            for each in (kind, *(m for _, m in members(kind) if inspect.isfunction(m))):
+                for hint in typing.get_type_hints(each).values():
+                    visit(hint)
+
+    for name in module.__all__:
+        visit(getattr(module, name))
+    return list(found)
+
+
+def members(kind):
+    own = (base for base in reversed(kind.__mro__) if base.__module__.startswith("netwright"))
+    names = {name: None for base in own for name in (*getattr(base, "__annotations__", ()), *vars(base))}
+    found = [(name, getattr(kind, name, None)) for name in names if not name.startswith("_")]
+    return [(name, member) for name, member in found if kind in _CALLED or not inspect.isroutine(member)]
+
+
+def _call(name, function):
+    yield name
+    for position, each in enumerate(inspect.signature(function).parameters.values()):
+        where = "keyword" if each.kind == each.KEYWORD_ONLY else f"parameter {position}"
+        yield from _input(name, f"{where} {each.name}", each.default is each.empty)
+
+
+def _python():
+    for module in (netwright, netwright.platforms):
+        for name in module.__all__:
+            named = getattr(module, name)
+            yield f"{module.__name__}.{name}"
+            if inspect.isfunction(named) or named is netwright.Network:
+                yield from _call(f"{module.__name__}.{name}", named)
+        for kind in values(module):
+            for name, member in members(kind):
+                label = f"{kind.__name__}.{name}"
+                yield from _call(label, member) if inspect.isroutine(member) else [label]
