@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, cast
 
 from netwright_twin.engine.paths import Rib
-from netwright_twin.engine.prefixes import NOTHING, Bits, Layout, PrefixSpace, union, within, without
+from netwright_twin.engine.prefixes import (
+    NOTHING,
+    Bits,
+    Layout,
+    Pool,
+    PrefixSpace,
+    packed,
+    union,
+    within,
+    without,
+)
 from netwright_twin.engine.routing import Router, Routing
 from netwright_twin.engine.selection import Offer, Tie
 from netwright_twin.engine.speakers import delivered_at
@@ -107,7 +117,7 @@ def _lane(tie: Tie, layout: Layout, height: int) -> Lane:
     return cast(Lane, tie.lanes[layout, height])
 
 
-def _build(node: Node, inputs: tuple[tuple[Router, Rib], ...], space: PrefixSpace) -> Fib:
+def _build(node: Node, inputs: tuple[tuple[Router, Rib], ...], space: PrefixSpace, pool: Pool) -> Fib:
     layout = space.layout
     own = space.bits(delivered_at(node.gsc))
     tables: list[tuple[Bits, Router | None, Tie | None]] = [(own | space.bits(node.gsc.discards), None, None)]
@@ -123,9 +133,9 @@ def _build(node: Node, inputs: tuple[tuple[Router, Rib], ...], space: PrefixSpac
             if not prefixes.intersect(level):
                 continue
             if destinations := without(layout.under(within(prefixes, level)), matched):
-                matched |= destinations
+                matched = packed(matched | destinations)
                 if owner and tie:
-                    entries.append(Entry(_lane(tie, layout, height), destinations, owner))
+                    entries.append(Entry(_lane(tie, layout, height), pool.keep(destinations), owner))
                 else:
                     stopped |= destinations
     delivered = layout.traffic(own) & stopped
@@ -171,13 +181,14 @@ class Forwarding:
         self._levels: dict[str, int] = dict(earlier._levels) if earlier else {}
         self.fibs: dict[str, Fib] = dict(old)
         self.changed: list[str] = []
+        pool = Pool()
         for name in _differing(self._inputs, earlier._inputs) if earlier else nodes:
             if name not in nodes:
                 self.fibs.pop(name, None)
                 continue
             inputs = tuple([(routers[name], ribs[name]) for routers, ribs in active if name in routers])
             if name not in old or old[name].node is not nodes[name] or old[name].inputs != inputs:
-                self.fibs[name] = fib = _build(nodes[name], inputs, space)
+                self.fibs[name] = fib = _build(nodes[name], inputs, space, pool)
                 self.changed.append(name)
                 self._levels[name] = level_of(len(fib.neighbors))
         self._gone = old.keys() - self.fibs.keys()
@@ -260,39 +271,38 @@ class Forwarding:
     def _settle(
         self, question: Question, answers: Answers, region: Mapping[str, int], start: Iterable[str]
     ) -> None:
-        everything, some = self.layout.everything, question == "sometimes"
+        everything = self.layout.everything
         known: dict[Lane, tuple[list[Bits | None], Bits]] = {}
 
         def beyond(lane: Lane) -> Bits:
-            """What some next hop delivers or, for the other questions, what some next hop fails."""
+            """The destinations for which the question is true past a lane.
+
+            Not those that fail: to subtract a few from each switch's packed set would unpack it.
+            """
             inputs = list(map(answers.get, lane.via))
             last = known.get(lane)
             if last is None or last[0] != inputs:
                 pairs = zip(lane.via.values(), [bits or NOTHING for bits in inputs], strict=True)
-                if some:
-                    parts = [sent & good for sent, good in pairs if sent.intersect(good)]
+                if question == "sometimes":
+                    passing = union([sent & good for sent, good in pairs if sent.intersect(good)])
                 else:
-                    parts = [sent - good for sent, good in pairs if not sent <= good]
-                    parts += [lane.lossy] if lane.lossy and question == "always" else []
-                last = known[lane] = inputs, union(parts)
+                    failing = [sent - good for sent, good in pairs if not sent <= good]
+                    failing += [lane.lossy] if lane.lossy and question == "always" else []
+                    passing = without(everything, union(failing))
+                last = known[lane] = inputs, packed(passing)
             return last[1]
 
-        of_size: dict[int, Bits] = {}
         work = Worklist(region, start)
         for batch in work:
+            pool = Pool()
             for name in batch:
                 fib = self.fibs[name]
                 if question == "ends":
-                    looping = union([bits & beyond(lane) for lane, bits, _ in fib.entries])
+                    looping = union([bits - beyond(lane) for lane, bits, _ in fib.entries])
                     answer = without(everything, looping)
                 else:
-                    keep = within if some else without
-                    answer = union(
-                        [fib.delivered, *(keep(bits, beyond(lane)) for lane, bits, _ in fib.entries)]
-                    )
+                    passed = (within(bits, beyond(lane)) for lane, bits, _ in fib.entries)
+                    answer = union([fib.delivered, *passed])
                 if answer != answers[name]:
-                    # Thousands of switches have equal answers, and copies would grow with the square.
-                    if of_size.get(len(answer)) != answer:
-                        of_size[len(answer)] = answer
-                    answers[name] = of_size[len(answer)]
+                    answers[name] = pool.keep(answer)
                     work.arrived.update(fib.neighbors)

@@ -16,6 +16,7 @@ from netwright_compiler.gsc import PrefixRule
 
 Bits = FrozenBitMap
 NOTHING = Bits()
+_WORTH_PACKING = 32
 
 Key = tuple[int, int, int]
 """Address width (32 or 128), first address and length. Sorted, a prefix comes before what it contains."""
@@ -37,6 +38,29 @@ def within(bits: Bits, mask: Bits) -> Bits:
 
 def without(bits: Bits, mask: Bits) -> Bits:
     return bits - mask if bits.intersect(mask) else bits
+
+
+def packed(bits: Bits) -> Bits:
+    """The same set as runs of numbers. Prefixes are numbered in address order, so most sets are a few runs.
+
+    Operations on runs stay small. On other large sets they make 8 KB blocks with a bit for every prefix, and
+    even one that is dropped at once can cost that much, as glibc's allocator reuses such blocks poorly.
+    """
+    return Bits(bits, optimize=True)
+
+
+class Pool:
+    """One packed copy of each set. Thousands of switches compute equal ones, each as large as the network."""
+
+    def __init__(self) -> None:
+        self._known: dict[bytes, Bits] = {}
+
+    def keep(self, bits: Bits) -> Bits:
+        if len(bits) < _WORTH_PACKING:
+            return bits
+        bits = packed(bits)
+        # A bitmap's own hash visits every member.
+        return self._known.setdefault(bits.serialize(), bits)
 
 
 def number(address: str) -> int:
@@ -180,7 +204,7 @@ class Layout:
         covering = prefixes & self.covering
         found = self._under.get(covering)
         if found is None:
-            found = self._under[covering] = union([covering, *map(self.inside, covering)])
+            found = self._under[covering] = packed(union([covering, *map(self.inside, covering)]))
         return found if prefixes <= found else found | prefixes
 
     def around(self, destination: int) -> list[int]:

@@ -9,7 +9,7 @@ from pyroaring import BitMap
 
 from netwright_twin.engine import paths
 from netwright_twin.engine.paths import Rib
-from netwright_twin.engine.prefixes import NOTHING, Bits, Layout, union, within, without
+from netwright_twin.engine.prefixes import NOTHING, Bits, Layout, Pool, union, within, without
 from netwright_twin.engine.selection import Bundle, Rank, Tie
 from netwright_twin.engine.speakers import Outlet, Routes, Speaker
 from netwright_twin.engine.wiring import Feed, Feeds
@@ -130,6 +130,7 @@ class _Run:
         self.grown: set[int] = set()
         self.visits: Counter[str] = Counter()
         self.longest = 0
+        self.pool = Pool()
         self.merged: dict[tuple[Tie, ...], Tie] = {}
         self.vetted: dict[tuple[Tie, int, int], tuple[Bits, Tie]] = {}
 
@@ -182,7 +183,7 @@ class _Run:
 
     def _visit(self, batch: Iterable[str], *, rechecking: bool) -> None:
         state = self.state
-        self.merged, self.vetted = {}, {}
+        self.merged, self.vetted, self.pool = {}, {}, Pool()
         for name in batch:
             if name in state.unstable:
                 continue
@@ -251,7 +252,7 @@ class _Run:
                     tie = self._vet(speaker, tie, suspects)
                     prefixes = within(prefixes, tie.prefixes)
                 if prefixes:
-                    choices.append((tie, prefixes))
+                    choices.append((tie, self.pool.keep(prefixes)))
                     taken |= prefixes
         return choices, taken, doubted
 
