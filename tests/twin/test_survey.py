@@ -4,8 +4,10 @@ import pytest
 from msgspec.structs import replace
 
 from netwright_compiler import gsc as g
+from netwright_compiler.drain import drain_ports
 from netwright_compiler.errors import BadInput
-from netwright_twin.survey import model_of, read_gscs
+from netwright_twin.gsc_files import read_gscs
+from netwright_twin.survey import model_of
 from netwright_twin.verify import verify
 from tests.twin.sketch import sketch, with_bgp, with_neighbors
 
@@ -61,3 +63,9 @@ def test_a_missing_file_fails_the_sessions_towards_it():
     assert verify(model_of(GSCS), GSCS).passed
     partial = {name: gsc for name, gsc in GSCS.items() if name != "y"}
     assert verify(model_of(partial), partial).check("sessions").counterexamples[0].cause == "y has no config"
+
+
+@pytest.mark.parametrize("end", ["a", "x"])
+def test_a_link_that_either_end_drains_is_drained_in_the_model(end):
+    model = model_of(GSCS | {end: drain_ports(GSCS[end], ["1"], "drained")})
+    assert [{link.a, link.b} for link in model.links if link.state == "drained"] == [{"a", "x"}]

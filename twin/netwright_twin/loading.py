@@ -6,7 +6,7 @@ from netwright_compiler.allocations import Allocations
 from netwright_compiler.bundle import Settings, load_bundle
 from netwright_compiler.errors import BadInput
 from netwright_compiler.pipeline import compile_network
-from netwright_twin import survey
+from netwright_twin import gsc_files, survey
 from netwright_twin.observer import Subject
 
 
@@ -31,5 +31,5 @@ def _load(path: Path, settings: Settings, previous: Allocations | None) -> tuple
         return Subject(compiled.model, compiled.gscs, sources=compiled.sources), compiled.allocations
     if settings:
         raise BadInput("usage", f"--set needs an intent, and {path} is a folder")
-    gscs = survey.read_gscs(path)
+    gscs = gsc_files.read_gscs(path)
     return Subject(survey.model_of(gscs), gscs), None

@@ -1,21 +1,10 @@
-"""Verifying GSCs that come without an intent: reading them, and the model that they imply."""
+"""The model that GSCs imply, for verifying those that come without an intent."""
 
-import json
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from ipaddress import ip_interface
-from pathlib import Path
+from collections.abc import Mapping
 
-import msgspec
-
-from netwright_compiler.errors import BadInput
+from netwright_compiler.drain import drained_ports
 from netwright_compiler.gsc import BETWEEN_SWITCHES, Gsc, State
-from netwright_compiler.listing import some
 from netwright_compiler.model import Link, Model, Switch
-from netwright_twin.engine.speakers import delivered_at, routed_by
-from netwright_twin.undrain import NO_ROUTES
-
-MAX_FILE_BYTES = 64 * 2**20
 
 
 def model_of(gscs: Mapping[str, Gsc], network: str = "network") -> Model:
@@ -26,70 +15,10 @@ def model_of(gscs: Mapping[str, Gsc], network: str = "network") -> Model:
     )
     links: dict[frozenset[tuple[str, str]], Link] = {}
     for name, gsc in gscs.items():
-        silenced = {n.port for n in gsc.bgp.neighbors if n.import_policy == NO_ROUTES} if gsc.bgp else set()
+        silenced = drained_ports(gsc)
         for port in gsc.ports:
             ends = frozenset([(name, port.name), (port.peer, port.peer_port)])
             if port.kind in BETWEEN_SWITCHES and port.peer and (ends not in links or port.name in silenced):
                 state: State = "drained" if port.name in silenced else "live"
                 links[ends] = Link(name, port.name, port.peer, port.peer_port, port.speed, state=state)
     return Model(network, switches=switches, links=tuple(links.values()))
-
-
-def read_gscs(folder: Path) -> dict[str, Gsc]:
-    """From a folder of `SWITCH.json`, or from the output of `compile`, which holds one."""
-    folder = folder / "gsc" if (folder / "gsc").is_dir() else folder
-    gscs: dict[str, Gsc] = {}
-    found_in: dict[str, Path] = {}
-    problems = []
-    for file in sorted(folder.iterdir()):
-        if file.suffix.lower() != ".json" or file.name.startswith("."):
-            continue
-        try:
-            gsc = _read(file)
-        except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-            problems.append(f"{file}: {error}")
-            continue
-        problems += [f"{file}: {problem}" for problem in _unusable(gsc)]
-        if gsc.name in gscs:
-            problems.append(f"{file}: {found_in[gsc.name].name} is also of a switch named {gsc.name}")
-        gscs[gsc.name], found_in[gsc.name] = gsc, file
-    if problems or not gscs:
-        message = some(problems, "\n  ", 20) or f"{folder} holds no GSC"
-        raise BadInput(
-            "bad-gsc", message, help="`netwright compile` writes GSCs; `schema gsc` describes them"
-        )
-    return gscs
-
-
-def _read(file: Path) -> Gsc:
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise ValueError(f"it is larger than {MAX_FILE_BYTES // 2**20} MiB")
-    data = file.read_bytes()
-    return msgspec.json.decode(data.decode(json.detect_encoding(data)), type=Gsc)
-
-
-def _unusable(gsc: Gsc) -> Iterator[str]:
-    """What the types cannot rule out, and the engine takes for granted."""
-    bgp = gsc.bgp
-    texts = [*delivered_at(gsc), *routed_by(gsc), *(a for port in gsc.ports for a in port.addresses)]
-    texts += [rule.prefix for entry in gsc.prefix_lists for rule in entry.rules]
-    bare = [bgp.router_id, *(n.address for n in bgp.neighbors if n.address)] if bgp else []
-    for group, form in ((texts, "with_prefixlen"), (bare, "ip")):
-        for text in group:
-            try:
-                canonical = str(getattr(ip_interface(text), form))
-            except ValueError:
-                canonical = ""
-            if text != canonical or "%" in text:
-                yield f"{text!r} is not an address in canonical form" + (
-                    f"; write {canonical}" * bool(canonical)
-                )
-    if not gsc.name or not gsc.name.isprintable():
-        yield f"{gsc.name!r} cannot name a switch"
-    ports = Counter(port.name for port in gsc.ports)
-    yield from (f"port {name} appears {count} times" for name, count in ports.items() if count > 1)
-    if bgp:
-        groups = {group.name for group in bgp.groups}
-        yield from (f"there is no peer group {g}" for g in sorted({n.group for n in bgp.neighbors} - groups))
-        if bgp.max_paths < 1:
-            yield "max_paths must be at least 1"

@@ -6,15 +6,15 @@ not keep is a drained link's own policy or Open/R metric; those of its group or 
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from typing import get_args
 
 from msgspec.structs import replace
 
-from netwright_compiler.drain import WARM_METRIC
+from netwright_compiler.drain import WARM_METRIC, Level, drained_ports
 from netwright_compiler.gsc import Adjacency, Bgp, Gsc, Neighbor, OpenR
 from netwright_compiler.model import Model
 
-_DRAINS = ("warm", "drained")
-NO_ROUTES = "no-routes"
+_DRAINS = get_args(Level)
 
 
 def undrained(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, Gsc]:
@@ -38,19 +38,22 @@ def undrain(gsc: Gsc, ports: Collection[str]) -> Gsc:
         ports=tuple(
             replace(p, enabled=True) if p.kind == "cell" and p.name in ports else p for p in gsc.ports
         ),
-        bgp=gsc.bgp and _bgp(gsc.bgp, {policy.name for policy in gsc.policies}, whole, ports),
+        bgp=gsc.bgp and _bgp(gsc, gsc.bgp, whole, ports),
         openr=gsc.openr and _openr(gsc, gsc.openr, served, ports),
         dsf=gsc.dsf and (replace(gsc.dsf, drained=False) if whole else gsc.dsf),
     )
 
 
-def _bgp(bgp: Bgp, policies: Collection[str], whole: bool, ports: Collection[str]) -> Bgp:
+def _bgp(gsc: Gsc, bgp: Bgp, whole: bool, ports: Collection[str]) -> Bgp:
+    policies = {policy.name for policy in gsc.policies}
+    silenced = drained_ports(gsc).intersection(ports)
+
     def live(policy: str) -> str:
         base, _, suffix = policy.rpartition("-")
         return live(base) if suffix in _DRAINS and base in policies else policy
 
     def neighbor(each: Neighbor) -> Neighbor:
-        if each.port in ports and each.import_policy == NO_ROUTES:
+        if each.port in silenced:
             return replace(each, import_policy="", export_policy="")
         return replace(each, export_policy=live(each.export_policy)) if whole or each.port in ports else each
 
