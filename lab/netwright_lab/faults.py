@@ -91,11 +91,7 @@ def _cable(lab: Lab, end: End) -> Cable:
 
 
 def _all_ends(lab: Lab, switch: str) -> list[End]:
-    return [
-        end
-        for interface, jack in lab.jacks(switch).items()
-        for end in ((switch, interface), jack.peer or edge_end((switch, interface)))
-    ]
+    return [end for interface in lab.jacks(switch) for end in _cable(lab, (switch, interface))]
 
 
 def _set_link(lab: Lab, ends: Iterable[End], *, up: bool) -> None:

@@ -11,8 +11,7 @@ from netwright_compiler.gsc import Frozen
 from netwright_lab import continuity
 from netwright_lab.errors import LabError
 from netwright_lab.lab import Lab
-from netwright_lab.processes import TIMEOUT, in_parallel
-from netwright_lab.processes import wait_until as wait_until
+from netwright_lab.processes import TIMEOUT, in_parallel, wait_until
 from netwright_lab.wiring import Jack, cables
 
 Table = dict[str, frozenset[str]]

@@ -25,6 +25,11 @@ class View:
     def converged(self) -> bool:
         return self.seen.settled if self.seen else self.network.converged
 
+    @property
+    def away(self) -> set[str]:
+        """The switches from and to which nothing is demanded."""
+        return out_of_service(self.network.gscs) | self.network.failures.switches
+
 
 class Scene:
     """`actual` is the network as it will run, and `design` the same with nothing drained or `down`."""

@@ -13,6 +13,7 @@ from netwright_lab import faults, prerequisites, probes
 from netwright_lab.containerlab.topology import FRR_IMAGE
 from netwright_lab.lab import Lab
 from netwright_lab.processes import run, wait_until
+from netwright_twin.checks.agreement import differences
 from netwright_twin.emulation import routers
 from netwright_twin.engine import Network
 from tests.lab.containerlab import replies
@@ -94,7 +95,7 @@ def test_a_fabric_takes_a_rollout(netwright):
     with Lab.attach(netwright.folder / ".netwright" / "lab") as lab:
         assert netwright.json("rollout", 1, "--target", "lab")["state"] == "completed"
         gscs = dict(Workspace.find(netwright.folder).changes.snapshot(1).gscs.items())
-        assert list(routers.differences(routers.settle(lab, Network(gscs)), Network(gscs))) == []
+        assert list(differences(routers.settle(lab, Network(gscs)), Network(gscs))) == []
         for near, far in zip(gscs["leaf1"].loopbacks, gscs["leaf2"].loopbacks, strict=True):
             assert probes.ping(lab, "leaf1", far.partition("/")[0], near.partition("/")[0])
     assert containers(lab.folder) == []

@@ -7,6 +7,7 @@ import pytest
 from netwright_lab import probes
 from netwright_lab.lab import Lab
 from netwright_lab.record import Options
+from netwright_twin.checks.agreement import differences
 from netwright_twin.emulation import routers
 from netwright_twin.engine import Network
 from tests.twin.emulation.random_fabrics import Fabric
@@ -19,7 +20,7 @@ FABRICS = 200
 def disagreements(running, network, stage):
     seen = running.observe(network)
     expected = routers.predicted(network, seen.tables)
-    found = [str(difference) for difference in routers.differences(seen, network)]
+    found = [str(difference) for difference in differences(seen, network)]
     found += [
         f"{name}: sessions differ" for name in seen.sessions if seen.sessions[name] != expected.sessions[name]
     ]

@@ -1,10 +1,14 @@
 """An outside engine's routes against the built-in engine's."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from netwright_compiler.gsc import family_of
+from msgspec.structs import replace
+
+from netwright_compiler.gsc import Family, family_of
 from netwright_compiler.listing import counted
 from netwright_twin.checks.base import Check
+from netwright_twin.engine import Network
+from netwright_twin.observer import Observation
 from netwright_twin.report import CheckResult, Counterexample
 from netwright_twin.scene import Scene
 
@@ -26,13 +30,19 @@ class Agreement(Check):
             assert view.seen
             down = view.predicted.failures
             failure = ", ".join([*sorted(down.switches), *(f"{s}:{p}" for s, p in sorted(down.links))])
-            for name, real in view.seen.tables.items():
-                ours = view.predicted.table(name)
-                for prefix in sorted(real.keys() | ours.keys()):
-                    if family_of(prefix) in scene.families and real.get(prefix) != ours.get(prefix):
-                        found, predicted = (" ".join(sorted(t.get(prefix, ["none"]))) for t in (real, ours))
-                        summary = (
-                            f"{name} reaches {prefix} by ports {found}; the built-in engine says {predicted}"
-                        )
-                        yield Counterexample(summary, name, prefix, failure=failure)
-                        break
+            for fault in differences(view.seen, view.predicted, scene.families):
+                yield replace(fault, failure=failure)
+
+
+def differences(
+    seen: Observation, network: Network, families: Collection[Family] = (4, 6)
+) -> Iterator[Counterexample]:
+    """For each switch, the first prefix whose next hops are not those that `network` has."""
+    for name, real in seen.tables.items():
+        ours = network.table(name)
+        for prefix in sorted(real.keys() | ours.keys()):
+            if family_of(prefix) in families and real.get(prefix) != ours.get(prefix):
+                found, predicted = (" ".join(sorted(t.get(prefix, ["none"]))) for t in (real, ours))
+                summary = f"{name} reaches {prefix} by ports {found}; the built-in engine says {predicted}"
+                yield Counterexample(summary, name, prefix)
+                break

@@ -6,7 +6,6 @@ from netwright_compiler.listing import counted
 from netwright_twin import capacity
 from netwright_twin.causes import line
 from netwright_twin.checks.base import Check, declares
-from netwright_twin.expectations import out_of_service
 from netwright_twin.observer import Subject
 from netwright_twin.report import CheckResult, Counterexample
 from netwright_twin.scene import Scene
@@ -27,7 +26,7 @@ class EcmpWidth(Check):
 
     def _faults(self, scene: Scene) -> Iterator[Counterexample]:
         network = scene.design.network
-        expected, causes, away = scene.expected, scene.causes(scene.design), out_of_service(network.gscs)
+        expected, causes, away = scene.expected, scene.causes(scene.design), scene.design.away
         gone = expected.gone_with(away)
         for wanted, requirement in expected.declared("paths"):
             assert requirement
@@ -67,7 +66,7 @@ class Capacity(Check):
     def _faults(self, scene: Scene) -> Iterator[Counterexample]:
         view = scene.actual
         design, fibs = scene.design.network.forwarding.fibs, view.network.forwarding.fibs
-        away = out_of_service(view.network.gscs) | view.network.failures.switches
+        away = view.away
         causes, gone = scene.causes(view), scene.expected.gone_with(away)
         for wanted, requirement in scene.expected.declared("capacity"):
             assert requirement

@@ -12,7 +12,7 @@ from netwright_twin import failures
 from netwright_twin.checks.base import EXAMPLES, Check
 from netwright_twin.checks.routes import valleys
 from netwright_twin.engine.prefixes import Bits
-from netwright_twin.expectations import Demand, leaking, out_of_service
+from netwright_twin.expectations import Demand, leaking
 from netwright_twin.failures import Case, Kind
 from netwright_twin.observer import Subject
 from netwright_twin.report import CheckResult, Counterexample
@@ -107,7 +107,7 @@ def _losses(
     scene: Scene, base: View, view: View, demands: Iterable[Demand]
 ) -> Iterator[tuple[str, Bits, Requirement | None]]:
     """What is demanded and delivered in `base` but not in `view`, between switches that are still there."""
-    away = out_of_service(view.network.gscs) | view.network.failures.switches
+    away = view.away
     gone = scene.expected.gone_with(away)
     was, now = (each.network.forwarding.answers("always") for each in (base, view))
     for wanted, requirement in demands:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
-from netwright_compiler.gsc import Frozen, Gsc, Neighbor, family_of
+from netwright_compiler.gsc import Gsc, Neighbor, family_of
 from netwright_lab import faults, probes, speakers
 from netwright_lab.errors import ConfigRefused
 from netwright_lab.lab import Lab
@@ -102,28 +102,6 @@ def settle(lab: Lab, network: Network, *, policies_changed: bool = True) -> Obse
         if quiet + 1 >= needed:
             return seen
     return replace(seen, settled=False)
-
-
-class Difference(Frozen):
-    switch: str
-    prefix: str
-    real: frozenset[str]
-    predicted: frozenset[str]
-
-    def __str__(self) -> str:
-        real, predicted = (" ".join(sorted(ports)) or "none" for ports in (self.real, self.predicted))
-        return (
-            f"{self.switch} reaches {self.prefix} by ports {real}, and the built-in engine says {predicted}"
-        )
-
-
-def differences(seen: Observation, network: Network) -> Iterator[Difference]:
-    nothing: frozenset[str] = frozenset()
-    for name, real in seen.tables.items():
-        table = network.table(name)
-        for prefix in sorted(real.keys() | table.keys()):
-            if real.get(prefix) != table.get(prefix):
-                yield Difference(name, prefix, real.get(prefix, nothing), table.get(prefix, nothing))
 
 
 def _neighbors(gsc: Gsc) -> tuple[Neighbor, ...]:

@@ -13,9 +13,26 @@ from netwright_twin.engine.forwarding import Forwarding
 from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, parse, union, within
 from netwright_twin.engine.routing import Bundles, Router, Routing, attach
 from netwright_twin.engine.selection import Offer
-from netwright_twin.engine.speakers import Speakers, configured_at, delivered_at, routed_by, watched_by
+from netwright_twin.engine.speakers import (
+    Routes,
+    Speakers,
+    configured_at,
+    delivered_at,
+    routed_by,
+    watched_by,
+)
 from netwright_twin.engine.tracing import Branch, Trace
-from netwright_twin.engine.wiring import PROTOCOLS, Failures, Feed, Feeds, Node, Protocol, Session, Wiring
+from netwright_twin.engine.wiring import (
+    PROTOCOLS,
+    Failures,
+    Feed,
+    Feeds,
+    Node,
+    Protocol,
+    Session,
+    Wiring,
+    is_member,
+)
 
 _NO_FAILURES = Failures()
 
@@ -275,12 +292,14 @@ class Network:
 
     def announced(self, switch: str, neighbor: Neighbor) -> Bits:
         """The prefixes that a switch offers on one of its sessions."""
-        node, routing = self.nodes[switch], self.routings["bgp"]
-        policy = neighbor.export_policy or node.groups[neighbor.group].export_policy
-        sent = routing.routers[switch].speaker.send(routing.routes(switch), (policy, False), routing.watched)
-        layout = self.space.layout
+        return union(self._exported(self.nodes[switch], neighbor, confederated=False).values())
+
+    def _exported(self, node: Node, neighbor: Neighbor, *, confederated: bool) -> Routes:
+        routing, layout = self.routings["bgp"], self.space.layout
+        outlet = neighbor.export_policy or node.groups[neighbor.group].export_policy, confederated
+        sent = routing.routers[node.name].speaker.send(routing.routes(node.name), outlet, routing.watched)
         mask = layout.family[family_of(neighbor.address)] if neighbor.address else layout.everything
-        return union(sent.values()) & mask
+        return {route: prefixes & mask for route, prefixes in sent.items()}
 
     def sessions(self, switch: str) -> tuple[Session, ...]:
         """In the order of the GSC's neighbors; none for a switch that is not running."""
@@ -323,24 +342,17 @@ class Network:
         node, routing = self._node(switch), self.routings["bgp"]
         if node is None or node.gsc.bgp is None:
             return []
-        speaker, layout, found = routing.routers[switch].speaker, self.space.layout, []
+        found = []
         for session, neighbor in zip(self.sessions(switch), node.gsc.bgp.neighbors, strict=True):
             if neighbor.port != port or not (session.established or session.external):
                 continue
-            confederation = node.gsc.bgp.confederation
-            inner = confederation is not None and neighbor.asn in confederation.members
-            policy = neighbor.export_policy or node.groups[neighbor.group].export_policy
-            mask = layout.family[family_of(neighbor.address)] if neighbor.address else layout.everything
-            feed = Feed(switch, confederated=inner, asn=speaker.asn, public_asn=node.public_asn)
-            for route, prefixes in speaker.send(
-                routing.routes(switch), (policy, inner), routing.watched
-            ).items():
-                for prefix in prefixes & mask:
+            inner = is_member(node.gsc.bgp, neighbor.asn)
+            feed = Feed(switch, confederated=inner, asn=node.gsc.bgp.asn, public_asn=node.public_asn)
+            for route, prefixes in self._exported(node, neighbor, confederated=inner).items():
+                communities = tuple(sorted(route.communities))
+                preference = route.preference if inner else None
+                for prefix in prefixes:
                     members, path = paths.as_path(routing.ribs, Offer(feed, route, Bits([prefix])))
-                    communities, preference = (
-                        tuple(sorted(route.communities)),
-                        route.preference if inner else None,
-                    )
                     text = self.space.text(prefix)
                     found.append(Announcement(text, path, members, communities, route.med, preference))
         return sorted(found, key=lambda announcement: parse(announcement.prefix))

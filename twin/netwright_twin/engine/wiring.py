@@ -116,7 +116,7 @@ def interior_asn(switch: str) -> int:
     return int.from_bytes(switch.encode())
 
 
-def _is_member(bgp: Bgp, asn: int) -> bool:
+def is_member(bgp: Bgp, asn: int) -> bool:
     return bgp.confederation is not None and asn in bgp.confederation.members
 
 
@@ -293,7 +293,7 @@ class Wiring:
         feeds = []
         for policies, families in carried.items():
             allowed = node.groups[policies[3]].allow_own_as
-            key = (peer.name, policies, _is_member(ours, theirs.asn), allowed, port.mtu != far.mtu, families)
+            key = (peer.name, policies, is_member(ours, theirs.asn), allowed, port.mtu != far.mtu, families)
             feed = self._feeds.get(key)
             if feed is None:
                 feed = self._feeds[key] = Feed(
@@ -331,7 +331,7 @@ def _refusal(node: Node, neighbor: Neighbor, peer: Node, reply: Neighbor) -> str
     if group is None or far_group is None:
         owner, name = (node.name, neighbor.group) if group is None else (peer.name, reply.group)
         return f"{owner} has no peer group {name}"
-    we_are_inside, they_are_inside = _is_member(ours, neighbor.asn), _is_member(theirs, reply.asn)
+    we_are_inside, they_are_inside = is_member(ours, neighbor.asn), is_member(theirs, reply.asn)
     their_asn = theirs.asn if they_are_inside else peer.public_asn
     our_asn = ours.asn if we_are_inside else node.public_asn
     if neighbor.asn != their_asn:
