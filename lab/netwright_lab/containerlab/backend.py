@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from netwright_compiler.listing import some
 from netwright_lab import continuity, loading, patching, system
 from netwright_lab.containerlab.topology import FRR_IMAGE, SOCKETS, node_name, topology
 from netwright_lab.errors import LabError
@@ -78,7 +79,7 @@ class Containerlab:
         self._topology.write_text(yaml.safe_dump(topology(record, self.sockets), sort_keys=False))
         self._containerlab("deploy", "--topo", str(self._topology))
         if wrong := continuity.faults(self, cables, record.platforms):
-            raise LabError("lab-miswired", "containerlab did not lay every cable: " + "; ".join(wrong[:5]))
+            raise LabError("lab-miswired", "containerlab did not lay every cable: " + some(wrong, "; "))
         if not (self.sockets / "control").exists():
             self._start_relay()
         in_parallel(self._furnish, [switch for switch in switches if switch not in record.platforms])

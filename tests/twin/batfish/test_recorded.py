@@ -1,17 +1,21 @@
 """The engine against replies that the real Batfish gave."""
 
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import family_of
-from netwright_twin.batfish import listed
+from netwright_twin.batfish import flows, listed, parsing
 from netwright_twin.batfish.engine import Batfish
+from netwright_twin.batfish.snapshot import Snapshot
+from netwright_twin.observer import Subject
 from netwright_twin.survey import model_of
 from netwright_twin.verify import verify
 from tests.twin.batfish.cases import PLATFORMS, SOUND, exercise
 from tests.twin.batfish.recordings import Replay
+from tests.twin.sketch import sketch
 
 
 def results(outcome):
@@ -98,3 +102,17 @@ def test_a_line_that_bears_on_routes_is_listed_only_where_no_route_is_computed()
     unnumbered = Replay.of("every-feature-nxos").recording.gscs["sw1"]
     assert listed.subject_of(unnumbered, "remote-as 65001") == "unnumbered BGP on nxos"
     assert listed.subject_of(replace(unnumbered, ports=()), "remote-as 65001") == ""
+
+
+def test_one_of_anything_is_singular():
+    gsc = replace(sketch("a-b", serving="ab")["a"], platform="frr")
+    read = {"File_Name": "configs/a", "Status": "PASSED", "File_Format": "CUMULUS_CONCATENATED"}
+    replies = {"fileParseStatus": [read | {"Nodes": [{"name": "a"}]}]}
+    service = SimpleNamespace(version="1", ask=lambda question, *_, **__: replies.get(question, []))
+    snapshot = Snapshot({"a": gsc}, {})
+    assert parsing.read(service, "", snapshot)[0][0].detail == "1 config, with no unlisted warning"
+    packets = flows.reachability(service, "", snapshot, {"a": frozenset({"192.0.2.1"})})
+    assert packets.detail == "every ping from 1 switch arrives"
+    foreign = {"a": replace(gsc, platform="fboss")}
+    notes = Batfish(Subject(model_of(foreign), foreign), service).findings().notes
+    assert notes[1] == "Batfish cannot read fboss, so FRR stands in for 1 switch"

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Family, Gsc, family_of
+from netwright_compiler.listing import counted
 from netwright_lab import standin
 from netwright_twin.batfish import flows, listed, parsing, service
 from netwright_twin.batfish.dialects import DIALECTS
@@ -82,7 +83,9 @@ class Batfish:
         checks = self._checks
         if foreign := [gsc for gsc in gscs if gsc.platform not in DIALECTS]:
             platforms = ", ".join(sorted({gsc.platform for gsc in foreign}))
-            unread = f"Batfish cannot read {platforms}, so FRR stands in for {len(foreign)} switches"
+            unread = (
+                f"Batfish cannot read {platforms}, so FRR stands in for {counted(len(foreign), 'switch')}"
+            )
             notes.append(unread)
             checks = [
                 _not_run(check, unread) if check.name in ("parse", "references") else check

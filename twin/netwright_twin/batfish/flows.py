@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from netwright_compiler.gsc import Gsc, family_of
+from netwright_compiler.listing import counted
 from netwright_twin.batfish.parsing import judged
 from netwright_twin.batfish.service import Row, Service
 from netwright_twin.batfish.snapshot import Snapshot
@@ -101,10 +102,8 @@ def _searches(snapshot: Snapshot, wanted: Demands) -> tuple[list[dict[str, Any]]
         for addresses, sources in chosen
     ]
     asked, every = sum(len(sources) for _, sources in chosen), sum(map(len, groups.values()))
-    return (
-        searches,
-        f"from {asked} switches" if asked == every else f"from a sample of {asked} of {every} switches",
-    )
+    sample = "" if asked == every else f"a sample of {asked:,} of "
+    return searches, f"from {sample}{counted(every, 'switch')}"
 
 
 def _listed(addresses: Collection[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from netwright_compiler.listing import counted
 from netwright_twin.batfish import listed
 from netwright_twin.batfish.service import Row, Service
 from netwright_twin.batfish.snapshot import Snapshot
@@ -38,18 +39,17 @@ def read(service: Service, loaded: str, snapshot: Snapshot) -> tuple[list[CheckR
         switch, name = snapshot.switch_of_file(row["File_Name"]), f"{row['Struct_Type']} {row['Ref_Name']}"
         if unlisted(switch, name):
             undefined.append(Counterexample(f"{switch}: {name} is not defined", switch, cause=row["Context"]))
+    clean = f"{counted(len(snapshot.gscs), 'config')}, with no unlisted warning"
     checks = [
-        judged(
-            "parse", faults, f"{len(snapshot.gscs)} configs, with no unlisted warning", "unlisted warnings"
-        ),
+        judged("parse", faults, clean, "unlisted warnings"),
         judged("references", undefined, "every name that a config uses is defined", "undefined names"),
     ]
     return checks, sorted(passed_over - {""})
 
 
-def judged(name: str, faults: Sequence[Counterexample], fine: str, counted: str) -> CheckResult:
+def judged(name: str, faults: Sequence[Counterexample], fine: str, wrong: str) -> CheckResult:
     if faults:
-        return CheckResult(name, "fail", f"{counted}: {len(faults)}", tuple(faults[:_SHOWN]))
+        return CheckResult(name, "fail", f"{wrong}: {len(faults):,}", tuple(faults[:_SHOWN]))
     return CheckResult(name, "pass", fine)
 
 

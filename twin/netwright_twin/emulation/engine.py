@@ -9,11 +9,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import ABSENT, Family, Gsc
-from netwright_compiler.listing import some
+from netwright_compiler.listing import counted, some
 from netwright_lab import prerequisites, probes, standin
 from netwright_lab.errors import LabError
 from netwright_lab.lab import Lab
 from netwright_lab.record import Options
+from netwright_twin.causes import line
 from netwright_twin.emulation import slices, traffic
 from netwright_twin.emulation.routers import Routers
 from netwright_twin.engine import Network
@@ -39,7 +40,7 @@ class LabObserver:
             return self._routers.observe(network)
         self._routers.become(network)
         if wrong := probes.miswired(self._lab):
-            raise LabError("lab-miswired", "the lab is not cabled as the model is: " + "; ".join(wrong[:5]))
+            raise LabError("lab-miswired", "the lab is not cabled as the model is: " + some(wrong, "; "))
         seen = self._routers.observe(network)
         wiring = CheckResult("wiring", "pass", "each cable between two FRR switches leads where it should")
         self._checks = [wiring, traffic.check(self._lab, network)]
@@ -50,15 +51,16 @@ class LabObserver:
 
     def _configs(self) -> CheckResult:
         refused = tuple(
-            Counterexample(reason, source=name, intent=str(self._sources.switch(name) or ""))
+            Counterexample(reason, source=name, intent=line(self._sources.switch(name)))
             for name, reason in sorted(self._routers.refusals.items())
         )
-        detail = f"{len(self.switches) - len(refused)} of {len(self.switches)} routers took their config"
+        total = len(self.switches)
+        detail = f"{total - len(refused)} of {counted(total, 'router')} took the config"
         return CheckResult("configs", "fail" if refused else "pass", detail, refused)
 
     def _notes(self) -> Iterator[str]:
         cut = self._cut
-        yield f"real routers ({len(cut.real)} of {len(self._gscs)} switches): {' '.join(cut.real)}"
+        yield f"real routers ({len(cut.real)} of {counted(len(self._gscs), 'switch')}): {' '.join(cut.real)}"
         if cut.speakers:
             names = " ".join(cut.speakers)
             yield f"speakers ({len(cut.speakers)}), announcing what the built-in engine predicts: {names}"
@@ -77,13 +79,13 @@ class LabObserver:
         yield _PHYSICAL
         on_frr = [gsc for gsc in map(self._gscs.__getitem__, self.switches) if not self._lab.has_image(gsc)]
         stripped = Counter(what for gsc in on_frr for what in standin.stand_in(gsc).stripped)
-        yield from (f"{what}, left out of {count} configs" for what, count in sorted(stripped.items()))
+        yield from (f"{what}, left out of {counted(n, 'config')}" for what, n in sorted(stripped.items()))
         if len(on_frr) < len(self.switches):
             yield "management settings, DHCP relays and snippets, left out on vendors' images"
         if self._cut.speakers:
             yield "forwarding through speakers, and passwords and BFD on sessions to them"
         if left := self._cut.left_out:
-            yield f"{len(left)} changed switches that did not run: {some(left, ' ', 20)}"
+            yield f"{counted(len(left), 'changed switch')} that did not run: {some(left, ' ', 20)}"
 
 
 @contextmanager

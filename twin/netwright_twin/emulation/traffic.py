@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from netwright_compiler.gsc import Gsc, family_of
+from netwright_compiler.listing import counted
 from netwright_lab import probes
 from netwright_lab.lab import Lab
 from netwright_lab.processes import in_parallel
@@ -44,7 +45,7 @@ def check(lab: Lab, network: Network) -> CheckResult:
 
     failed = [each for found in in_parallel(lost, planned) for each in found]
     total = sum(map(len, planned.values()))
-    detail = f"{total - len(failed)} of {total} pings were answered"
+    detail = f"{total - len(failed)} of {counted(total, 'ping')} answered"
     return CheckResult("traffic", "fail" if failed else "pass", detail, tuple(failed[:_SHOWN]))
 
 
