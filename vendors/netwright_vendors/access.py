@@ -19,6 +19,11 @@ class Ends(NamedTuple):
         return any(each.ip == theirs and ours in each.network for each in map(ip_interface, addresses))
 
 
+def is_name(host: str) -> bool:
+    """No config holds a DNS name, so it is taken to lead to the management port."""
+    return ":" not in host and not host.replace(".", "").isdecimal()
+
+
 def admits(allowed: Sequence[str], source: str) -> bool:
     """False only when that is certain. The revert timer covers an ACL or an address that cannot be read."""
     try:

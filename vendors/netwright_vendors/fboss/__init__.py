@@ -7,8 +7,9 @@ from netwright_vendors.device import Device, Endpoint
 from netwright_vendors.fboss import agent, bgp, canonical, check, openr, ports
 from netwright_vendors.fboss.impact import Classifier
 from netwright_vendors.fboss.switch import model
-from netwright_vendors.frr import host, snippets
-from netwright_vendors.frr.canonical import allowed_sources
+from netwright_vendors.linux import snippets
+from netwright_vendors.linux.canonical import allowed_sources
+from netwright_vendors.linux.render import host_files
 from netwright_vendors.onbox.documents import Document
 from netwright_vendors.platform import Capabilities, Config
 from netwright_vendors.statements import StatementPlatform
@@ -69,7 +70,7 @@ class Fboss(StatementPlatform):
 
 def _linux(gsc: Gsc, management: Management) -> dict[str, str]:
     alone = Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, management=management)
-    return {"hostname": f"{gsc.name}\n", **host.render(alone, {})}
+    return {"hostname": f"{gsc.name}\n", **host_files(alone, {})}
 
 
 def _refuse_if_unusable(snippet: Snippet, files: Mapping[str, object]) -> None:

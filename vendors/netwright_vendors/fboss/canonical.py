@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from netwright_vendors.fboss.switch import model
-from netwright_vendors.frr import canonical as host
+from netwright_vendors.linux import canonical as host
 from netwright_vendors.onbox import documents
 from netwright_vendors.platform import Config
 from netwright_vendors.statements import Masked, Statement

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from netwright_vendors.fboss.switch.model import AGENT, PATHS
-from netwright_vendors.frr.check import host_faults
+from netwright_vendors.linux import check as host
 from netwright_vendors.onbox import documents
 from netwright_vendors.onbox.documents import Document
 from netwright_vendors.platform import Config
@@ -22,7 +22,7 @@ _FILES = {
 
 
 def faults(config: Config) -> list[str]:
-    found = list(host_faults(config, _FILES))
+    found = list(host.faults(config, _FILES))
     readers = {AGENT: _agent, "bgpcpp.conf": _bgp, "openr.conf": _openr}
     for file, read in readers.items():
         if file not in config:

@@ -1,7 +1,7 @@
 """What adding or removing one statement does to traffic on FBOSS."""
 
 from netwright_vendors.fboss.switch import model
-from netwright_vendors.frr import impact
+from netwright_vendors.linux import impact
 from netwright_vendors.platform import Config, Impact
 from netwright_vendors.statements import Masked, Statement
 
@@ -11,7 +11,7 @@ _HITLESS = ("sw.hostname", "sw.staticRoutesToNull", "sw.dsfNodes", "sw.switchSet
 class Classifier:
     def __init__(self, old: Masked, new: Masked, running: Config) -> None:
         self._old = old
-        self._host = impact.Classifier(old, new, running)
+        self._host = impact.Classifier(old, running)
 
     def __call__(self, statement: Statement, added: bool) -> Impact:
         file = statement[0]

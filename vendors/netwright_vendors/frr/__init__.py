@@ -4,8 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from netwright_compiler.gsc import Gsc, Hardware, Management, Port
 from netwright_vendors.device import Device, Endpoint
-from netwright_vendors.frr import canonical, check, host, routing, snippets, survey
+from netwright_vendors.frr import canonical, check, routing, survey
 from netwright_vendors.frr.impact import Classifier
+from netwright_vendors.linux import canonical as host
+from netwright_vendors.linux import snippets
+from netwright_vendors.linux.render import host_files
 from netwright_vendors.platform import Capabilities, Config
 from netwright_vendors.statements import StatementPlatform
 from netwright_vendors.survey import Survey
@@ -32,15 +35,15 @@ class Frr(StatementPlatform):
     is_unmanaged = staticmethod(canonical.is_unmanaged)
     classifier = staticmethod(Classifier)
     carry_over = staticmethod(canonical.carry_over)
-    keeps_management = staticmethod(canonical.keeps_management)
-    allowed_sources = staticmethod(canonical.allowed_sources)
+    keeps_management = staticmethod(host.keeps_management)
+    allowed_sources = staticmethod(host.allowed_sources)
 
     def port_name(self, hardware: Hardware, port: Port) -> str:
         return f"swp{port.cage}s{port.lane - 1}" if port.lane else f"swp{port.cage}"
 
     def render(self, gsc: Gsc) -> Config:
         names = {port.name: self.port_name(gsc.hardware, port) for port in gsc.ports}
-        files = {"frr.conf": routing.render(gsc, names), **host.render(gsc, names)}
+        files = {"frr.conf": routing.render(gsc, names), **host_files(gsc, names)}
         return snippets.applied(files, gsc.snippets, "frr.conf")
 
     def bootstrap(self, gsc: Gsc) -> Config:

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import socket
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,24 +10,14 @@ from itertools import chain
 from pathlib import Path
 
 from netwright_compiler.errors import NetwrightError
-from netwright_vendors import secrets
 from netwright_vendors.frr import canonical
 from netwright_vendors.frr.switch import policy, syntax
-from netwright_vendors.frr.switch.services import SERVICES
+from netwright_vendors.linux import check as host
+from netwright_vendors.onbox.outlines import Tree
 from netwright_vendors.platform import Config
 
 Line = tuple[str, ...]  # after the headers of its sections
 
-_FILES = {"frr.conf", "interfaces", "ports.conf", "nftables.conf", *SERVICES}
-_ATTRIBUTES = {
-    "lo": re.compile(r"address \S+"),
-    "eth0": re.compile(r"(address|gateway) \S+"),
-    "swp": re.compile(
-        r"alias .*|address \S+|(mtu|link-speed) \d+|link-fec (off|baser|rs|auto)|link-down yes"
-    ),
-    "vlan": re.compile(r"alias .*|address \S+|mtu \d+|bridge-ports swp\S+|link-down yes"),
-}
-_INTERFACE = re.compile(r"iface (?:(lo|eth0)|(swp)\d+(?:s\d+)?|(vlan)\d+)")
 _BELONGS_IN_A_SECTION = re.compile(r"(neighbor|address-family|network|redistribute|match|set) ")
 _UNNUMBERED_ENTRY = re.compile(r"(\S+ ){2,4}?(permit|deny) ")
 # What differs from switch to switch, in forms that FRR always takes, and an example of each.
@@ -45,7 +34,7 @@ _FAULT = re.compile(r"^line (\d+): (.*?)(?:\[\d+\])?: ", re.MULTILINE)
 def check_all(configs: Mapping[str, Config]) -> dict[str, list[str]]:
     faults = check_routing({switch: config.get("frr.conf", "") for switch, config in configs.items()})
     for switch, config in configs.items():
-        faults[switch] += host_faults(config, _FILES)
+        faults[switch] += host.faults(config, host.FILES | {"frr.conf"}, checked={"frr.conf"})
     return faults
 
 
@@ -59,19 +48,19 @@ def check_routing(texts: Mapping[str, str]) -> dict[str, list[str]]:
         examples.update(shapes)
         faults[switch] = list(_reference_faults(tree, shapes))
         if "<secret:" in text:
-            faults[switch] += _misplaced_secrets({"frr.conf": text})
+            faults[switch] += host.misplaced_secrets("frr.conf", canonical.masked("frr.conf", text))
     vtysh = shutil.which("vtysh")
     if vtysh and (refused := _refused(vtysh, examples)):
         for switch, text in texts.items():
             faults[switch] += dict.fromkeys(
-                f"frr.conf: vtysh refuses `{syntax.without_secrets(line[-1])}` ({refused[shape]})"
+                f"frr.conf: vtysh refuses `{syntax.SECRETS.hidden(line[-1])}` ({refused[shape]})"
                 for shape, line in _shapes(syntax.frr_conf(text)).items()
                 if shape in refused
             )
     return faults
 
 
-def _shapes(tree: syntax.Tree, above: Line = (), shape_above: Line = ()) -> dict[Line, Line]:
+def _shapes(tree: Tree, above: Line = (), shape_above: Line = ()) -> dict[Line, Line]:
     """One line of each shape, each after the headers of its sections."""
     found: dict[Line, Line] = {}
     seen = set()
@@ -94,7 +83,7 @@ def _without_as_number(words: str) -> str:
     return f"{start} 65000" if start in ("remote-as", "router bgp") and _AS_NUMBER.fullmatch(last) else words
 
 
-def _reference_faults(tree: syntax.Tree, shapes: Iterable[Line]) -> Iterator[str]:
+def _reference_faults(tree: Tree, shapes: Iterable[Line]) -> Iterator[str]:
     if not tree:
         yield "frr.conf is empty"
     defined = set(map(_defined, tree))
@@ -122,7 +111,7 @@ def _lacks_sequence(line: str) -> bool:
     return " seq " not in line and bool(_UNNUMBERED_ENTRY.match(line))
 
 
-def _neighbor_faults(router: syntax.Tree, bfd: syntax.Tree) -> Iterator[str]:
+def _neighbor_faults(router: Tree, bfd: Tree) -> Iterator[str]:
     text = "\n" + "\n".join(chain(router, *router.values())) + "\n"
 
     def names(pattern: str) -> set[str]:
@@ -135,46 +124,6 @@ def _neighbor_faults(router: syntax.Tree, bfd: syntax.Tree) -> Iterator[str]:
     for name in sorted(names(r"\S+ bfd profile (\S+)")):
         if f"profile {name}" not in bfd:
             yield f"frr.conf: BFD profile {name} is used and not defined"
-
-
-def _misplaced_secrets(config: Config) -> Iterator[str]:
-    for file, text in config.items():
-        for name in secrets.names({file: "\n".join(each[-1] for each in canonical.masked(file, text))}):
-            yield f"{file}: the secret {name} is in a line that could not be masked when read back"
-
-
-def host_faults(config: Config, files: set[str]) -> Iterator[str]:
-    for file in sorted(config.keys() - files):
-        yield f"{file} is not a file of this platform, which has {', '.join(sorted(files))}"
-    if "interfaces" not in config:
-        yield "the file `interfaces` is missing"
-    stanzas = syntax.interfaces(config.get("interfaces", ""))
-    for header, stanza in stanzas.items():
-        known = _INTERFACE.fullmatch(header)
-        if not known:
-            yield f"interfaces: `{header}` is not a stanza for lo, eth0, a swp port or a vlan bridge"
-            continue
-        attributes = _ATTRIBUTES[known[known.lastindex or 0]]
-        for line in stanza:
-            keyword, _, value = line.partition(" ")
-            if not attributes.fullmatch(line):
-                yield f"interfaces: `{line}` is not supported in `{header}`"
-            elif keyword == "bridge-ports" and f"iface {value}" not in stanzas:
-                yield f"interfaces: the bridge port {value} has no stanza"
-            elif keyword == "address" and not _is_canonical(value):
-                yield f"interfaces: `{line}` is not an address with its length, as the kernel prints it"
-    others = {file: text for file, text in config.items() if file != "frr.conf" and "<secret:" in text}
-    yield from _misplaced_secrets(others)
-
-
-def _is_canonical(address: str) -> bool:
-    host, _, length = address.partition("/")
-    family, bits = (socket.AF_INET6, 128) if ":" in host else (socket.AF_INET, 32)
-    try:
-        printed = socket.inet_ntop(family, socket.inet_pton(family, host))
-        return address == f"{printed}/{int(length)}" and 0 <= int(length) <= bits
-    except (OSError, ValueError):
-        return False
 
 
 def _refused(vtysh: str, examples: Mapping[Line, Line]) -> dict[Line, str]:

@@ -12,6 +12,8 @@ from napalm.base import NetworkDriver, exceptions
 from netwright_vendors.device import DeviceError, Endpoint
 from netwright_vendors.frr import BACKEND, PLATFORM, getters
 from netwright_vendors.frr.switch import syntax
+from netwright_vendors.linux.switch import syntax as host
+from netwright_vendors.onbox import outlines
 from netwright_vendors.onbox.client import Agent
 from netwright_vendors.onbox.device import AgentDevice
 from netwright_vendors.platform import Config
@@ -90,7 +92,7 @@ class FrrDriver(NetworkDriver):
 
     def load_replace_candidate(self, filename: str | None = None, config: str | None = None) -> None:
         text = Path(filename).read_text(encoding="utf-8-sig") if filename else config or ""
-        if not syntax.plain(text):
+        if not outlines.plain(text):
             raise exceptions.ReplaceConfigException(f"{self.hostname}: the candidate is empty")
         first, *rest = _FILE_MARK.split(text.replace("\r\n", "\n"))
         if rest:
@@ -228,4 +230,5 @@ def _joined(config: Config) -> str:
 
 
 def _sanitized(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())] + syntax.without_secrets(line.lstrip())
+    words = line.lstrip()
+    return line[: len(line) - len(words)] + host.SECRETS.hidden(syntax.SECRETS.hidden(words))

@@ -3,6 +3,8 @@
 import re
 
 from netwright_vendors.frr.switch import syntax
+from netwright_vendors.linux.switch.syntax import interfaces
+from netwright_vendors.onbox import outlines
 from netwright_vendors.platform import Config
 from netwright_vendors.survey import Naming, Survey, gather
 
@@ -10,15 +12,15 @@ from netwright_vendors.survey import Naming, Survey, gather
 def survey(config: Config) -> Survey:
     addresses = [
         (header.split()[1], address)
-        for header, stanza in syntax.interfaces(config.get("interfaces", "")).items()
-        for address in syntax.values(stanza, "address")
+        for header, stanza in interfaces(config.get("interfaces", "")).items()
+        for address in outlines.values(stanza, "address")
     ]
     return gather(asn(config), addresses, discards(config), Naming("lo", "eth0", r"vlan\d+"))
 
 
 def asn(config: Config) -> str:
     """That of the default VRF."""
-    found = syntax.values(syntax.frr_conf(config.get("frr.conf", "")), "router bgp")
+    found = outlines.values(syntax.frr_conf(config.get("frr.conf", "")), "router bgp")
     return next((each for each in found if " " not in each), "")
 
 

@@ -1,9 +1,12 @@
 """The agent as one Python program, so that a switch needs nothing installed but Python."""
 
+import ast
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
-_SHARED = ("documents", "probes", "replacing", "server", "system", "transaction")
+_PACKAGE = "netwright_vendors"
 _PROGRAM = """\
 import importlib.machinery, sys
 
@@ -31,11 +34,23 @@ sys.exit(main({backend!r}, globals().get("PROGRAM") or open(__file__).read(), sy
 
 @cache
 def build(backend: str) -> bytes:
-    """`backend` is the module with the platform's `Switch`. Its package goes along, and so does FRR's."""
-    onbox = "netwright_vendors.onbox"
-    sources = {f"{onbox}.{name}": (files(onbox) / f"{name}.py").read_text() for name in _SHARED}
-    for package in dict.fromkeys((backend.rpartition(".")[0], "netwright_vendors.frr.switch")):
-        for file in sorted(files(package).iterdir(), key=lambda file: file.name):
-            if file.name.endswith(".py") and file.name != "__init__.py":
-                sources[f"{package}.{file.name.removesuffix('.py')}"] = file.read_text()
+    """`backend` is the module with the platform's `Switch`. Whatever it imports of ours goes along."""
+    sources: dict[str, str] = {}
+    wanted = [f"{_PACKAGE}.onbox.server", backend]
+    while wanted:
+        if (module := wanted.pop()) not in sources:
+            sources[module] = _file(module).read_text(encoding="utf-8")
+            wanted += _imported(sources[module])
     return _PROGRAM.format(sources=sources, backend=backend).encode("ascii", "backslashreplace")
+
+
+def _imported(source: str) -> Iterator[str]:
+    """Modules only: a package's `__init__` is the controller's, and the switch gets an empty one."""
+    for line in ast.parse(source).body:
+        if isinstance(line, ast.ImportFrom) and line.module and line.module.startswith(f"{_PACKAGE}."):
+            candidates = [line.module, *(f"{line.module}.{each.name}" for each in line.names)]
+            yield from (module for module in candidates if _file(module).is_file())
+
+
+def _file(module: str) -> Traversable:
+    return files(_PACKAGE) / (module.removeprefix(f"{_PACKAGE}.").replace(".", "/") + ".py")

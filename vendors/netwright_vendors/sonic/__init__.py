@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from netwright_compiler.gsc import Gsc, Hardware, Management, Port, Snippet
 from netwright_vendors.device import Device, Endpoint
-from netwright_vendors.frr import routing, snippets
+from netwright_vendors.frr import routing
 from netwright_vendors.frr.check import check_routing
+from netwright_vendors.linux import snippets
 from netwright_vendors.platform import Capabilities, Config
 from netwright_vendors.sonic import canonical, check, config_db, survey
 from netwright_vendors.sonic.impact import Classifier

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from netwright_vendors.access import is_name
 from netwright_vendors.frr import canonical as routing
 from netwright_vendors.onbox import documents
 from netwright_vendors.platform import Config
@@ -42,7 +43,7 @@ def carry_over(running: Config, new: Config, unmanaged: Sequence[str]) -> Config
 
 def keeps_management(running: Config, new: Config, address: str) -> bool:
     before, after = (tables.parse(config[FILE]) for config in (running, new))
-    if routing.is_name(address):
+    if is_name(address):
         held = [key.partition("|")[2].partition("/")[0].lower() for key in before.get("MGMT_INTERFACE", {})]
         return not held or any(_serves(after, each) for each in held)
     return _serves(after, address) or not _serves(before, address)

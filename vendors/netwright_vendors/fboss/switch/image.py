@@ -11,8 +11,8 @@ from typing import Any
 
 from netwright_vendors.fboss.switch import daemons, model
 from netwright_vendors.fboss.switch.model import AGENT
-from netwright_vendors.frr.switch import links, services, syntax
-from netwright_vendors.onbox import documents
+from netwright_vendors.linux.switch import links, services, syntax
+from netwright_vendors.onbox import documents, outlines
 from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, read_json, run, run_json, start_at_boot, write
 from netwright_vendors.onbox.transaction import Configurable
@@ -38,7 +38,7 @@ def _apply_hostname(old: Mapping[str, str], new: Mapping[str, str]) -> None:
 
 
 _HOSTNAME = Part(lambda: {"hostname": f"{socket.gethostname()}\n"}, _apply_hostname)
-_LINUX = (_HOSTNAME, Part(links.read, links.apply), services.part(_SERVICES))
+_LINUX = (_HOSTNAME, links.part(), services.part(_SERVICES))
 _PARTS = (
     Part(daemons.read_agent, daemons.apply_agent),
     Part(daemons.read_protocols, daemons.apply_protocols),
@@ -69,7 +69,7 @@ class Switch(Configurable):
 
     def prepare(self, running: Mapping[str, str], config: Mapping[str, str], program: str) -> None:
         for file in (AGENT, "hostname", "interfaces"):
-            if not syntax.plain(config.get(file, "")):
+            if not outlines.plain(config.get(file, "")):
                 raise Failure("rejected", f"the new config's {file} is empty")
         for file in model.PATHS.keys() & config.keys():
             if model.statements(file, config[file]) == [(file, documents.unreadable(config[file]))]:

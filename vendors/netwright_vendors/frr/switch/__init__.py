@@ -1,1 +1,1 @@
-"""The part of the FRR driver that runs on the switch. It may import the standard library and `onbox` only."""
+"""The part of the FRR driver that runs on the switch, under the same rules as `onbox`."""

@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable
 
 from netwright_vendors.frr.switch import policy, syntax
-from netwright_vendors.frr.switch.syntax import Tree
+from netwright_vendors.onbox.outlines import Tree
 
 # A new value replaces the old one. Removing it first would reset a session or withdraw a route.
 _SETTING = re.compile(

@@ -9,8 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from netwright_vendors.frr.switch import links, services, syntax, vtysh
-from netwright_vendors.onbox import probes
+from netwright_vendors.frr.switch import syntax, vtysh
+from netwright_vendors.linux.switch import links, services
+from netwright_vendors.onbox import outlines, probes
 from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, read_json, run, run_json, start_at_boot, write
 from netwright_vendors.onbox.transaction import Configurable
@@ -21,7 +22,7 @@ _FRR_STARTUP = Path("/etc/frr/frr.conf")
 
 
 def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
-    for hostname in syntax.values(syntax.frr_conf(new["frr.conf"]), "hostname"):
+    for hostname in outlines.values(syntax.frr_conf(new["frr.conf"]), "hostname"):
         if hostname != socket.gethostname():
             socket.sethostname(hostname)
     vtysh.apply(old["frr.conf"], new["frr.conf"])
@@ -29,7 +30,7 @@ def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
 
 # The ACL comes last, because it may cut the connection.
 _PARTS = (
-    Part(links.read, links.apply),
+    links.part(vtysh.await_interfaces),
     Part(vtysh.read, _apply_routing),
     services.part(services.SERVICES),
 )
@@ -43,7 +44,7 @@ class Switch(Configurable):
 
     def replace(self, running: Mapping[str, str] | None, config: Mapping[str, str]) -> None:
         for file in ("frr.conf", "interfaces"):
-            if not syntax.plain(config.get(file, "")):
+            if not outlines.plain(config.get(file, "")):
                 raise Failure("rejected", f"the new config's {file} is empty")
         converge(_PARTS, running, config, syntax.described)
 

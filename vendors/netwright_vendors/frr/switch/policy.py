@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from netwright_vendors.frr.switch.syntax import Tree, paths
+from netwright_vendors.onbox.outlines import Tree, paths
 
 Name = tuple[str, str]  # the kind of object, and its name
 

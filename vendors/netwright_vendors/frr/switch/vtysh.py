@@ -63,12 +63,12 @@ def save(config: str, path: Path) -> None:
 def _refusal(script: str, output: str) -> str:
     lines = [line.strip() for line in delta.SPARE.sub("", script).splitlines()]
     numbers = sorted({int(number) for number in _FAILED_LINE.findall(output) if int(number) <= len(lines)})
-    refused = ", ".join(f"`{syntax.without_secrets(lines[number - 1])}`" for number in numbers[:3])
+    refused = ", ".join(f"`{syntax.SECRETS.hidden(lines[number - 1])}`" for number in numbers[:3])
     # The lines that start with `line N:` repeat the command, secret and all.
     reasons = [line.strip("% ") for line in output.splitlines() if line.startswith("%")]
     reason = f" ({reasons[0]})" if reasons else ""
-    for found in syntax.SECRET.finditer("\n".join(lines)):
-        reason = reason.replace(found[2] or found[4], "<secret>")
+    for value in syntax.SECRETS.values("\n".join(lines)):
+        reason = reason.replace(value, "<secret>")
     return f"FRR refused {refused or 'the change'}{reason}"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from netwright_vendors.frr.switch import syntax, vtysh
-from netwright_vendors.onbox import documents, probes
+from netwright_vendors.onbox import documents, outlines, probes
 from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, attempt, read_json, run, run_json, write
 from netwright_vendors.onbox.transaction import STATE, Configurable
@@ -63,7 +63,7 @@ def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
 
 def _own_routing(config: Mapping[str, str]) -> str:
     tree = syntax.frr_conf(config["frr.conf"])
-    return syntax.text({line: tree[line] for line in tree if not tables.IMAGE_ROUTING.fullmatch(line)})
+    return outlines.text({line: tree[line] for line in tree if not tables.IMAGE_ROUTING.fullmatch(line)})
 
 
 def _described(config: Mapping[str, str]) -> dict[tuple[str, ...], str]:
@@ -96,7 +96,7 @@ class Switch(Configurable):
             wanted = tables.parse(config.get(FILE, ""))
         except ValueError as error:
             raise Failure("rejected", f"the new {FILE} cannot be used: {error}") from None
-        if not syntax.plain(config.get("frr.conf", "")) or not _metadata(wanted, "hostname"):
+        if not outlines.plain(config.get("frr.conf", "")) or not _metadata(wanted, "hostname"):
             raise Failure("rejected", f"the new config's frr.conf is empty, or its {FILE} has no hostname")
         for whose, database in (("its", tables.parse(running[FILE])), ("the new config's", wanted)):
             if (mode := _metadata(database, "docker_routing_config_mode")) != _MODE:

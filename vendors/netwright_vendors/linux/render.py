@@ -1,4 +1,4 @@
-"""The Linux side of an FRR switch: ports and addresses, the management ACL and system services."""
+"""A Linux host's files: ports and addresses, the management ACL and system services."""
 
 from collections.abc import Iterator, Mapping
 
@@ -9,7 +9,7 @@ from netwright_vendors.secrets import placeholder
 _FEC = {"none": "off", "fc": "baser", "rs": "rs"}
 
 
-def render(gsc: Gsc, port_names: Mapping[str, str]) -> dict[str, str]:
+def host_files(gsc: Gsc, port_names: Mapping[str, str]) -> dict[str, str]:
     management = gsc.management
     splits = {port.cage: port.split for port in gsc.ports if port.lane}
     files = {

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from netwright_vendors.frr.switch import syntax
+from netwright_vendors.onbox import outlines
 from netwright_vendors.onbox.replacing import Part
 from netwright_vendors.onbox.system import has_systemd, run, write
 
@@ -42,7 +42,7 @@ def _read(services: Services) -> dict[str, str]:
 
 def _apply(services: Services, old: Mapping[str, str], new: Mapping[str, str]) -> None:
     def differs(name: str) -> bool:
-        return syntax.plain(old.get(name, "")) != syntax.plain(new.get(name, ""))
+        return outlines.plain(old.get(name, "")) != outlines.plain(new.get(name, ""))
 
     for name, (path, unit) in services.items():
         if not differs(name):

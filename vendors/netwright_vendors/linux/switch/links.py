@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from netwright_vendors.frr.switch import syntax, vtysh
-from netwright_vendors.frr.switch.syntax import Tree, values
+from netwright_vendors.linux.switch import syntax
+from netwright_vendors.onbox.outlines import Tree, plain, values
+from netwright_vendors.onbox.replacing import Part
 from netwright_vendors.onbox.system import Failure, read_json, run, run_json, write
 from netwright_vendors.onbox.transaction import STATE
 
@@ -23,7 +25,12 @@ _UNUSED: Tree = {"link-down yes": {}}
 _GATEWAY_METRIC = 255 << 24
 
 
-def read() -> dict[str, str]:
+def part(on_new_links: Callable[[Set[str]], None] = lambda names: None) -> Part:
+    """`on_new_links` is called after links have been made, and before they get their addresses."""
+    return Part(_read, partial(_apply, on_new_links))
+
+
+def _read() -> dict[str, str]:
     links = _links()
     notes = read_json(_NOTES) or {}
     members: dict[str, list[str]] = {}
@@ -48,10 +55,10 @@ def read() -> dict[str, str]:
     return files
 
 
-def apply(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+def _apply(on_new_links: Callable[[Set[str]], None], old: Mapping[str, str], new: Mapping[str, str]) -> None:
     before, after = _stanzas(old), _stanzas(new)
-    breakouts = syntax.plain(new.get("ports.conf", ""))
-    if before == after and set(breakouts) == set(syntax.plain(old.get("ports.conf", ""))):
+    breakouts = plain(new.get("ports.conf", ""))
+    if before == after and set(breakouts) == set(plain(old.get("ports.conf", ""))):
         return
     links = _links()
     existing = set(links)
@@ -72,7 +79,7 @@ def apply(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     present = {name: stanza for name, stanza in changed.items() if name not in absent}
     for name in present.keys() - links.keys():
         run(["ip", "link", "add", "name", name, "type", "bridge", "mcast_snooping", "0"])
-    vtysh.await_interfaces(present.keys() - existing)
+    on_new_links(present.keys() - existing)
     run(["ip", "-force", "-batch", "-"], "".join(f"{line}\n" for line in _commands(before, after, present)))
     for name, stanza in present.items():
         if not _fits_a_batch(alias := _alias(stanza)):

@@ -1,0 +1,1 @@
+"""The part that runs on the switch, under the same rules as `onbox`."""
