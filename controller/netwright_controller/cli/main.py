@@ -1,5 +1,7 @@
 """The entry point: gathers the commands, and turns an expected error into a message and a status."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -13,6 +15,8 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # The collection at exit takes a quarter of a short command's time, and frees only what the exit would.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="netwright")
     except NetwrightError as error:

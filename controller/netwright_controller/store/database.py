@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +34,9 @@ class Database:
         self.name = self.url.set(query={}).render_as_string(hide_password=True)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self._lock_seconds = lock_seconds
-        self.engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
+        self.engine = (_sqlite_engine if self.is_sqlite else _postgres_engine)(self.url, lock_seconds)
+        # Closing its last connection is what moves SQLite's journal into the one file that people copy.
+        weakref.finalize(self, self.engine.dispose)
         datastore = SQLAlchemyDatastore(session_maker=sessionmaker(self.engine))
         self.recorder = SQLAlchemyApplicationRecorder(datastore, events_table_name="events")
         self._migrate()
@@ -78,48 +81,6 @@ class Database:
             yield connection
             with self.translating("the write landed whole or not at all: `netwright log` shows which"):
                 connection.commit()
-
-    def _sqlite_engine(self) -> Engine:
-        # Without an isolation level the driver starts no transaction, so BEGIN IMMEDIATE can be ours.
-        options = {"timeout": self._lock_seconds, "isolation_level": None}
-        engine = sqlalchemy.create_engine(self.url, connect_args=options, max_overflow=-1)
-
-        @sqlalchemy.event.listens_for(engine, "connect")
-        def configure(connection: sqlite3.Connection, _: Any) -> None:
-            self._use_wal(connection)
-            for pragma in ("foreign_keys=ON", "synchronous=FULL", "cache_size=-65536"):
-                connection.execute(f"PRAGMA {pragma}")
-            connection.execute(f"PRAGMA journal_size_limit={1 << 24}")
-
-        return engine
-
-    def _use_wal(self, connection: sqlite3.Connection) -> None:
-        # SQLite does not wait for the lock when two first connections change the journal mode at once.
-        deadline = time.monotonic() + self._lock_seconds
-        while True:
-            try:
-                connection.execute("PRAGMA journal_mode=WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.02)
-
-    def _postgres_engine(self) -> Engine:
-        url = self.url.set(query={"connect_timeout": "15", **self.url.query})
-        try:
-            engine = sqlalchemy.create_engine(url, pool_pre_ping=True, max_overflow=20)
-        except ImportError:
-            raise BadInput(
-                "store-driver", "PostgreSQL needs psycopg", help="pip install 'netwright[postgres]'"
-            ) from None
-
-        @sqlalchemy.event.listens_for(engine, "connect")
-        def configure(connection: Any, _: Any) -> None:
-            connection.execute(f"SET lock_timeout = {int(self._lock_seconds * 1000)}")
-            connection.commit()
-
-        return engine
 
     def _migrate(self) -> None:
         with self.reading() as connection:
@@ -196,3 +157,48 @@ def parse_url(text: str, folder: Path) -> URL:
     raise BadInput(
         "store-url", f"a store is a SQLite file or a PostgreSQL database, not {backend}", help=forms
     )
+
+
+def _sqlite_engine(url: URL, lock_seconds: float) -> Engine:
+    # Without an isolation level the driver starts no transaction, so BEGIN IMMEDIATE can be ours.
+    options = {"timeout": lock_seconds, "isolation_level": None}
+    engine = sqlalchemy.create_engine(url, connect_args=options, max_overflow=-1)
+
+    @sqlalchemy.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        _use_wal(connection, lock_seconds)
+        for pragma in ("foreign_keys=ON", "synchronous=FULL", "cache_size=-65536"):
+            connection.execute(f"PRAGMA {pragma}")
+        connection.execute(f"PRAGMA journal_size_limit={1 << 24}")
+
+    return engine
+
+
+def _postgres_engine(url: URL, lock_seconds: float) -> Engine:
+    url = url.set(query={"connect_timeout": "15", **url.query})
+    try:
+        engine = sqlalchemy.create_engine(url, pool_pre_ping=True, max_overflow=20)
+    except ImportError:
+        raise BadInput(
+            "store-driver", "PostgreSQL needs psycopg", help="pip install 'netwright[postgres]'"
+        ) from None
+
+    @sqlalchemy.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.execute(f"SET lock_timeout = {int(lock_seconds * 1000)}")
+        connection.commit()
+
+    return engine
+
+
+def _use_wal(connection: sqlite3.Connection, lock_seconds: float) -> None:
+    # SQLite does not wait for the lock when two first connections change the journal mode at once.
+    deadline = time.monotonic() + lock_seconds
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)

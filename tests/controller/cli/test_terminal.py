@@ -52,6 +52,12 @@ def test_init_says_how_to_use_an_intent_of_ones_own(netwright, tmp_path):
     assert netwright.json("submit", "intent.yaml", "-m", "First build")["state"] == "accepted"
 
 
+def test_a_command_leaves_the_whole_store_in_one_file(netwright, tmp_path):
+    netwright("init", "leaf-spine", ".")
+    netwright("submit", "intent.yaml", "-m", "First build")
+    assert [path.name for path in (tmp_path / ".netwright").glob("store.db*")] == ["store.db"]
+
+
 def test_a_wrong_command_line_still_gives_a_script_its_document(netwright):
     assert netwright.json("status", status=2)["error"]["code"] == "usage"
 

@@ -1,3 +1,4 @@
+import gc
 import subprocess
 import sys
 
@@ -86,3 +87,9 @@ def test_an_absent_server_is_named_without_the_password(tmp_path):
         Database(f"postgresql://ann:hunter2@/netwright?host={tmp_path}")
     assert caught.value.code == "store-unavailable"
     assert "hunter2" not in caught.value.render()
+
+
+def test_a_database_that_nothing_refers_to_is_closed(tmp_path):
+    Database("sqlite:///store.db", folder=tmp_path)
+    gc.collect()
+    assert [path.name for path in tmp_path.iterdir()] == ["store.db"]
