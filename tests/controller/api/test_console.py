@@ -39,6 +39,9 @@ def test_a_change_goes_from_review_through_approval_to_a_live_rollout_and_an_abo
         expect(page.get_by_role("button", name="Roll out to sim")).to_be_disabled()
         press(page, "Approve")
         expect(page.get_by_text("approved by the-approver")).to_be_visible()
+        page.get_by_role("link", name="change 1").first.click()
+        expect(page.get_by_text("This plan is over: sim now runs change 1.")).to_be_visible()
+        expect(page.get_by_role("button", name="Roll out to sim")).to_have_count(0)
 
     with signed_in(browser, served, "operator", "changes/2") as page:
         press(page, "Roll out to sim")

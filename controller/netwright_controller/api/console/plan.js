@@ -29,7 +29,11 @@ export function planCard(network, change, first = network.targets[0].name) {
   const options = network.targets.map(({ name }) => h("option", { selected: name === first }, name));
   const choice = h("select", { onchange: load, ariaLabel: "Target" }, options);
   const show = (plan) => fill(body, details(network, plan, show));
-  const make = async () => show(await post(["targets", choice.value, "plan"], { change }));
+  const make = async () => {
+    const plan = await post(["targets", choice.value, "plan"], { change });
+    network.targets.find(({ name }) => name === plan.target).deployed = plan.deployed;
+    show(plan);
+  };
 
   function load() {
     const none = (error) => {
@@ -55,6 +59,8 @@ export function planCard(network, change, first = network.targets[0].name) {
 
 function details(network, plan, show) {
   const outlet = h("div");
+  const { deployed } = network.targets.find(({ name }) => name === plan.target);
+  const outdated = deployed !== plan.deployed;
   const named = { change: plan.change, plan: plan.plan };
   const consents = plan.needs.map((need) => h("input", { type: "checkbox", value: need.risk }));
   const approve = async () => show(await post(["targets", plan.target, "approve"], named));
@@ -104,11 +110,13 @@ function details(network, plan, show) {
     h(
       "div.controls",
       {},
-      action("Approve", outlet, approve, may(network, "approver")),
-      action(`Roll out to ${plan.target}`, outlet, start, {
-        className: "primary",
-        ...may(network, "operator"),
-      }),
+      outdated && h("span.faint", {}, `This plan is over: ${plan.target} now runs change ${deployed}.`),
+      !outdated && action("Approve", outlet, approve, may(network, "approver")),
+      !outdated &&
+        action(`Roll out to ${plan.target}`, outlet, start, {
+          className: "primary",
+          ...may(network, "operator"),
+        }),
       plan.approvers.length > 0 && badge("pass", `approved by ${plan.approvers.join(", ")}`),
       plan.unapproved.length > 0 && badge("paused", `change ${plan.unapproved.join(", ")} awaits approval`),
     ),
