@@ -1,15 +1,38 @@
 """CSV files for NetBox's bulk import, numbered in the order that NetBox needs them."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
-from netwright_compiler.gsc import Gsc, State
-from netwright_compiler.model import Link, Model
+from netwright_compiler.gsc import ABSENT, Gsc, Port, State, family_of
+from netwright_compiler.model import Link, Model, Switch
 from netwright_compiler.spreadsheets import csv_text
 from netwright_vendors import registry
 
+
+class _Naming(NamedTuple):
+    """What a platform calls the interfaces that are not on its front panel."""
+
+    loopback: str = "lo"
+    anycast: str = "lo"
+    management: str = "eth0"
+    vlan: str = "vlan{}"
+
+
+_NAMING = {
+    "eos": _Naming("Loopback0", "Loopback0", "Management1", "Vlan{}"),
+    "fboss": _Naming("loopback", "loopback"),
+    "junos": _Naming("lo0", "lo0", "re0:mgmt-0", "irb.{}"),
+    "nxos": _Naming("loopback0", "loopback0", "mgmt0", "Vlan{}"),
+    "sonic": _Naming("Loopback0", "Loopback1", "eth0", "Vlan{}"),
+}
 _MANUFACTURER = "Unspecified"  # NetBox requires one, and the catalog does not name it
-_LOOPBACK = "lo"
+# The most that NetBox's columns hold.
+_LONGEST_NAME = 100
+_LONGEST_DESCRIPTION = 200
+_LONGEST_SERIAL = 50
+_MOST_METRES = 999_999
 _DEVICE_STATUS: dict[State, str] = {
     "planned": "planned",
     "provisioning": "staged",
@@ -19,6 +42,7 @@ _DEVICE_STATUS: dict[State, str] = {
     "decommissioned": "decommissioning",
 }
 _CABLE_STATUS: dict[State, str] = {"planned": "planned", "decommissioned": "decommissioning"}
+_ADDRESS_STATUS: dict[State, str] = {"planned": "reserved", "decommissioned": "deprecated"}
 # Each key is a pattern for the last word of a medium's name.
 _CABLE_TYPES = {"dac": "dac-passive", "aoc": "aoc", "sr": "mmf", "dr|fr|lr|cwdm": "smf"}
 _INTERFACE_TYPES = {
@@ -34,26 +58,36 @@ _INTERFACE_TYPES = {
 }
 
 Row = tuple[object, ...]
-Names = Mapping[tuple[str, str], str]
+
+
+class _Interface(NamedTuple):
+    name: str
+    type: str
+    addresses: tuple[str, ...]
+    state: State = "live"
+    role: str = ""  # of its addresses
+    speed: int = 0  # Gb/s
+    enabled: bool = True
+    mtu: int = 0
+    management: bool = False
+    description: str = ""
 
 
 def netbox(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, str]:
-    names = {
-        (name, port.name): registry.platform(gsc.platform).port_name(gsc.hardware, port)
-        for name, gsc in gscs.items()
-        for port in gsc.ports
-    }
-    sites = {switch.name: switch.building or model.network for switch in model.switches}
-    devices = [
-        (
-            *(s.name, s.role, _MANUFACTURER, s.hardware, s.platform),
-            gscs[s.name].serial if s.name in gscs else "",
-            *(_DEVICE_STATUS[s.state], sites[s.name], s.path),
-        )
+    network = model.network
+    # NetBox looks a device's name up in all sites at once, and two networks may both have a leaf1. So
+    # the later files find a device by its description, which names the network too.
+    keys = {s.name: _fitted(f"{network}/{s.path}", _LONGEST_DESCRIPTION) for s in model.switches}
+    ports = _ports(model, gscs)
+    interfaces = {
+        keys[s.name]: [*_inner_interfaces(s, gscs.get(s.name)), *ports[s.name].values()]
         for s in model.switches
-    ]
+    }
     tables: dict[str, tuple[str, Iterable[Row]]] = {
-        "sites": ("name,slug,status", [(*named, "active") for named in _slugged(sites.values())]),
+        "sites": (
+            "name,slug,status",
+            [(*named, "active") for named in _slugged(_site(network, s) for s in model.switches)],
+        ),
         "manufacturers": ("name,slug", _slugged([_MANUFACTURER])),
         "device-types": (
             "model,slug,manufacturer,u_height",
@@ -64,15 +98,26 @@ def netbox(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, str]:
             [(*named, "9e9e9e") for named in _slugged(s.role for s in model.switches)],
         ),
         "platforms": ("name,slug", _slugged(s.platform for s in model.switches)),
-        "devices": ("name,role,manufacturer,device_type,platform,serial,status,site,description", devices),
-        "interfaces": ("device,name,type,speed,enabled,mtu,description", _interfaces(gscs, names)),
-        "cables": (
-            "side_a_device,side_a_type,side_a_name,side_b_device,side_b_type,side_b_name,"
-            "status,type,length,length_unit",
-            (_cable(link, names) for link in model.links if {*_ends(link)} <= names.keys()),
+        "devices": (
+            "name,role,manufacturer,device_type,platform,status,site,description,serial,comments",
+            (_device(s, gscs.get(s.name), _site(network, s), keys[s.name]) for s in model.switches),
         ),
-        "prefixes": ("prefix,status,description", _prefixes(model)),
-        "ip-addresses": ("address,status,role,device,interface", _addresses(gscs, names)),
+        "interfaces": (
+            "device.description,name,type,speed,enabled,mtu,mgmt_only,description",
+            _interfaces(interfaces),
+        ),
+        "cables": (
+            "side_a_device.description,side_a_type,side_a_name,"
+            "side_b_device.description,side_b_type,side_b_name,status,type,length,length_unit",
+            (_cable(link, keys, ports) for link in model.links),
+        ),
+        # Networks may draw on the same private ranges, which NetBox takes only in different VRFs.
+        "vrfs": ("name,enforce_unique", [(network, "true")]),
+        "prefixes": ("prefix,vrf,status,description", _prefixes(model)),
+        "ip-addresses": (
+            "address,vrf,status,role,device.description,interface,is_primary",
+            _addresses(network, interfaces),
+        ),
     }
     return {
         f"{number:02}-{name}.csv": csv_text(header.split(","), rows)
@@ -80,28 +125,124 @@ def netbox(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, str]:
     }
 
 
-def _slugged(names: Iterable[str]) -> list[Row]:
-    return [(name, re.sub(r"[^\w-]", "-", name.lower())) for name in dict.fromkeys(names)]
+def _marked(text: str, original: str, longest: int) -> str:
+    """Ends in a digest of `original`, so that texts that were changed or cut still differ."""
+    return f"{text[: longest - 9]}-{hashlib.sha256(original.encode()).hexdigest()[:8]}"
 
 
-def _interfaces(gscs: Mapping[str, Gsc], names: Names) -> Iterator[Row]:
+def _fitted(text: str, longest: int) -> str:
+    return text if len(text) <= longest else _marked(text, text, longest)
+
+
+def _slugged(names: Iterable[str]) -> Iterator[Row]:
+    for name in dict.fromkeys(names):
+        slug, replaced = re.subn(r"[^a-z0-9_-]", "-", name.lower())
+        yield name, _marked(slug, name, _LONGEST_NAME) if replaced else slug
+
+
+def _site(network: str, switch: Switch) -> str:
+    return _fitted(f"{network}-{switch.building}", _LONGEST_NAME) if switch.building else network
+
+
+def _device(switch: Switch, gsc: Gsc | None, site: str, key: str) -> Row:
+    serial = gsc.serial if gsc else ""
+    return (
+        *(switch.name, switch.role, _MANUFACTURER, switch.hardware, switch.platform),
+        *(_DEVICE_STATUS[switch.state], site, key),
+        *((serial, "") if len(serial) <= _LONGEST_SERIAL else ("", f"Serial number: {serial}")),
+    )
+
+
+def _inner_interfaces(switch: Switch, gsc: Gsc | None) -> Iterator[_Interface]:
+    """A name comes twice when the loopback also holds virtual IPs."""
+    naming = _NAMING.get(switch.platform, _Naming())
+    if switch.loopbacks:
+        yield _Interface(naming.loopback, "virtual", switch.loopbacks, switch.state, "loopback")
+    if not gsc:
+        return
+    if gsc.virtual_ips:
+        yield _Interface(naming.anycast, "virtual", gsc.virtual_ips, role="anycast")
+    if gsc.management.addresses:
+        yield _Interface(naming.management, "other", gsc.management.addresses, management=True)
+    for vlan in gsc.vlans:
+        yield _Interface(naming.vlan.format(vlan.id), "virtual", vlan.gateways, mtu=vlan.mtu)
+
+
+def _ports(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, dict[str, _Interface]]:
+    """Each switch's front-panel ports, by their names in the model."""
+    switches = {switch.name: switch for switch in model.switches}
+    hardware = {each.model: each for each in model.hardware}
+    found: dict[str, dict[str, _Interface]] = {name: {} for name in switches}
+
+    def add(switch: Switch, port: Port, state: State) -> None:
+        found[switch.name][port.name] = _Interface(
+            registry.platform(switch.platform).port_name(hardware[switch.hardware], port),
+            _INTERFACE_TYPES.get(port.speed, "other"),
+            port.addresses,
+            state,
+            speed=port.speed,
+            enabled=port.enabled,
+            mtu=port.mtu,
+            description=_fitted(port.description or port.peer, _LONGEST_DESCRIPTION),
+        )
+
     for name, gsc in gscs.items():
-        yield name, _LOOPBACK, "virtual", "", "true", "", ""
         for port in gsc.ports:
-            kind, kilobits = _INTERFACE_TYPES.get(port.speed, "other"), port.speed * 1_000_000
-            enabled, leads_to = str(port.enabled).lower(), port.description or port.peer
-            yield name, names[name, port.name], kind, kilobits, enabled, port.mtu, leads_to
+            add(switches[name], port, "live")
+    for link in model.links:
+        if link.state in ABSENT:
+            for switch, port in _unconfigured_ends(link, switches[link.a], switches[link.b]):
+                add(switch, port, link.state)
+    return found
 
 
-def _ends(link: Link) -> list[tuple[str, str]]:
-    return [(link.a, link.a_port), (link.b, link.b_port)]
+def _unconfigured_ends(link: Link, a: Switch, b: Switch) -> Iterator[tuple[Switch, Port]]:
+    """The ports of a link that is in no GSC."""
+    # Only the fabric nodes of a scheduled fabric have no loopback, and all their links carry cells.
+    routed = a.loopbacks and b.loopbacks
+    for switch, name, split, addresses, peer in [
+        (a, link.a_port, link.a_split, link.a_addresses, b),
+        (b, link.b_port, link.b_split, link.b_addresses, a),
+    ]:
+        cage, _, lane = name.partition("/")
+        port = Port(
+            name,
+            int(cage),
+            link.speed,
+            int(lane or 0),
+            split,
+            "network" if routed else "cell",
+            peer.name,
+            enabled=False,
+            mtu=0,
+            addresses=addresses,
+        )
+        yield switch, port
 
 
-def _cable(link: Link, names: Names) -> Row:
-    sides = (field for end in _ends(link) for field in (end[0], "dcim.interface", names[end]))
+def _interfaces(interfaces: Mapping[str, list[_Interface]]) -> Iterator[Row]:
+    for device, listed in interfaces.items():
+        for each in {each.name: each for each in listed}.values():
+            yield (
+                *(device, each.name, each.type, each.speed * 1_000_000 or "", _flag(each.enabled)),
+                *(each.mtu or "", _flag(each.management), each.description),
+            )
+
+
+def _flag(value: bool) -> str:
+    return "true" if value else "false"
+
+
+def _cable(link: Link, keys: Mapping[str, str], ports: Mapping[str, Mapping[str, _Interface]]) -> Row:
+    ends = [(link.a, link.a_port), (link.b, link.b_port)]
+    sides = (field for name, port in ends for field in (keys[name], "dcim.interface", ports[name][port].name))
     cable = link.cable
-    made = (_cable_type(cable.medium), cable.length, "m") if cable else ("", "", "")
+    made = (_cable_type(cable.medium), *_length(cable.length)) if cable else ("", "", "")
     return *sides, _CABLE_STATUS.get(link.state, "connected"), *made
+
+
+def _length(metres: int) -> Row:
+    return (metres, "m") if metres <= _MOST_METRES else (f"{metres / 1000:.2f}", "km")
 
 
 def _cable_type(medium: str) -> str:
@@ -115,12 +256,15 @@ def _prefixes(model: Model) -> Iterator[Row]:
             found.setdefault(each.prefix, ("container", "aggregate"))
         elif each.kind == "service":
             found[each.prefix] = ("active", f"services of {each.switch}")
-    return ((prefix, *rest) for prefix, rest in found.items())
+    return ((prefix, model.network, *rest) for prefix, rest in found.items())
 
 
-def _addresses(gscs: Mapping[str, Gsc], names: Names) -> Iterator[Row]:
-    for name, gsc in gscs.items():
-        yield from ((address, "active", "loopback", name, _LOOPBACK) for address in gsc.loopbacks)
-        yield from ((address, "active", "anycast", name, _LOOPBACK) for address in gsc.virtual_ips)
-        for port in gsc.ports:
-            yield from ((address, "active", "", name, names[name, port.name]) for address in port.addresses)
+def _addresses(vrf: str, interfaces: Mapping[str, list[_Interface]]) -> Iterator[Row]:
+    for device, listed in interfaces.items():
+        for each in listed:
+            status = _ADDRESS_STATUS.get(each.state, "active")
+            # A device has one primary address of each family.
+            first = {family_of(address): address for address in reversed(each.addresses)}
+            for address in each.addresses:
+                primary = each.management and address in first.values()
+                yield address, vrf, status, each.role, device, each.name, _flag(primary)

@@ -1,6 +1,5 @@
-"""Ansible and Nornir load what is exported for them. NetBox's files are checked for what its import needs."""
+"""Ansible and Nornir load what is exported for them. NetBox's files have tests of their own."""
 
-import csv
 import json
 import os
 import subprocess
@@ -13,6 +12,7 @@ from nornir import InitNornir
 from nornir.core.filter import F
 
 from tests.conftest import Command
+from tests.controller.exports.netbox_cases import tables
 
 pytestmark = pytest.mark.xdist_group("exports")
 
@@ -82,31 +82,19 @@ def test_nornir_loads_its_inventory(netwright, tmp_path):
     )
 
 
-def test_netbox_rows_refer_only_to_what_an_earlier_file_creates(netwright, tmp_path):
+def test_netbox_gets_a_file_for_each_kind_of_object(netwright, tmp_path):
     netwright("export-inventory", "netbox", "--out", tmp_path)
-    made = {}
+    made = tables({path.name: path.read_text() for path in tmp_path.iterdir()})
 
     def keys(table, *columns):
         return {tuple(row[column] for column in columns) for row in made[table]}
 
-    for path in sorted(tmp_path.glob("*.csv")):
-        made[path.stem[3:]] = list(csv.DictReader(path.read_text().splitlines()))
-    for table, columns, other, others in [
-        ("device-types", ["manufacturer"], "manufacturers", ["name"]),
-        ("devices", ["site"], "sites", ["name"]),
-        ("devices", ["role"], "device-roles", ["name"]),
-        ("devices", ["platform"], "platforms", ["name"]),
-        ("devices", ["device_type"], "device-types", ["model"]),
-        ("interfaces", ["device"], "devices", ["name"]),
-        ("cables", ["side_a_device", "side_a_name"], "interfaces", ["device", "name"]),
-        ("cables", ["side_b_device", "side_b_name"], "interfaces", ["device", "name"]),
-        ("ip-addresses", ["device", "interface"], "interfaces", ["device", "name"]),
-    ]:
-        assert list(made).index(other) < list(made).index(table)
-        assert set() < keys(table, *columns) <= keys(other, *others)
+    assert len(made) == 11
     assert ("pod2-rack2", "planned") in keys("devices", "name", "status")
-    assert ("pod1-rack1", "Ethernet1/1", "100000000") in keys("interfaces", "device", "name", "speed")
-    assert len(made["cables"]) == 14
+    assert ("fabric/pod1/rack1", "Ethernet1/1", "100000000") in keys(
+        "interfaces", "device.description", "name", "speed"
+    )
+    assert len(made["cables"]) == 16
     assert ("",) not in keys("cables", "type")
     assert len(keys("prefixes", "prefix")) == len(made["prefixes"]) > 6
 
