@@ -9,7 +9,7 @@ from netwright_compiler.language.decoding import Section
 from netwright_compiler.language.intent import Intent
 from netwright_compiler.language.sections import Document, Linking, Snippet
 from netwright_compiler.routing.bgp import external_group_name, group_name
-from netwright_compiler.routing.policies import Policies
+from netwright_compiler.routing.policies import Policies, accepted_list
 from netwright_compiler.sources import Location, Sources, link_key
 from netwright_compiler.topology.parts import Device, Topology
 
@@ -81,7 +81,7 @@ def _names(intent: Intent, policies: Policies) -> Iterator[tuple[type, str, Loca
             yield from ((PeerGroup, group_name(name, inside), at) for inside in (False, True))
         elif section == "external":
             yield PeerGroup, external_group_name(name), at
-            yield PrefixList, f"accepted.{name}", at
+            yield PrefixList, accepted_list(name), at
             peer = intent.document.external[name]
             for policy in (peer.import_, peer.export):
                 # A peer's copy of a policy bears both names, and the longer one is the one to shorten.

@@ -57,6 +57,12 @@ class Unrenderable(BadInput):
         self.item = item
 
 
+def require_mtu(platform: str, mtu: int, most: int) -> None:
+    if mtu > most:
+        message = f"{platform} takes an MTU of at most {most}, not {mtu}"
+        raise Unrenderable(message, feature="mtu", help="lower the MTU")
+
+
 class Platform(Protocol):
     @property
     def name(self) -> str: ...

@@ -8,7 +8,7 @@ from netwright_compiler.addressing.addresses import AddressPlan
 from netwright_compiler.gsc import Aggregate, Bfd, Bgp, Confederation, Neighbor, Origin, PeerGroup, PrefixRule
 from netwright_compiler.language.intent import overlaid
 from netwright_compiler.language.sections import Document, Peering, Sessions
-from netwright_compiler.routing.policies import Policies, PolicySet
+from netwright_compiler.routing.policies import Policies, PolicySet, accepted_list
 from netwright_compiler.topology.parts import Block, Device, End, Topology
 from netwright_compiler.topology.selectors import Selectors
 
@@ -141,11 +141,11 @@ class Speakers:
             "summarized": tuple(_within(prefix, 1) for prefix in aggregates),
             "summarized-loopbacks": tuple(map(PrefixRule, device.loopbacks if aggregates else ())),
         }
-        internal = [group for group in groups if not group.name.startswith("external.")]
+        internal = [group for group in groups if not group.name.startswith(external_group_name(""))]
         bound = [(name, "") for group in internal for name in (group.import_policy, group.export_policy)]
         for name, end in externals.items():
             assert end.external
-            lists[f"accepted.{name}"] = end.external.accept
+            lists[accepted_list(name)] = end.external.accept
             bound += [(end.external.import_, name), (end.external.export, name)]
         found = self._policies.resolve(bound, lists, alike[1])
         if common:

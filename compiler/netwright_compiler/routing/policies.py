@@ -19,6 +19,11 @@ class PolicySet(NamedTuple):
     as_path_lists: tuple[AsPathList, ...]
 
 
+def accepted_list(peer: str) -> str:
+    """What the list `accepted` is called for one external peer."""
+    return f"accepted.{peer}"
+
+
 class Policies:
     def __init__(self, document: sections.Document, problems: Problems) -> None:
         self._document = document
@@ -84,7 +89,7 @@ class Policies:
         for name, peer in bound:
             terms = []
             for label, term in self.terms[name].items():
-                prefixes = f"accepted.{peer}" if term.prefixes == "accepted" else term.prefixes
+                prefixes = accepted_list(peer) if term.prefixes == "accepted" else term.prefixes
                 if (
                     (backup or not term.backup)
                     and (not prefixes or lists.get(prefixes))

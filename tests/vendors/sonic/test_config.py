@@ -147,7 +147,7 @@ def test_losing_the_management_address_is_seen(changed, address, kept):
         (with_snippet(SWITCH, "ip forwarding"), "not JSON"),
         (with_snippet(SWITCH, '{"A": {}, "A": {}}'), "same key twice"),
         (with_snippet(SWITCH, '{"CRM": {}}'), "belongs to the SONiC image"),
-        (with_port(SWITCH, "1", mtu=9500), "MTU up to 9216"),
+        (with_port(SWITCH, "1", mtu=9500), "MTU of at most 9216"),
         (managed(SWITCH, gateways=()), "needs an IPv4 gateway"),
         (managed(SWITCH, vrf="oob"), "always called mgmt"),
         (managed(SWITCH, dns=tuple(f"192.0.2.{n}" for n in range(4))), "up to 3 dns"),
@@ -183,3 +183,9 @@ def test_losing_the_management_address_is_seen_on_a_switch_reached_by_name():
     moved = PLATFORM.render(managed(SWITCH, addresses=("192.0.2.99/24",)))
     assert PLATFORM.keeps_management(CONFIG, CONFIG, "sw1.example.net")
     assert not PLATFORM.keeps_management(CONFIG, moved, "sw1.example.net")
+
+
+def test_a_vlans_mtu_has_the_limit_of_a_ports():
+    gsc = samples.switch()
+    with pytest.raises(Unrenderable, match="at most 9216, not 9300"):
+        PLATFORM.render(replace(gsc, vlans=tuple(replace(vlan, mtu=9300) for vlan in gsc.vlans)))

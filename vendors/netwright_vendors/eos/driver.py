@@ -222,9 +222,7 @@ class EosDevice(NapalmDevice):
         if isinstance(error, CommandError | ReplaceConfigException):
             text = str(error)
             if text.startswith("Error [1005]"):
-                return self._error(
-                    "credentials", f"{self._endpoint.username} may not run a command that is needed"
-                )
+                return self._forbidden()
             locked = re.search(
                 r"(?i)\[.*(?:lock is held|locked by|acquire .*lock|pending commit timer)", text
             )

@@ -7,7 +7,7 @@ from operator import attrgetter
 from netwright_compiler.gsc import Gsc, Hardware, Port, Roce, family_of
 from netwright_vendors.eos import management, routing
 from netwright_vendors.lanes import lanes_used
-from netwright_vendors.platform import Unrenderable
+from netwright_vendors.platform import Unrenderable, require_mtu
 from netwright_vendors.text.routemaps import IP, address_lines, policies_of
 
 _INDENT = "   "
@@ -78,10 +78,7 @@ def _physical(hardware: Hardware, speed: int, split: int, fec: str, mtu: int, vl
 
 
 def _mtu(mtu: int) -> str:
-    if mtu > 9214:
-        raise Unrenderable(
-            f"eos takes an MTU of at most 9214, not {mtu}", feature="mtu", help="lower the MTU"
-        )
+    require_mtu("eos", mtu, 9214)
     return "" if mtu == 1500 else f"   mtu {mtu}\n"
 
 

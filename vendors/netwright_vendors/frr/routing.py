@@ -17,6 +17,7 @@ from netwright_compiler.gsc import (
     Term,
     family_of,
 )
+from netwright_vendors.matching import ordered_communities, removed_communities
 from netwright_vendors.secrets import placeholder
 
 FEATURES = frozenset(
@@ -192,7 +193,7 @@ def _lists(gsc: Gsc) -> Iterator[str]:
     communities = {each.name: each.communities for each in gsc.community_lists}
     for policy in gsc.policies:
         for term in policy.terms:
-            if removed := _removed(term):
+            if term.action == "permit" and (removed := removed_communities(term)):
                 communities[_named("strip", removed)] = removed
     for name, members in communities.items():
         # An entry that names several communities would need them all.
@@ -254,7 +255,7 @@ def _route_map(policy: Policy, families: Mapping[str, list[Family]], asn: int) -
 def _actions(term: Term, asn: int) -> Iterator[str]:
     if term.prepend and asn:
         yield " set as-path prepend" + f" {asn}" * term.prepend
-    if removed := _removed(term):
+    if removed := removed_communities(term):
         yield f" set comm-list {_named('strip', removed)} delete"
     if term.add_communities:
         yield f" set community {' '.join(_spelled(term.add_communities))} additive"
@@ -262,13 +263,6 @@ def _actions(term: Term, asn: int) -> Iterator[str]:
         yield f" set local-preference {term.local_preference}"
     if term.med is not None:
         yield f" set metric {term.med}"
-
-
-def _removed(term: Term) -> tuple[str, ...]:
-    """Leaving out what is added again makes the order in which FRR runs the two actions irrelevant."""
-    if term.action == "deny":
-        return ()
-    return tuple(each for each in term.remove_communities if each not in term.add_communities)
 
 
 def _tagging_maps(bgp: Bgp) -> Iterator[str]:
@@ -299,15 +293,11 @@ def _bfd_name(bfd: Bfd) -> str:
     return f"nw-{bfd.interval_ms}x{bfd.multiplier}"
 
 
-def _ordered(communities: Iterable[str]) -> list[str]:
-    return sorted(set(communities), key=lambda each: tuple(map(int, each.split(":"))))
-
-
 def _spelled(communities: Iterable[str]) -> list[str]:
-    return [_WELL_KNOWN.get(each, each) for each in _ordered(communities)]
+    return [_WELL_KNOWN.get(each, each) for each in ordered_communities(communities)]
 
 
 def _named(purpose: str, communities: Iterable[str]) -> str:
     """A name made from the content, so that the object is shared and never has to be edited."""
-    text = "_".join(_ordered(communities)).replace(":", "-")
+    text = "_".join(ordered_communities(communities)).replace(":", "-")
     return f"nw-{purpose}-{text if len(text) <= 24 else hashlib.sha256(text.encode()).hexdigest()[:12]}"

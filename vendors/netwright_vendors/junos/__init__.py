@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from netwright_compiler.gsc import Gsc, Hardware, Port
 from netwright_vendors.device import Device, Endpoint
 from netwright_vendors.features import FEATURES
-from netwright_vendors.junos import management, notation, policy, render
+from netwright_vendors.junos import management, notation, policy, render, survey
 from netwright_vendors.junos.dialect import DIALECT
 from netwright_vendors.junos.syntax import GRAMMAR
 from netwright_vendors.platform import Capabilities, Config
 from netwright_vendors.survey import Survey
-from netwright_vendors.text import survey
 from netwright_vendors.text.platform import TextPlatform
 from netwright_vendors.text.tree import Tree
 
@@ -56,7 +55,7 @@ class Junos(TextPlatform):
         return notation.write(config)
 
     def survey(self, config: Config) -> Survey:
-        return survey.junos(self._tree(config))
+        return survey.survey(self._tree(config))
 
     def allowed_sources(self, config: Config) -> Sequence[str]:
         lines = list(DIALECT.respell(self._tree(config)))

@@ -218,9 +218,7 @@ class JunosDevice(NapalmDevice):
         if isinstance(error, pyez.ConnectClosedError):
             return self._error("bad-reply", "the connection closed before its reply was whole")
         if isinstance(error, pyez.PermissionError):
-            return self._error(
-                "credentials", f"{self._endpoint.username} may not run a command that is needed"
-            )
+            return self._forbidden()
         if isinstance(error, ReplaceConfigException | pyez.RpcError):
             faults = error.args[0] if isinstance(error, ReplaceConfigException) else error.errs
             causes = [

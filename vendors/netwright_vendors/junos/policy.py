@@ -17,7 +17,7 @@ from netwright_compiler.gsc import (
     family_of,
 )
 from netwright_vendors.junos.notation import leaves, one_or_list, section
-from netwright_vendors.text.matching import length_range, removed_communities
+from netwright_vendors.matching import length_range, removed_communities
 from netwright_vendors.text.tree import Tree
 
 ANNOUNCE = "netwright-announce"

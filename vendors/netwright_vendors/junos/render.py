@@ -5,7 +5,7 @@ from netwright_vendors.junos import management, policy, routing
 from netwright_vendors.junos.management import INET
 from netwright_vendors.junos.notation import leaves, quoted, section
 from netwright_vendors.lanes import lanes_used
-from netwright_vendors.platform import Unrenderable
+from netwright_vendors.platform import Unrenderable, require_mtu
 from netwright_vendors.text.tree import Tree
 
 _ETHERNET_HEADER = 14
@@ -79,11 +79,7 @@ def _port_families(port: Port, gsc: Gsc) -> Tree:
 
 
 def _frame(mtu: int) -> int:
-    if mtu + _ETHERNET_HEADER > _LARGEST_FRAME:
-        most = _LARGEST_FRAME - _ETHERNET_HEADER
-        raise Unrenderable(
-            f"junos takes an MTU of at most {most}, not {mtu}", feature="mtu", help="lower the MTU"
-        )
+    require_mtu("junos", mtu, _LARGEST_FRAME - _ETHERNET_HEADER)
     return mtu + _ETHERNET_HEADER
 
 

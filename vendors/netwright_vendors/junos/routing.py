@@ -7,9 +7,9 @@ from netwright_vendors.junos import management
 from netwright_vendors.junos.management import INET
 from netwright_vendors.junos.notation import leaves, one_or_list, section
 from netwright_vendors.junos.policy import ANNOUNCE, BALANCE, CONTRIBUTE
+from netwright_vendors.matching import widest_multipath
 from netwright_vendors.platform import Unrenderable
 from netwright_vendors.secrets import placeholder
-from netwright_vendors.text.matching import widest_multipath
 from netwright_vendors.text.tree import Tree, merge
 
 _ECMP_WIDTHS = (16, 32, 64, 128, 256, 512)

@@ -223,9 +223,7 @@ class NxosDevice(NapalmDevice):
     def _refusal(self, output: str) -> DeviceError:
         lines = [line.strip() for line in output.splitlines() if line.strip()]
         if any("Permission denied" in line for line in lines):
-            return self._error(
-                "credentials", f"{self._endpoint.username} may not run a command that is needed"
-            )
+            return self._forbidden()
         causes = [line for line in lines if re.search(r"(?i)error|fail|invalid|`", line)] or lines[-2:]
         detail = "it refused: " + "\n".join(causes)
         if _LOCKED.search(detail):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from netwright_compiler.gsc import Bfd, Gsc, Hardware, Port, Roce, family_of
 from netwright_vendors.lanes import lanes_used
 from netwright_vendors.nxos import management, routing
-from netwright_vendors.platform import Unrenderable
+from netwright_vendors.platform import Unrenderable, require_mtu
 from netwright_vendors.text.routemaps import IP, address_lines, policies_of
 
 _INDENT = "  "
@@ -64,10 +64,7 @@ def _features(gsc: Gsc) -> list[str]:
 
 
 def _mtu(mtu: int) -> str:
-    if mtu > _LARGEST_MTU:
-        raise Unrenderable(
-            f"nxos takes an MTU of at most {_LARGEST_MTU}, not {mtu}", feature="mtu", help="lower the MTU"
-        )
+    require_mtu("nxos", mtu, _LARGEST_MTU)
     return "" if mtu == 1500 else f"  mtu {mtu}\n"
 
 

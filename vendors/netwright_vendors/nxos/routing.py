@@ -4,10 +4,10 @@ import functools
 from collections.abc import Iterator, Mapping, Sequence
 
 from netwright_compiler.gsc import Bgp, Family, PeerGroup, family_of
+from netwright_vendors.matching import widest_multipath
 from netwright_vendors.platform import Unrenderable
 from netwright_vendors.secrets import placeholder
 from netwright_vendors.text import routemaps
-from netwright_vendors.text.matching import widest_multipath
 from netwright_vendors.text.routemaps import FINAL_DENY, IP, Clause, Policies
 
 _MOST_PATHS = 128

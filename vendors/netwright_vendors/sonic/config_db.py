@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc, Hardware, Management, Port, Roce, family_of
 from netwright_vendors.lanes import lanes_used
-from netwright_vendors.platform import Unrenderable
+from netwright_vendors.platform import Unrenderable, require_mtu
 from netwright_vendors.secrets import placeholder
 from netwright_vendors.sonic.switch.tables import Tables
 
 _MAP = "NETWRIGHT"
+_LARGEST_MTU = 9216
 
 
 def port_name(hardware: Hardware, port: Port) -> str:
@@ -65,8 +66,7 @@ def _ports(gsc: Gsc, names: Mapping[str, str]) -> Tables:
 
 
 def _port(hardware: Hardware, port: Port, name: str) -> dict[str, Any]:
-    if port.mtu > 9216:
-        raise Unrenderable(f"sonic takes an MTU up to 9216, not {port.mtu}", feature="mtu")
+    require_mtu("sonic", port.mtu, _LARGEST_MTU)
     first = _first_lane(hardware, port)
     entry = {
         "admin_status": "up" if port.enabled else "down",
@@ -104,6 +104,7 @@ def _vlans(gsc: Gsc, names: Mapping[str, str]) -> Tables:
     for vlan in gsc.vlans:
         if not 2 <= vlan.id <= 4094:
             raise Unrenderable(f"sonic takes VLAN ids from 2 to 4094, not {vlan.id}", feature="vlan")
+        require_mtu("sonic", vlan.mtu, _LARGEST_MTU)
         name = f"Vlan{vlan.id}"
         tables["VLAN"][name] = {"vlanid": str(vlan.id), "mtu": str(vlan.mtu)}
         if servers := [server for server in vlan.dhcp_relays if family_of(server) == 4]:

@@ -188,5 +188,8 @@ class NapalmDevice(abc.ABC):
     def _redacted(self, text: str) -> str:
         return secrets.redact(self._platform.masked(text), self._secrets)
 
+    def _forbidden(self) -> DeviceError:
+        return self._error("credentials", f"{self._endpoint.username} may not run a command that is needed")
+
     def _error(self, failure: Failure, detail: str, help: str = "") -> DeviceError:
         return DeviceError(self._endpoint.switch, failure, detail, help=help)

@@ -23,7 +23,7 @@ from netwright_compiler.gsc import (
     Term,
     family_of,
 )
-from netwright_vendors.text.matching import length_range, removed_communities
+from netwright_vendors.matching import length_range, ordered_communities, removed_communities
 
 IP = {4: "ip", 6: "ipv6"}
 FINAL_DENY = 60000
@@ -112,7 +112,7 @@ def as_path_patterns(paths: AsPathList) -> list[str]:
 
 
 def in_order(communities: Sequence[str]) -> str:
-    return " ".join(sorted(set(communities), key=lambda value: [int(part) for part in value.split(":")]))
+    return " ".join(ordered_communities(communities))
 
 
 @functools.lru_cache(1024)

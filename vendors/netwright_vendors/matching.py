@@ -1,11 +1,18 @@
 """What a GSC's routing comes to, before any platform spells it."""
 
+from collections.abc import Iterable
+
 from netwright_compiler.gsc import Bgp, PrefixRule, Term, family_of
 
 
 def removed_communities(term: Term) -> tuple[str, ...]:
     """Those that are added again are left out, so that the order of the two steps cannot matter."""
     return tuple(each for each in term.remove_communities if each not in term.add_communities)
+
+
+def ordered_communities(communities: Iterable[str]) -> list[str]:
+    """As switches print them: by number, and each once."""
+    return sorted(set(communities), key=lambda each: tuple(map(int, each.split(":"))))
 
 
 def length_range(rule: PrefixRule) -> tuple[int, int, int, int]:
