@@ -218,6 +218,13 @@ def test_a_long_chain_of_includes_is_no_cycle(order):
     assert "the includes of `p00` are nested over 64 deep" in error.message
 
 
+def test_a_long_chain_of_parameters_is_no_cycle():
+    chain = "".join(f"  p{n}: $p{n + 1}\n" for n in range(40))
+    error = refusal(build, edited("  leaves: 4\n", f"  leaves: $p0\n{chain}  p40: 4\n"))
+    assert error.code == "limit"
+    assert "itself" not in error.render()
+
+
 def test_the_schema_version_has_one_source(monkeypatch):
     monkeypatch.setattr("netwright_compiler.language.intent.SCHEMA_VERSION", 2)
     error = refusal(build, BASE)
