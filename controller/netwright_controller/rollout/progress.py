@@ -17,6 +17,7 @@ class Flight:
     step: int
     expires: float
     doubtful: bool = True  # it may not have reached the switch yet, and still may
+    confirming: bool = False  # so its timer may no longer undo it
 
 
 @dataclass
@@ -36,6 +37,11 @@ class Position:
 
     def at(self, step: int) -> bool:
         return self.is_known and self.seen.step == step
+
+    def may_have_reached(self, step: int) -> bool:
+        return self.seen.step >= step or bool(
+            self.flight and self.flight.confirming and self.flight.step >= step
+        )
 
     def likeliest(self) -> list[int]:
         """The steps that it may be on. Several can have one config: an undrain restores an earlier one."""
@@ -89,6 +95,9 @@ class Progress:
                 self._announce(happened)
             case events.CommitAnswered():
                 self._answer(happened)
+            case events.ConfirmAnnounced():
+                for flight in filter(None, (self.positions[switch].flight for switch in happened.switches)):
+                    flight.confirming = True
             case events.HealthChecked() if not self.turned_back:
                 self.checks[happened.wave] = happened.checks
             case events.SwitchesRead():

@@ -11,12 +11,13 @@ import sys
 from collections import Counter
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from unittest import mock
 
 from msgspec.structs import replace
 
 from netwright_compiler.errors import BadInput
+from netwright_controller.planning import planner
 from netwright_controller.planning.safety import Guard
 from netwright_controller.rollout import application, events
 from netwright_controller.rollout.application import Refusal
@@ -61,6 +62,10 @@ CHANGES = {
     "growth": {"extra": FLOOR, "leaves": 3},
 }
 SCENARIOS = [(change, platform) for change in CHANGES for platform in ("frr", "eos")]
+# Two dozen waves, in which each leaf is one end of several links in turn.
+CHANGES["password"] = {"extra": FLOOR + "routing: {password: bgp-v1}\n"}
+LONG = [("password", "frr"), ("password", "eos")]
+FIRST_LONG = 10_000  # seeds from here on take those
 
 
 @cache
@@ -340,7 +345,8 @@ class Schedule:
 def simulate(seed):
     """Runs one schedule, and returns it. A violation names the seed and tells the story."""
     rng = random.Random(seed)
-    name = SCENARIOS[seed % len(SCENARIOS)]
+    names = LONG if seed >= FIRST_LONG else SCENARIOS
+    name = names[seed % len(names)]
     schedule = Schedule(scenario(*name), rng)
     try:
         schedule.ending = schedule.run(faults=rng.randint(1, 5))
@@ -363,7 +369,7 @@ def remembering_routes():
     def state(gscs):
         return frozenset(number(gsc) for gsc in gscs.values() if gsc)
 
-    changed, check = Network.changed, Guard.check
+    changed, check, make_plan = Network.changed, Guard.check, planner.make_plan
 
     def remembered_change(self, gscs=None, failures=None):
         key = state({**self.gscs, **(gscs or {})}), self.failures if failures is None else failures
@@ -371,15 +377,21 @@ def remembering_routes():
             networks[key] = changed(self, gscs, failures)
         return networks[key]
 
+    # Judging compares bit sets, which mean the same only in networks that derive from one another.
+    @mock.patch.object(Network, "changed", changed)
+    def afresh(judging, *args):
+        return judging(*args)
+
     def remembered_check(self, wave, now, gscs, failures):
         key = state(self._goal), wave, state(now), failures
         if key not in answers:
-            answers[key] = check(self, wave, now, gscs, failures)
+            answers[key] = afresh(check, self, wave, now, gscs, failures)
         return answers[key]
 
     with (
         mock.patch.object(Network, "changed", remembered_change),
         mock.patch.object(Guard, "check", remembered_check),
+        mock.patch.object(planner, "make_plan", partial(afresh, make_plan)),
         mock.patch.multiple(
             Network, **{n: cache(getattr(Network, n)) for n in ("table", "sessions", "trace")}
         ),

@@ -4,9 +4,16 @@ import pytest
 
 from netwright_controller.rollout import executor, waves
 from netwright_controller.rollout.journal import Journal
-from tests.controller.rollout.simulation import SCENARIOS, Violation, remembering_routes, scenario, simulate
+from tests.controller.rollout.simulation import (
+    FIRST_LONG,
+    SCENARIOS,
+    Violation,
+    remembering_routes,
+    scenario,
+    simulate,
+)
 
-QUICK = range(200)
+QUICK = (317, *range(200))  # few schedules cut a link just before the drain of its last peer, as 317 does
 FAULTS = {
     *("crash", "lost reply", "lost request", "delayed request", "partial apply", "false success"),
     *("timer expiry", "rival", "pause", "abort", "unreachable", "link failure", "reboot", "hand edit"),
@@ -54,6 +61,12 @@ def test_ten_thousand_schedules():
     )
     boundaries += "WavePassed RevertAnnounced TurnedBack Resumed Paused Completed RolledBack"
     assert {f"{side} {topic}" for topic in boundaries.split() for side in ("before", "after")} <= crashes
+
+
+@pytest.mark.sweep
+@pytest.mark.timeout(7200)
+def test_a_thousand_schedules_of_a_new_password():
+    survive(range(FIRST_LONG, FIRST_LONG + 1000))
 
 
 def test_a_replaced_controller_leaves_its_successors_commit_alone():
