@@ -12,6 +12,7 @@ import msgspec
 
 Family = Literal[4, 6]
 State = Literal["planned", "provisioning", "live", "warm", "drained", "decommissioned"]
+PortKind = Literal["network", "host", "external", "cell"]
 
 ABSENT = ("planned", "decommissioned")  # states that keep their allocations and have no config
 BETWEEN_SWITCHES = ("network", "cell")  # the kinds of port that lead to another switch of the network
@@ -31,7 +32,7 @@ class Port(Frozen):
     speed: int  # Gb/s
     lane: int = 0  # from 1 within a breakout; 0 for a whole cage
     split: int = 1  # how many ports the cage is broken into
-    kind: Literal["network", "host", "external", "cell"] = "network"  # cell: scheduled fabric, no IP
+    kind: PortKind = "network"  # cell: scheduled fabric, no IP
     peer: str = ""  # the switch, host or external router that the cable leads to
     peer_port: str = ""
     enabled: bool = True

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from netwright_compiler.gsc import Gsc, Hardware, Port
+from netwright_compiler.gsc import Gsc, Hardware, Port, PortKind
 from netwright_vendors import registry
 
-_Socket = tuple[str, int, int, int, int]
+_Socket = tuple[str, int, int, int, int, PortKind]
 
 
 def port_names(gsc: Gsc, platform: str = "") -> Mapping[str, str]:
@@ -14,7 +14,7 @@ def port_names(gsc: Gsc, platform: str = "") -> Mapping[str, str]:
     return _names(
         platform or gsc.platform,
         gsc.hardware,
-        tuple((p.name, p.cage, p.speed, p.lane, p.split) for p in gsc.ports),
+        tuple((p.name, p.cage, p.speed, p.lane, p.split, p.kind) for p in gsc.ports),
     )
 
 
