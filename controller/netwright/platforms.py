@@ -11,7 +11,15 @@ from netwright_vendors.device import (
     PortState,
     SessionState,
 )
-from netwright_vendors.platform import Capabilities, Config, ConfigDiff, Impact, Platform, Unrenderable
+from netwright_vendors.platform import (
+    Capabilities,
+    Config,
+    ConfigDiff,
+    Impact,
+    InterfaceNames,
+    Platform,
+    Unrenderable,
+)
 from netwright_vendors.registry import platform as find_platform
 from netwright_vendors.secrets import placeholder
 
@@ -26,6 +34,7 @@ __all__ = [
     "Hardware",
     "Identity",
     "Impact",
+    "InterfaceNames",
     "LldpNeighbor",
     "PendingCommit",
     "Platform",

@@ -29,6 +29,15 @@ class ConfigDiff(Frozen):
     removed: int = 0
 
 
+class InterfaceNames(Frozen):
+    """What a platform calls the interfaces that are not on its front panel. The defaults are Linux's."""
+
+    loopback: str = "lo"
+    anycast: str = "lo"  # holds the virtual IPs
+    management: str = "eth0"
+    vlan: str = "vlan{}"  # with the VLAN's number
+
+
 class Capabilities(Frozen):
     features: frozenset[str]  # names from `features.FEATURES`
     port_naming: str  # an example, for the table
@@ -42,6 +51,7 @@ class Capabilities(Frozen):
     checked_against: str  # a running router, a parser, a schema or a stand-in
     fenced: bool = False  # the switch refuses a lease older than one that it has seen
     transports: tuple[str, ...] = ("ssh",)  # `ssh` or `https`; an endpoint's port is that of the first
+    interfaces: InterfaceNames = InterfaceNames()
 
 
 class Unrenderable(BadInput):

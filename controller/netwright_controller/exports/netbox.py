@@ -10,23 +10,6 @@ from netwright_compiler.model import Link, Model, Switch
 from netwright_compiler.spreadsheets import csv_text
 from netwright_vendors import registry
 
-
-class _Naming(NamedTuple):
-    """What a platform calls the interfaces that are not on its front panel."""
-
-    loopback: str = "lo"
-    anycast: str = "lo"
-    management: str = "eth0"
-    vlan: str = "vlan{}"
-
-
-_NAMING = {
-    "eos": _Naming("Loopback0", "Loopback0", "Management1", "Vlan{}"),
-    "fboss": _Naming("loopback", "loopback"),
-    "junos": _Naming("lo0", "lo0", "re0:mgmt-0", "irb.{}"),
-    "nxos": _Naming("loopback0", "loopback0", "mgmt0", "Vlan{}"),
-    "sonic": _Naming("Loopback0", "Loopback1", "eth0", "Vlan{}"),
-}
 _MANUFACTURER = "Unspecified"  # NetBox requires one, and the catalog does not name it
 # The most that NetBox's columns hold.
 _LONGEST_NAME = 100
@@ -155,7 +138,7 @@ def _device(switch: Switch, gsc: Gsc | None, site: str, key: str) -> Row:
 
 def _inner_interfaces(switch: Switch, gsc: Gsc | None) -> Iterator[_Interface]:
     """A name comes twice when the loopback also holds virtual IPs."""
-    naming = _NAMING.get(switch.platform, _Naming())
+    naming = registry.platform(switch.platform).capabilities.interfaces
     if switch.loopbacks:
         yield _Interface(naming.loopback, "virtual", switch.loopbacks, switch.state, "loopback")
     if not gsc:

@@ -9,7 +9,7 @@ from netwright_vendors.eos import management, render
 from netwright_vendors.eos.dialect import DIALECT
 from netwright_vendors.eos.syntax import GRAMMAR
 from netwright_vendors.features import FEATURES
-from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.platform import Capabilities, Config, InterfaceNames
 from netwright_vendors.survey import Survey
 from netwright_vendors.text import indented, survey, tree
 from netwright_vendors.text.platform import TextPlatform
@@ -21,6 +21,7 @@ class Eos(TextPlatform):
     capabilities = Capabilities(
         features=frozenset(FEATURES) - {"openr", "dsf", "roce-headroom"},
         port_naming="Ethernet7/1, Ethernet7/3",
+        interfaces=InterfaceNames("Loopback0", "Loopback0", "Management1", "Vlan{}"),
         max_name=80,
         max_hostname=63,
         reserved=frozenset({"default", "interface", "fib-local", "regexp", "exact-match", "instances"}),

@@ -11,7 +11,7 @@ from netwright_vendors.linux import snippets
 from netwright_vendors.linux.canonical import allowed_sources
 from netwright_vendors.linux.render import host_files
 from netwright_vendors.onbox.documents import Document
-from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.platform import Capabilities, Config, InterfaceNames
 from netwright_vendors.statements import StatementPlatform
 
 
@@ -24,6 +24,7 @@ class Fboss(StatementPlatform):
             | {"snippets", "unmanaged"}
         ),
         port_naming="eth1/7/1, eth1/7/5",
+        interfaces=InterfaceNames("loopback", "loopback"),
         max_name=255,
         max_hostname=63,
         reserved=frozenset(),

@@ -9,7 +9,7 @@ from netwright_vendors.features import FEATURES
 from netwright_vendors.junos import management, notation, policy, render, survey
 from netwright_vendors.junos.dialect import DIALECT
 from netwright_vendors.junos.syntax import GRAMMAR
-from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.platform import Capabilities, Config, InterfaceNames
 from netwright_vendors.survey import Survey
 from netwright_vendors.text.platform import TextPlatform
 from netwright_vendors.text.tree import Tree
@@ -27,6 +27,7 @@ class Junos(TextPlatform):
     capabilities = Capabilities(
         features=frozenset(FEATURES) - {"openr", "dsf", "roce-headroom"},
         port_naming="et-0/0/6, et-0/0/6:1",
+        interfaces=InterfaceNames("lo0", "lo0", "re0:mgmt-0", "irb.{}"),
         max_name=200,
         max_hostname=63,
         reserved=frozenset({"default", policy.ANNOUNCE, policy.BALANCE, policy.CONTRIBUTE}),

@@ -9,7 +9,7 @@ from netwright_vendors.features import FEATURES
 from netwright_vendors.nxos import management, render
 from netwright_vendors.nxos.dialect import DIALECT
 from netwright_vendors.nxos.syntax import GRAMMAR
-from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.platform import Capabilities, Config, InterfaceNames
 from netwright_vendors.survey import Survey
 from netwright_vendors.text import indented, survey, tree
 from netwright_vendors.text.platform import TextPlatform
@@ -21,6 +21,7 @@ class Nxos(TextPlatform):
     capabilities = Capabilities(
         features=frozenset(FEATURES) - {"openr", "dsf", "roce-headroom"},
         port_naming="Ethernet1/7, Ethernet1/7/2",
+        interfaces=InterfaceNames("loopback0", "loopback0", "mgmt0", "Vlan{}"),
         max_name=60,  # of 63: each family's map takes a suffix
         max_hostname=63,
         reserved=frozenset({"default", "exact-match", "standard", "expanded", "description"}),

@@ -7,7 +7,7 @@ from netwright_vendors.device import Device, Endpoint
 from netwright_vendors.frr import routing
 from netwright_vendors.frr.check import check_routing
 from netwright_vendors.linux import snippets
-from netwright_vendors.platform import Capabilities, Config
+from netwright_vendors.platform import Capabilities, Config, InterfaceNames
 from netwright_vendors.sonic import canonical, check, config_db, survey
 from netwright_vendors.sonic.impact import Classifier
 from netwright_vendors.sonic.switch import tables
@@ -22,6 +22,7 @@ class Sonic(StatementPlatform):
         | {"breakout", "vlan", "dhcp-relay", "roce", "management-vrf", "management-acl", "tacacs", "radius"}
         | {"ntp", "dns", "syslog", "snmp", "lldp", "snippets", "unmanaged"},
         port_naming="Ethernet24, Ethernet26",
+        interfaces=InterfaceNames("Loopback0", "Loopback1", "eth0", "Vlan{}"),
         max_name=routing.MAX_NAME,
         max_hostname=63,
         reserved=routing.RESERVED | {"rm_set_src", "rm_set_src6"},
