@@ -8,7 +8,7 @@ from typing import NamedTuple
 from netwright_compiler.gsc import Family, Gsc
 from netwright_compiler.model import Model, Requirement
 from netwright_twin.engine import Network
-from netwright_twin.engine.prefixes import NOTHING, Bits, union, within, without
+from netwright_twin.engine.prefixes import NOTHING, Bits, packed, union, within, without
 
 IN_SERVICE = ("live", "warm")
 
@@ -47,7 +47,8 @@ class Expectations:
         return self._destinations(prefix for prefixes in self._virtual.values() for prefix in prefixes)
 
     def _destinations(self, prefixes: Iterable[str]) -> Bits:
-        return within(self.layout.traffic(self.space.bits(prefixes)), self.families)
+        # These are compared with every switch's packed answer, which is quick only between packed sets.
+        return packed(within(self.layout.traffic(self.space.bits(prefixes)), self.families))
 
     def targets(self, switches: Iterable[str]) -> Bits:
         """The services of these switches, and the loopbacks of those that have none."""
