@@ -1,5 +1,6 @@
 """Going back by going forward: an old intent, compiled on the head's allocations, as a new change."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from netwright_compiler.bundle import Bundle
@@ -7,6 +8,7 @@ from netwright_compiler.errors import BadInput
 from netwright_compiler.listing import natural, some
 from netwright_controller.changes.building import Progress
 from netwright_controller.changes.errors import MergeConflict
+from netwright_controller.changes.events import ChangeAccepted
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.changes.merging import merge_bundles
 from netwright_controller.changes.messages import checked_message
@@ -32,7 +34,7 @@ def revert(
             f"change {change} is the first, and there is no intent before it",
             help=f"`netwright revert --to {change}` takes back all that came after it",
         )
-    merged = merge_bundles(*(changes.snapshot(number).bundle for number in (change, head, undone.parent)))
+    merged = _without(changes, undone, head)
     if isinstance(merged, list):
         raise MergeConflict(
             f"change {change} cannot be taken back apart from later ones",
@@ -53,6 +55,28 @@ def revert_to(
     changes.accepted(change)
     purpose = Purpose("revert", checked_message(message or f"Revert to change {change}"), actor, change)
     return _restore(store, changes.snapshot(change).bundle, changes.head(), purpose, progress)
+
+
+def standing(changes: Changes, carried: Sequence[int]) -> list[int]:
+    """Those of a line of changes, oldest first, that no later revert among them has taken back."""
+    kept: list[ChangeAccepted] = []
+    for each in map(changes.accepted, reversed(carried)):
+        if not any(_takes_back(changes, later, each) for later in kept if later.kind == "revert"):
+            kept.append(each)
+    return [each.change for each in reversed(kept)]
+
+
+def _takes_back(changes: Changes, revert: ChangeAccepted, change: ChangeAccepted) -> bool:
+    if change.kind in ("drain", "undrain") or revert.restores >= change.change:
+        return False
+    if revert.bundle == changes.accepted(revert.restores).bundle:
+        return True
+    undone = _without(changes, change, revert.parent) if revert.restores == change.parent else None
+    return undone == changes.snapshot(revert.change).bundle
+
+
+def _without(changes: Changes, undone: ChangeAccepted, head: int) -> Bundle | list[str]:
+    return merge_bundles(*(changes.snapshot(n).bundle for n in (undone.change, head, undone.parent)))
 
 
 def _restore(store: Store, bundle: Bundle, head: int, purpose: Purpose, progress: Progress) -> Outcome:

@@ -37,7 +37,7 @@ def unapproved(stored: StoredPlan, given: dict[str, tuple[int, ...]], actor: str
     """A plan that carries no change, such as a repair, is the work of whoever rolls it out."""
     proposal = stored.proposal
     if not proposal.carries:
-        return [] if any(not _same(name, actor) for name in given) else [proposal.change]
+        return [] if proposal.is_idle or any(not _same(name, actor) for name in given) else [proposal.change]
     return [number for number in proposal.carries if not any(number in covers for covers in given.values())]
 
 
@@ -128,13 +128,14 @@ def waivable(store: Store, rules: Rules, stored: StoredPlan, actor: Actor, now: 
     """The gates that are shut, and that an emergency opens."""
     proposal = stored.proposal
     if rules.approval and (missing := unapproved(stored, approvals(store, stored), actor.name)):
+        of = f" of change {some([*map(str, missing)])}" if proposal.carries else ""
         yield Refusal(
             "approval",
-            f"plan {stored.digest[:12]} lacks an approval of change {some([*map(str, missing)])}",
+            f"plan {stored.digest[:12]} lacks an approval{of}",
             help=f"someone other than its author runs `netwright approve {proposal.change} "
             f"--target {proposal.target} --plan {stored.digest[:12]}`",
         )
-    if shut := windows.closed(rules, now):
+    if not proposal.is_idle and (shut := windows.closed(rules, now)):
         yield Refusal(*shut, help="wait, or give --emergency REASON")
 
 

@@ -12,6 +12,7 @@ class Narrator:
         self._store = store
         self._target = target
         self._loaded: Proposal | None = None
+        self._confirmed = False  # so that the next health check is the one after baking
 
     def lines(self, record: Record) -> list[str]:
         """Empty for an event that only keeps the books."""
@@ -26,15 +27,22 @@ class Narrator:
                     f"{record.actor.name} took over the rollout of change {happened.change} to {self._target}"
                 ]
             case events.WaveStarted():
-                return [self._wave(happened), *(f"  already so: {fault}" for fault in happened.faults[:5])]
+                return [
+                    self._wave(happened),
+                    *(f"  fault from before: {fault}" for fault in happened.faults[:5]),
+                ]
+            case events.ConfirmAnnounced():
+                self._confirmed = True
             case events.CommitAnswered():
+                self._confirmed = False
                 return [f"  {error}" for error in happened.errors[:5]]
             case events.HealthChecked():
                 passed = [check.name for check in happened.checks if check.result == "pass"]
                 others = [
                     f"  {c.name}: {c.result}: {c.detail}" for c in happened.checks if c.result != "pass"
                 ]
-                return [*([f"  passed: {', '.join(passed)}"] if passed else []), *others]
+                when = " after baking" if self._confirmed else ""
+                return [*([f"  passed{when}: {', '.join(passed)}"] if passed else []), *others]
             case events.TurnedBack():
                 return ["Turning back"]
         return []

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from netwright_compiler import gsc as gsc_codec
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.listing import some
+from netwright_controller.changes import reverting
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.changes.snapshot import Snapshot
 from netwright_controller.planning import planner
@@ -285,7 +286,9 @@ def _needs(situation: Situation, proposal: Proposal, finals: Mapping[str, str]) 
     ]
     if shrunk:
         yield Need("deletion", f"it deletes over {limit}% of the config of {some(shrunk)}")
-    if again := [str(number) for number in proposal.carries if number in situation.before.rolled_back]:
+    failed = set(situation.before.rolled_back).intersection(proposal.carries)
+    standing = reverting.standing(Changes(site.store), proposal.carries) if failed else ()
+    if again := [str(number) for number in standing if number in failed]:
         yield Need("retry", f"it carries change {some(again)}, which was rolled back here")
     if proposal.drops:
         yield Need("undo", f"it undoes change {some([*map(str, proposal.drops)])}, which is deployed")

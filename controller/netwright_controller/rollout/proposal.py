@@ -73,6 +73,11 @@ class Proposal(Frozen, omit_defaults=False):
         return msgspec.json.encode(self, order="deterministic")
 
     @property
+    def is_idle(self) -> bool:
+        """The target is where the plan leads, and nothing is decided."""
+        return not (self.plan.waves or self.carries or self.drops) and self.decisions == Decisions()
+
+    @property
     def switches(self) -> list[str]:
         return list(dict.fromkeys(switch for wave in self.plan.waves for switch in wave.switches))
 

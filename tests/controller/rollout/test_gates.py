@@ -6,15 +6,18 @@ import pytest
 from msgspec.structs import replace
 
 from netwright import Network
+from netwright_compiler.bundle import bundle_of
 from netwright_compiler.errors import BadInput
-from netwright_controller.changes import checks
+from netwright_controller.changes import checks, reverting
+from netwright_controller.changes.ledger import Changes
+from netwright_controller.changes.submission import submit_emergency
 from netwright_controller.rollout import application, windows
 from netwright_controller.rollout.application import Fault, Refusal
 from netwright_controller.rollout.rules import Freeze, Rules, rules_for
 from netwright_controller.rollout.site import rules_of
 from netwright_controller.store import Actor
 from netwright_controller.workspace import Settings, Workspace
-from tests.controller.rollout.world import ANN, BOB, NTP, on
+from tests.controller.rollout.world import ANN, BOB, INTENT, NTP, on
 
 
 def approve(world, change, actor):
@@ -111,6 +114,42 @@ def test_a_repair_needs_an_approver_other_than_who_rolls_it_out(world):
     assert world.roll(1, repair=["leaf1"]).state == "completed"
 
 
+def test_the_deployed_change_may_be_rolled_out_again_at_any_time(world):
+    world.set_rules(approval=True, freezes=(Freeze("2027-01-01", "2027-01-04"),))
+    assert world.roll(1).state == "completed"
+    assert world.roll(1, quarantine=["spine1"]).code == "approval"
+
+
+def test_a_change_that_was_rolled_back_needs_no_consent_once_it_is_reverted(world):
+    def risks():
+        return [
+            need.risk
+            for need in application.prepare(world.site(), Changes(world.store).head()).proposal.needs
+        ]
+
+    bad = world.submit(NTP)
+    world.fleet.reject("leaf1")
+    assert world.roll(bad).state == "rolled-back"
+    later = world.submit(NTP, leaves=3)
+    assert risks() == ["retry"]
+    taken_back = reverting.revert(world.store, bad, ANN).change
+    assert risks() == []
+    reverting.revert(world.store, taken_back, ANN)
+    assert risks() == ["retry"]
+    reverting.revert(world.store, later, ANN)
+    assert risks() == ["retry"]
+    reverting.revert_to(world.store, 1, ANN)
+    assert risks() == []
+
+
+def test_reverting_an_emergency_does_not_excuse_a_rolled_back_change_of_the_same_parent(world):
+    bad = world.submit(leaves=3)
+    world.fleet.reject("spine1")
+    assert world.roll(bad).state == "rolled-back"
+    fix = submit_emergency(world.store, bundle_of({"intent.yaml": INTENT + NTP}), "Fix", ANN, "sim", base=1)
+    assert world.roll(reverting.revert(world.store, fix.change, ANN).change).code == "consent"
+
+
 def test_a_required_engine_blocks_even_an_emergency_until_it_is_waived(world):
     assert rules_for("production", {}).engines == ("builtin", "batfish", "lab")
     world.set_rules(engines=("builtin", "batfish"))
@@ -142,7 +181,10 @@ def test_a_freeze_refuses_and_a_closing_window_pauses(world):
 
 @pytest.mark.parametrize(
     ("written", "code"),
-    [("targets: {sim: {freezes: [{start: 2020-01-01, end: 2999-01-01}]}}", "freeze"), ("targets: [", "syntax")],
+    [
+        ("targets: {sim: {freezes: [{start: 2020-01-01, end: 2999-01-01}]}}", "freeze"),
+        ("targets: [", "syntax"),
+    ],
 )
 def test_the_rules_are_read_again_before_each_wave(tmp_path, written, code):
     change = Network.init("leaf-spine", tmp_path).submit(tmp_path / "intent.yaml", "First build").change
