@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from netwright._building import Build, Params
 from netwright_compiler.errors import BadInput
-from netwright_controller.changes import checks, creation, working_copy
+from netwright_controller.changes import checks, creation, reverting, working_copy
 from netwright_controller.changes.ledger import Change
 from netwright_controller.changes.recording import Outcome
 from netwright_controller.history import diffs
@@ -18,12 +18,15 @@ from netwright_controller.store import local_actor
 from netwright_controller.workspace import Workspace
 from netwright_twin.report import Engine, Report
 
+Number = int | Literal["head"]
+
 
 class Network:
-    """The network of the workspace that holds `folder`. Events name the same actor as the command line."""
+    """The network of the workspace that holds `folder`. `actor` is a claim, as `NETWRIGHT_ACTOR` is."""
 
-    def __init__(self, folder: Path | str = ".") -> None:
+    def __init__(self, folder: Path | str = ".", *, actor: str = "", ticket: str = "") -> None:
         self._opened = Workspace.find(Path(folder))
+        self._actor = local_actor(ticket, actor)
 
     @classmethod
     def init(cls, design: str, folder: Path | str, *, params: Params | None = None) -> Self:
@@ -37,28 +40,37 @@ class Network:
 
     def submit(self, intent: Path | str, message: str, *, params: Params | None = None) -> Outcome:
         """Records an intent file. A change that fails a gate is returned as `rejected`, not raised."""
-        return working_copy.submit_file(self._opened, Path(intent), message, local_actor(), params)
+        return working_copy.submit_file(self._opened, Path(intent), message, self._actor, params)
+
+    def revert(self, change: Number, message: str = "") -> Outcome:
+        """Takes a change back by recording a new one, and takes its edits out of the intent's files."""
+        outcome = reverting.revert(self._opened.store, self._number(change), self._actor, message)
+        return working_copy.follow_revert(self._opened, outcome)
+
+    def rebase(self) -> tuple[str, ...]:
+        """Merges others' changes into the intent's files. Returns the `file:line` of each marked conflict."""
+        return working_copy.rebase(self._opened).conflicts
 
     def changes(self, *, limit: int = 50, before: int | None = None) -> list[Change]:
         """Lists changes, newest first."""
         return self._opened.changes.page(limit, before)
 
-    def build(self, change: int) -> Build:
+    def build(self, change: Number) -> Build:
         """Reads what an accepted change built, as it was stored."""
-        stored = self._opened.changes.snapshot(self._opened.changes.accepted(change).change)
+        stored = self._opened.changes.snapshot(self._opened.changes.accepted(self._number(change)).change)
         return Build(stored.model, stored.gscs, stored.configs, stored.allocations.encode())
 
-    def diff(self, change: int) -> diffs.Diff:
+    def diff(self, change: Number) -> diffs.Diff:
         """Compares a change with its parent, at all four levels."""
-        return diffs.diff(self._opened.store, change)
+        return diffs.diff(self._opened.store, self._number(change))
 
-    def check(self, change: int, engine: Engine) -> Report:
+    def check(self, change: Number, engine: Engine) -> Report:
         """Runs an engine of the twin on a change, and records the result."""
-        return checks.run_checks(self._opened.store, change, engine, local_actor())
+        return checks.run_checks(self._opened.store, self._number(change), engine, self._actor)
 
     def plan(
         self,
-        change: int,
+        change: Number,
         target: str | None = None,
         *,
         repair: Collection[str] = (),
@@ -70,21 +82,23 @@ class Network:
         if target is None:
             if decisions != Decisions():
                 raise BadInput("usage", "repair, adopt and quarantine need a target")
-            return preview(self._opened.changes, change)
+            return preview(self._opened.changes, self._number(change))
         with self._site(target) as site:
-            return application.plan_view(site.store, application.prepare(site, change, decisions), site.rules)
+            return application.plan_view(
+                site.store, application.prepare(site, self._number(change), decisions), site.rules
+            )
 
-    def approve(self, change: int, target: str, plan: str) -> PlanView:
+    def approve(self, change: Number, target: str, plan: str) -> PlanView:
         """Approves the plan with that digest."""
         rules = application.rules_of(self._opened.reread(), target)
-        return application.approve(self._opened.store, rules, target, change, local_actor(), plan)
+        return application.approve(self._opened.store, rules, target, self._number(change), self._actor, plan)
 
     def rollout(
-        self, change: int, target: str, *, plan: str = "", accept: Collection[str] = ()
+        self, change: Number, target: str, *, plan: str = "", accept: Collection[str] = ()
     ) -> RolloutView:
         """Returns once the rollout has completed, rolled back, paused or been refused."""
         with self._site(target) as site:
-            return application.rollout(site, change, accept=_names(accept), plan=plan)
+            return application.rollout(site, self._number(change), accept=_names(accept), plan=plan)
 
     def pause(self, target: str) -> RolloutView:
         """Stops a rollout that any thread or process runs."""
@@ -106,8 +120,11 @@ class Network:
         with self._site(target) as site:
             return application.status(site)
 
+    def _number(self, change: Number) -> int:
+        return self._opened.changes.resolve(str(change))
+
     def _site(self, target: str) -> AbstractContextManager[Site]:
-        return application.open_site(self._opened.reread(), target, local_actor())
+        return application.open_site(self._opened.reread(), target, self._actor)
 
 
 def _names(given: Collection[str]) -> tuple[str, ...]:

@@ -6,9 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
-from netwright import Network, compile, verify
+from netwright import BadInput, Network, compile, verify
+from netwright_controller.changes.submission import submit_files
+from netwright_controller.workspace import Workspace
+from tests.controller.rollout.world import BOB, NTP
 from tests.docs.sections import DOCS
 
 
@@ -32,6 +36,20 @@ def test_the_python_example(tmp_path, monkeypatch):
     assert network.plan(change).waves[0].switches == ("spine3",)
     assert network.plan(change, "sim", quarantine="spine1").quarantined == ("spine1",)
     assert network.check(change, "builtin").passed
+
+
+def test_a_program_acts_as_whom_it_names_and_can_rebase_and_revert(tmp_path):
+    ann, intent = Network.init("leaf-spine", tmp_path), tmp_path / "intent.yaml"
+    first = intent.read_text()
+    ann.submit(intent, "First build")
+    submit_files(Workspace.find(tmp_path).store, {intent.name: first + NTP}, "From elsewhere", BOB)
+    assert (ann.rebase(), intent.read_text()) == ((), first + NTP)
+    assert Network(tmp_path, actor="cy", ticket="NET-7").revert("head").state == "accepted"
+    author = ann.changes(limit=1)[0].author
+    assert (author.name, author.ticket, intent.read_text()) == ("cy", "NET-7", first)
+    assert ann.rollout("head", "sim").deployed == 3
+    with pytest.raises(BadInput, match="is not a change"):
+        ann.plan("latest")
 
 
 def test_the_platform_example(netwright, tmp_path):

@@ -25,6 +25,7 @@ _REFUSALS = {
     422: "A parameter or the body does not fit this schema.",
     503: "The store does not answer, or is damaged.",
 }
+_OF_THE_STATE = ("no-rollout", "rejected-change")  # bad usage on a command line, and a conflict here
 _documented: dict[str, Any] = {}
 
 
@@ -66,12 +67,16 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(NetwrightError)
     def expected(_: Request, error: NetwrightError) -> Response:
         status = 503 if isinstance(error, StoreError | Corrupt) else 409
-        if isinstance(error, BadInput):
+        if isinstance(error, BadInput) and error.code not in _OF_THE_STATE:
             status = 404 if error.code.startswith("unknown-") else 400
         return refuse(status, error.code, error.message, error.help)
 
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> Response:
+        if isinstance(error.body, bytes):
+            return refuse(
+                422, "invalid-request", "the body is not JSON", "send `Content-Type: application/json`"
+            )
         faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:20])
         return refuse(422, "invalid-request", "; ".join(faults), "/openapi.json describes each route")
 

@@ -22,10 +22,10 @@ class Actor(Frozen):
                 raise BadInput("actor", f"a name or a ticket is one line of at most {_LONGEST} characters")
 
 
-def local_actor(ticket: str = "") -> Actor:
+def local_actor(ticket: str = "", claimed: str = "") -> Actor:
     """The person at this terminal."""
     ticket = ticket or os.environ.get("NETWRIGHT_TICKET", "")
-    if claimed := os.environ.get("NETWRIGHT_ACTOR"):
+    if claimed := claimed or os.environ.get("NETWRIGHT_ACTOR", ""):
         return Actor(claimed, "environment", ticket)
     # Not getpass.getuser, which believes $USER.
     try:

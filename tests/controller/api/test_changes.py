@@ -64,6 +64,7 @@ def test_the_model_can_be_queried(shared):
     rows = shared.get("/api/model/switches", where="role=spine")["items"]
     assert [row["name"] for row in rows] == ["spine1", "spine2"]
     assert shared.call("viewer", "GET", "/api/model/switches?where=spine").status_code == 400
+    assert "Content-Type" in shared.call("author", "POST", "/api/changes", data={"a": "b"}).text
 
 
 def test_a_follower_is_given_the_next_event(shared):

@@ -48,7 +48,7 @@ def test_pause_resume_and_abort(served):
     served.rollout_reaches("rolled-back")
     status = served.call("operator", "GET", f"{SIM}/status").json()
     assert (status["split"], status["deployed"]) == (False, 1)
-    assert served.post("operator", f"{SIM}/abort", 400)["error"]["code"] == "no-rollout"
+    assert served.post("operator", f"{SIM}/abort", 409)["error"]["code"] == "no-rollout"
 
 
 def test_stopping_the_server_pauses_its_rollout(tmp_path):
