@@ -56,9 +56,10 @@ def show_status(found: "Status") -> None:
         print_table(table)
     if len(rows) > _ROWS:
         out.print(f"... and {len(rows) - _ROWS:,} more, which --json lists")
-    if midway := sum(bool(view.step) for view in found.switches.values()):
-        out.print(f"Part-way through a rollout, and perhaps drained: {midway:,} of {len(found.switches):,}.")
-    counts = Counter(view.state for view in found.switches.values())
+    counts = Counter(
+        "unconfirmed" if view.pending else "part-way and perhaps drained" if view.step else view.state
+        for view in found.switches.values()
+    )
     tally = ", ".join(f"{count:,} {state}" for state, count in counts.items()) or "no switches"
     out.print(
         Text(f"Split version: {tally}.", "red") if found.split else Text(f"One version: {tally}.", "green")
@@ -82,4 +83,5 @@ def show_drift(found: "Drift") -> None:
         checked += (
             f"; not run on {counted(len(cabling.unchecked), 'switch')}, such as {first} ({printable(why)})"
         )
-    out.print(f"{found.target}: {len(found.drifted) or 'no'} drifted switches. {checked}.")
+    drifted = counted(len(found.drifted), "drifted switch") if found.drifted else "no drifted switches"
+    out.print(f"{found.target}: {drifted}. {checked}.")

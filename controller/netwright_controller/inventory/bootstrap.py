@@ -58,7 +58,8 @@ def bootstrap(
                 raise BadInput(
                     "secret-missing",
                     f"the config of {name} needs the secret {needed[0]}",
-                    help="name the inventory that says where it is, with --target",
+                    help="name the inventory that says where it is, with --target; "
+                    "the switches of `sim` and `lab` need no bootstrap",
                 )
             config, holds_secrets = secrets.resolve(config, inventory.secret), True
         own = serials.get(name, gsc.serial)

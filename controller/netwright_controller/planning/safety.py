@@ -26,6 +26,12 @@ _FIRST_BUILD = "none: nothing was running"
 class Unsafe(Exception):
     """Says which state loses which traffic."""
 
+    help = (
+        "split it into changes that each work with the one before: first let both the old and the new "
+        "pass (accept both communities, announce both prefixes, add the spare path), then move, then remove "
+        "the old"
+    )
+
 
 class Judge:
     """Protects the traffic that `before` delivers, failures and all, and that `after` is meant to.

@@ -23,6 +23,10 @@ GROWTH = 4
 LARGEST_WAVE = 1024
 
 
+class _NotApart(Unsafe):
+    help = "both ends of a link change in one wave: take one of them out of `apart` for this change"
+
+
 @dataclass
 class _Point:
     left: list[Job]
@@ -48,7 +52,7 @@ def find_order(steps: Steps, judge: Judge, network: Network, tries: int) -> tupl
     start = Reached(dict(steps.running), set(), {})
     path = [_Point(jobs, start, network, [], _candidates(jobs, jobs, steps))]
     dead_ends: set[frozenset[Job]] = set()
-    objection = ""
+    objection: Unsafe | None = None
     while path and path[-1].left and tries:
         here = path[-1]
         batch, canary = next(here.candidates, ([], False))
@@ -68,7 +72,7 @@ def find_order(steps: Steps, judge: Judge, network: Network, tries: int) -> tupl
                 waves[index] = replace(wave, checked=checked)
         except Unsafe as unsafe:
             if len(batch) == 1:
-                objection = objection or str(unsafe)
+                objection = objection or unsafe
             tries -= 1
             continue
         path.append(_Point(left, reached, network, waves, _candidates(jobs, left, steps)))
@@ -77,18 +81,13 @@ def find_order(steps: Steps, judge: Judge, network: Network, tries: int) -> tupl
     found = (
         "no order of this change is safe" if tries else "no safe order was found within the search's limit"
     )
-    raise NoSafeOrder(
-        f"{found}. {objection}",
-        help="split it into changes that each work with the one before: first let both the old and the new "
-        "pass (accept both communities, announce both prefixes, add the spare path), then move, then remove "
-        "the old",
-    )
+    raise NoSafeOrder(f"{found}. {objection or ''}", help=(objection or Unsafe).help)
 
 
 def _require_apart(wave: Wave, domains: Domains) -> None:
     if found := domains.kept_apart(wave.switches):
         text, names = found
-        raise Unsafe(f"{some(names)} must change together, and `apart` lists `{text}`, which selects them")
+        raise _NotApart(f"{some(names)} must change together, and `apart` lists `{text}`, which selects them")
 
 
 def _candidates(jobs: list[Job], left: list[Job], steps: Steps) -> Iterator[tuple[list[Job], bool]]:

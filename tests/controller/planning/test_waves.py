@@ -69,8 +69,9 @@ def test_a_new_as_number_keeps_the_neighbors_apart(passage, renumbered, neighbor
 
 def test_a_link_whose_ends_are_kept_apart_cannot_be_reworked(passage):
     apart = "apart: ['*']\n"
-    with pytest.raises(NoSafeOrder, match=r"must change together, and `apart` lists `\*`"):
+    with pytest.raises(NoSafeOrder, match=r"must change together, and `apart` lists `\*`") as raised:
         passage("leaf-spine", old=apart, new=apart + "routing: {unnumbered: true}\n")
+    assert "out of `apart`" in raised.value.help
 
 
 def test_the_plan_says_which_states_were_checked(passage):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from netwright_compiler.diagnostics import suggest
 from netwright_compiler.errors import BadInput
 from netwright_controller.cli.app import AsJson, app
 from netwright_controller.cli.output import console, emit
@@ -106,7 +107,9 @@ def execute(
 def fault(
     kind: Annotated[Fault, typer.Argument(help="Cut a link, power a switch off, or cut its management.")],
     switch: Switch,
-    port: Annotated[str, typer.Argument(help="For a link: its port on that switch, such as swp1.")] = "",
+    port: Annotated[
+        str, typer.Argument(help="For a link: its port on that switch, such as swp1 or Ethernet1/1.")
+    ] = "",
     clear: Annotated[bool, typer.Option("--clear", help="Mend the fault.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -117,8 +120,7 @@ def fault(
         raise BadInput("usage", "a link fault takes a port, and the other faults take none")
     lab = _attach()
     if kind == Fault.LINK:
-        jack = lab.jacks(switch).get(port)
-        (faults.link_up if clear else faults.link_down)(lab, switch, jack.port if jack else port)
+        (faults.link_up if clear else faults.link_down)(lab, switch, _port(lab, switch, port))
     elif kind == Fault.SWITCH:
         (faults.switch_up if clear else faults.switch_down)(lab, switch)
     else:
@@ -148,6 +150,22 @@ def _attach() -> "Lab":
     from netwright_lab.lab import Lab
 
     return Lab.attach(_folder())
+
+
+def _port(lab: "Lab", switch: str, name: str) -> str:
+    """The GSC's name for a port, from that, from Linux's or from that of the platform in the intent."""
+    from netwright_controller.workspace import Workspace
+    from netwright_vendors.port_names import port_names
+
+    jacks = lab.jacks(switch)
+    ports = {linux: jack.port for linux, jack in jacks.items()}
+    if gsc := Workspace.find().changes.latest().gscs.get(switch):
+        ports = {native: port for port, native in port_names(gsc).items()} | ports
+    if name not in ports and name not in ports.values():
+        raise BadInput(
+            "lab-unknown-port", f"{switch} has no port {name} in the lab", help=suggest(name, ports)
+        )
+    return ports.get(name, name)
 
 
 def _summary(lab: "Lab") -> dict[str, object]:
