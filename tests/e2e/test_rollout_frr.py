@@ -14,6 +14,7 @@ from netwright_controller.rollout import application
 from netwright_controller.workspace import Workspace
 from netwright_lab import faults, probes
 from netwright_lab.lab import Lab
+from netwright_lab.processes import wait_until
 from netwright_lab.record import Options
 from netwright_twin.engine import Network
 from tests.conftest import Command
@@ -239,10 +240,10 @@ def test_a_policy_change_gets_its_one_safe_order_and_the_other_loses_traffic(ben
     # The state that the other order passes through: new leaves, and old spines.
     bench.lab.load({name: old[name] for name in order[:2]})
     try:
-        probes.wait_until(lambda: not probes.ping(bench.lab, *pairs[0]), "traffic to be lost", timeout=60)
+        wait_until(lambda: not probes.ping(bench.lab, *pairs[0]), "traffic to be lost", timeout=60)
     finally:
         bench.lab.load({name: bench.gscs(change)[name] for name in order[:2]})
-    probes.wait_until(lambda: all(probes.ping(bench.lab, *pair) for pair in pairs), "traffic to return")
+    wait_until(lambda: all(probes.ping(bench.lab, *pair) for pair in pairs), "traffic to return")
 
 
 def test_drift_finds_a_hand_edit_and_swapped_cables(bench):
@@ -250,7 +251,7 @@ def test_drift_finds_a_hand_edit_and_swapped_cables(bench):
         found = bench.do(application.drift).cabling
         return found.cables, [(fault.kind, fault.switch) for fault in found.faults]
 
-    probes.wait_until(lambda: cabling() == (4, []), "LLDP to confirm the cables", timeout=120)
+    wait_until(lambda: cabling() == (4, []), "LLDP to confirm the cables", timeout=120)
     before = bench.running()
     bench.lab.exec("leaf2", ["vtysh", "-c", "configure", "-c", "ip route 203.0.113.0/24 blackhole"])
     assert "203.0.113.0/24" in bench.do(application.drift).drifted["leaf2"]
@@ -261,8 +262,6 @@ def test_drift_finds_a_hand_edit_and_swapped_cables(bench):
     ports = [port.name for port in bench.gscs(1)["leaf1"].ports if port.peer]
     faults.swap_cables(bench.lab, "leaf1", *ports)
     try:
-        probes.wait_until(
-            lambda: cabling() == (2, [("swapped", "leaf1")]), "LLDP to show the swap", timeout=120
-        )
+        wait_until(lambda: cabling() == (2, [("swapped", "leaf1")]), "LLDP to show the swap", timeout=120)
     finally:
         faults.unswap_cables(bench.lab, "leaf1", *ports)

@@ -1,6 +1,8 @@
 import pytest
 
+from netwright_compiler import designs
 from netwright_compiler.errors import BadInput
+from netwright_compiler.pipeline import compile_network
 from netwright_twin.observer import Subject
 from netwright_twin.questions import trace, what_if
 from tests.twin.faults import fabric
@@ -71,3 +73,19 @@ def test_wrong_names_are_bad_input(subject, source, destination, fail, code):
     with pytest.raises(BadInput) as raised:
         trace(subject, source, destination, fail)
     assert raised.value.code == code
+
+
+@pytest.mark.parametrize(("design", "params"), [("leaf-spine", {"hosts": 1}), ("rail", {"units": 1})])
+def test_a_host_is_traced_to_its_switches(design, params):
+    built = compile_network(designs.bundle(design, params))
+    host = built.model.attachments[-1].peer
+    traced = trace(Subject(built.model, built.gscs), "spine1", host)
+    ends = {branch.switches[-1] for route in traced.routes for branch in route.branches}
+    assert traced.delivered
+    assert ends == {each.switch for each in built.model.attachments if each.peer == host}
+
+
+def test_a_role_in_place_of_a_switch_lists_its_switches(subject):
+    with pytest.raises(BadInput) as raised:
+        trace(subject, "pod1-rack1", "pod1-rack2", fail=["spine"])
+    assert "plane1-spine1" in raised.value.help

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from netwright_compiler.diagnostics import suggest
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.listing import some
 from netwright_compiler.model import Model
 from netwright_vendors import registry
 
@@ -22,8 +23,11 @@ def select(model: Model, gscs: Mapping[str, Gsc], text: str) -> list[End]:
         if inside and not colon:
             return inside
         blocks = [block.path for block in model.blocks if block.path]
-        message = f"there is no switch or block named {name!r}"
-        raise BadInput("unknown-switch", message, help=suggest(name, [*known, *blocks]))
+        of_role = some([each.name for each in model.switches if each.role == name])
+        help = (
+            f"that is a role; name switches of it: {of_role}" if of_role else suggest(name, [*known, *blocks])
+        )
+        raise BadInput("unknown-switch", f"there is no switch or block named {name!r}", help=help)
     switch = known[name]
     if not colon:
         return [(switch, "")]

@@ -10,6 +10,7 @@ from netwright_compiler.collector import collector_paused
 from netwright_compiler.drain import drain_ports, drain_switch
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
+from netwright_compiler.model import Attachment
 from netwright_twin import parts
 from netwright_twin.causes import line
 from netwright_twin.checks.bandwidth import Capacity
@@ -59,7 +60,7 @@ def trace(
     drain: Sequence[str] = (),
     limit: int = 16,
 ) -> Traced:
-    """To an address or a prefix, or to a switch: its services, or its loopbacks if it has none."""
+    """To an address, a prefix, a host or a switch: its services, or its loopbacks if it has none."""
     start, addresses = _switch(subject, source), _addresses(subject, destination)
     with collector_paused():
         scene = _suppose(subject, fail, drain)
@@ -98,11 +99,22 @@ def _addresses(subject: Subject, text: str) -> Sequence[str]:
     except ValueError:
         if not text.strip("0123456789./ ") or text.count(":") > 1:
             raise BadInput("bad-address", f"{text!r} is not an address or a prefix") from None
+        if cables := [each for each in subject.model.attachments if each.peer == text.strip().lower()]:
+            return _of_host(subject, cables)
         gsc = subject.gscs[_switch(subject, text)]
         if not (gsc.services or gsc.loopbacks):
             raise BadInput("bad-address", f"{gsc.name} has no address to trace to") from None
         return gsc.services or gsc.loopbacks
     return [str(address.network if "/" in text else address.ip).partition("%")[0]]
+
+
+def _of_host(subject: Subject, cables: Sequence[Attachment]) -> Sequence[str]:
+    """Its own addresses or, where DHCP gives it those, the services of its switches."""
+    own = [address.partition("/")[0] for cable in cables for address in cable.peer_addresses]
+    served = (p for cable in cables for p in subject.gscs[_switch(subject, cable.switch)].services)
+    if not (found := own or list(dict.fromkeys(served))):
+        raise BadInput("bad-address", f"{cables[0].peer} has no address to trace to")
+    return found
 
 
 def _ends(subject: Subject, names: Iterable[str]) -> set[parts.End]:

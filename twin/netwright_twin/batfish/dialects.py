@@ -9,7 +9,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from netwright_vendors.frr.switch import syntax
+from netwright_vendors.linux.switch import syntax
+from netwright_vendors.onbox.outlines import Tree, values
 from netwright_vendors.platform import Config
 
 Files = dict[str, str]
@@ -87,10 +88,10 @@ def _frr(name: str, config: Config) -> Files:
     return {f"configs/{name}": "\n".join(parts) + "\n"}
 
 
-def _interfaces(stanzas: syntax.Tree) -> Iterator[str]:
+def _interfaces(stanzas: Tree) -> Iterator[str]:
     """Batfish knows one bridge that carries every VLAN, where the switch has a bridge for each."""
     vlans = {header: found[1] for header in stanzas if (found := re.fullmatch(r"iface vlan(\d+)", header))}
-    access = {port: vlans[each] for each in vlans for port in syntax.values(stanzas[each], "bridge-ports")}
+    access = {port: vlans[each] for each in vlans for port in values(stanzas[each], "bridge-ports")}
     for header, stanza in stanzas.items():
         port = header.removeprefix("iface ")
         if port == "eth0":  # Batfish would route by its gateway, which the switch ranks below BGP.

@@ -78,7 +78,7 @@ def what_if(
 @app.command()
 def trace(
     source: Annotated[str, typer.Argument(help="A switch.")],
-    destination: Annotated[str, typer.Argument(help="An address, a prefix or a switch.")],
+    destination: Annotated[str, typer.Argument(help="An address, a prefix, a host or a switch.")],
     fail: Fail = None,
     drain: Drain = None,
     intent: Intent = None,

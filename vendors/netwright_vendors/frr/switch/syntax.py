@@ -6,11 +6,8 @@ import re
 from collections.abc import Mapping
 
 from netwright_vendors.linux.switch import syntax as host
-from netwright_vendors.linux.switch.syntax import interfaces
 from netwright_vendors.onbox import outlines
-from netwright_vendors.onbox.outlines import SecretLines, Tree, values
-
-__all__ = ["CONTAINER", "SECRETS", "Tree", "described", "frr_conf", "interfaces", "values"]
+from netwright_vendors.onbox.outlines import SecretLines, Tree
 
 _FRR_NOISE = re.compile(
     r"[!#].*|end|exit|exit-\S+|frr version .*|Building configuration\.\.\.|Current configuration:"
