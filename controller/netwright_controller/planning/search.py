@@ -24,7 +24,7 @@ LARGEST_WAVE = 1024
 
 
 class _NotApart(Unsafe):
-    help = "both ends of a link change in one wave: take one of them out of `apart` for this change"
+    help = "loosen `apart` for this change: both ends of a link share a wave, as do all links of an outage"
 
 
 @dataclass

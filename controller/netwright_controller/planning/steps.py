@@ -109,7 +109,7 @@ class Steps:
         parts = [links]
         if links and (removing or not restarts) and not outage:
             parts = self._by_far_end(links, canary=canary)
-        elif self.domains.kept_apart(far[0] for _, far in links):
+        elif not outage and self.domains.kept_apart(far[0] for _, far in links):
             parts = self._by_far_end(links, canary=False)
         outage += tuple(o for o in owners if o in work.only_exits and o not in outage)
         renewing = [owner for owner in owners if owner not in self._renewed_apart]

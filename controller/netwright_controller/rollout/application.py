@@ -197,8 +197,7 @@ def _roll_out(
 
 
 def _unnamed_plan(situation: Situation) -> StoredPlan:
-    site = situation.site
-    waiting = gates.waiting_plan(site.store, site.name, situation.snapshot.number)
+    waiting = situation.waiting(own=True) or situation.waiting(own=False)
     stored = plan_for(situation)
     if waiting and not stored.proposal.decisions.emergency:
         gates.require_as_read(waiting, stored)

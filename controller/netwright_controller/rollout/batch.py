@@ -215,12 +215,9 @@ class Batch:
         return answer
 
     def _is_ours(self, switch: str, reading: Reading) -> bool:
-        if not self._timed(switch):
+        if not self._switches.has_timer(switch):
             return True
         return reading.pending is not None and reading.pending.name == self._name
-
-    def _timed(self, switch: str) -> bool:
-        return self._switches.platform(switch).capabilities.commit_timer
 
     def _confirm(self, committed: list[str]) -> None:
         run = self._run
@@ -242,8 +239,8 @@ class Batch:
 
     def _reconnect(self, switch: str) -> None:
         def look(device: Device) -> None:
-            pending = device.pending() if self._timed(switch) else None
-            if self._timed(switch) and (pending is None or pending.name != self._name):
+            pending = device.pending() if self._switches.has_timer(switch) else None
+            if self._switches.has_timer(switch) and (pending is None or pending.name != self._name):
                 raise NetwrightError("not-confirmed", f"{switch} undid the commit before it was confirmed")
             if pending and pending.seconds_left < self._margin:
                 raise NetwrightError(
@@ -256,7 +253,7 @@ class Batch:
         run, switches = self._run, self._switches
         reading = None
         for _ in range(2):
-            if self._timed(switch):
+            if self._switches.has_timer(switch):
                 # An error here proves nothing either way, and nor does success: some switches report it
                 # after their timer has fired.
                 with suppress(DeviceError):

@@ -14,6 +14,7 @@ from netwright_controller.rollout.journal import LeaseLost
 from netwright_controller.rollout.run import Run, Stop, TurnBack
 from netwright_controller.rollout.standings import write_standings
 from netwright_controller.rollout.waves import Waves
+from netwright_controller.rollout.way_back import way_back
 from netwright_controller.store import Corrupt, StoreError
 
 _RESTORES = 2  # tries at undoing one wave
@@ -163,9 +164,7 @@ class _Executor:
         self._mend(touched)
         if progress.wave and any(self._positions[switch].seen.step for switch in touched):
             self._waves.await_recovery(progress.wave)
-        for number in reversed(script.waves):
-            if number <= self._barrier(number):
-                break
+        for number in way_back(script, run.switches.has_timer):
             for _ in range(_RESTORES):
                 moves = script.moves[number].items()
                 if steps := {s: step - 1 for s, step in moves if self._positions[s].at(step)}:
@@ -185,25 +184,6 @@ class _Executor:
             rolled_back=tuple(sorted({*before.rolled_back, *failed})),
         )
         run.record(events.RolledBack(*run.about, deployment), parts)
-
-    def _barrier(self, reached: int) -> int:
-        """The last wave that must stand, once going back has `reached` a wave; 0 if none must.
-
-        Both ends of a link are undone as one, under their drain. To go past an end that cannot follow would
-        put traffic on a link whose ends differ, and leave no drain under which to mend it.
-        """
-        script, positions = self._script, self._positions
-        for number in reversed(script.waves):
-            if script.waves[number].together and any(
-                positions[switch].may_have_reached(step)
-                and (number > reached or not positions[switch].is_known)
-                for switch, step in script.moves[number].items()
-            ):
-                # To undo the undrain that follows would only cost capacity while the rollout waits.
-                while number + 1 in script.waves and script.waves[number + 1].action == "undrain":
-                    number += 1
-                return number
-        return 0
 
     def _mend(self, switches: Collection[str]) -> None:
         """Puts back the last known step where a commit of ours broke off, or the operator has agreed."""

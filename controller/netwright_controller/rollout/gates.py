@@ -7,8 +7,7 @@ from netwright_compiler.listing import some
 from netwright_controller.changes import checks
 from netwright_controller.changes.ledger import Changes
 from netwright_controller.rollout import windows
-from netwright_controller.rollout.deployments import last_start
-from netwright_controller.rollout.events import PLANS, PlanApproved, PlanPrepared
+from netwright_controller.rollout.events import PLANS, PlanApproved
 from netwright_controller.rollout.proposal import (
     RISKS,
     Proposal,
@@ -68,20 +67,11 @@ def require_sole(store: Store, newest: StoredPlan) -> None:
         )
 
 
-def waiting_plan(store: Store, target: str, change: int) -> StoredPlan | None:
-    """The change's newest plan, unless a rollout to the target has started since it was made."""
-    for record in store.search(Filter(topic="plan.prepared", target=target, change=change), 1):
-        start = last_start(store, target)
-        if isinstance(record.event, PlanPrepared) and (start is None or start.position < record.position):
-            return StoredPlan(record.event.plan, load_proposal(store, record.event.plan))
-    return None
-
-
 def require_as_read(waiting: StoredPlan, fresh: StoredPlan) -> None:
     """A plan that is made anew may stand in for the one that was read only if it does the same."""
     was, now = waiting.proposal, fresh.proposal
     same = _effects(was) == _effects(now) and set(now.needs) <= set(was.needs)
-    if was.decisions == now.decisions and not same:
+    if not same:
         raise Refusal(
             "stale-plan",
             f"{now.target} has changed since plan {waiting.digest[:12]} was made, and now needs another",

@@ -137,10 +137,11 @@ class Monitor:
             self.state({switch: step for batch in batches for switch, step in batch.items()})
         )
         watch = self._watch(batches, baseline.down)
+        doubtful = self._with_quarantined(clean, baseline.down)
         until = min(until, clock.now() + run.site.rules.settle)
         while True:
             last_look = clock.now() >= until
-            checks = self._judge(wave, _with(clean, self._still_down(clean, baseline.down)), watch, baseline)
+            checks = self._judge(wave, _with(clean, self._still_down(clean, doubtful)), watch, baseline)
             unmeasured = self._required({check.name for check in checks if check.result == "not-run"})
             healthy = not unmeasured and all(check.result != "fail" for check in checks)
             if healthy or last_look:
@@ -194,6 +195,20 @@ class Monitor:
         )
         silent = down.switches | run.script.quarantined
         return [p for p in peers if p in run.script.steps and p not in batch and p not in silent]
+
+    def _with_quarantined(self, clean: Network, down: Failures) -> Failures:
+        """Nobody knows what a quarantined switch runs, so a session with one may go down at any step."""
+        out = self._run.script.quarantined
+        near = {port.peer for switch in out & clean.gscs.keys() for port in clean.gscs[switch].ports}
+        facing = [
+            (n, s) for n in (near & clean.nodes.keys()) - out for s in clean.sessions(n) if s.peer in out
+        ]
+        return replace(
+            down,
+            links=down.links | {(switch, session.port) for switch, session in facing},
+            sessions=down.sessions
+            | {(switch, session.address or session.port) for switch, session in facing},
+        )
 
     def _still_down(self, clean: Network, down: Failures) -> Failures:
         """A fault from before the wave may have healed since, or been mended by it."""

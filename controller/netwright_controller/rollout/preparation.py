@@ -32,6 +32,7 @@ from netwright_controller.rollout.proposal import (
     StoredPlan,
     load_proposal,
     plans_of,
+    waiting_plans,
 )
 from netwright_controller.rollout.script import Script
 from netwright_controller.rollout.site import Site
@@ -60,6 +61,12 @@ class Situation:
     switches: Switches
     configs: Configs
     observed: str
+
+    def waiting(self, *, own: bool) -> StoredPlan | None:
+        """The plan on these terms that the actor, or with `own` false anyone, made last and has not run."""
+        site, terms = self.site, (self.before.change, self.origin.decisions)
+        plans = waiting_plans(site.store, site.name, self.snapshot.number, *terms)
+        return next((stored for maker, stored in plans if not own or maker == site.actor.name), None)
 
 
 def read_situation(site: Site, state: TargetState, change: int, decisions: Decisions) -> Situation:
@@ -107,14 +114,16 @@ def read_situation(site: Site, state: TargetState, change: int, decisions: Decis
 
 
 def plan_for(situation: Situation) -> StoredPlan:
-    """The last plan, if nothing has changed since it was made, and otherwise a new one."""
+    """The last plan, if nothing has changed since it was made, and otherwise a new one.
+
+    Either is on record as the actor's: it is what they have read, and an emergency that they have declared.
+    """
     site, change = situation.site, situation.snapshot.number
-    # An emergency counts only for whoever is on record as having declared it.
-    maker = site.actor.name if situation.origin.decisions.emergency else None
-    for digest in plans_of(site.store, site.name, change, by=maker)[:1]:
-        if (proposal := load_proposal(site.store, digest)).observed == situation.observed:
-            return StoredPlan(digest, proposal)
-    proposal, parts = _propose(situation), situation.configs.parts
+    if (own := situation.waiting(own=True)) and own.proposal.observed == situation.observed:
+        return own
+    last = [load_proposal(site.store, digest) for digest in plans_of(site.store, site.name, change)[:1]]
+    is_current = bool(last) and last[0].observed == situation.observed
+    proposal, parts = (last[0], {}) if is_current else (_propose(situation), situation.configs.parts)
     data = proposal.encode()
     prepared = PlanPrepared(
         site.name, change, digest_of(data), len(proposal.plan.waves), len(proposal.switches)
@@ -266,9 +275,7 @@ def _needs(situation: Situation, proposal: Proposal, finals: Mapping[str, str]) 
         hosts = [host for outage in proposal.plan.outages for host in outage.hosts]
         behind = some([outage.switch for outage in proposal.plan.outages])
         yield Need("outage", f"the hosts behind {behind} lose the network for a while: {some(hosts)}")
-    if untimed := [
-        name for name in finals if not situation.switches.platform(name).capabilities.commit_timer
-    ]:
+    if untimed := [name for name in finals if not situation.switches.has_timer(name)]:
         yield Need("no-timer", f"{some(untimed)} cannot undo a commit that cuts off management")
 
     limit = site.rules.max_deletion

@@ -38,11 +38,6 @@ class Position:
     def at(self, step: int) -> bool:
         return self.is_known and self.seen.step == step
 
-    def may_have_reached(self, step: int) -> bool:
-        return self.seen.step >= step or bool(
-            self.flight and self.flight.confirming and self.flight.step >= step
-        )
-
     def likeliest(self) -> list[int]:
         """The steps that it may be on. Several can have one config: an undrain restores an earlier one."""
         return list(dict.fromkeys([self.seen.step, self.announced, *range(self.furthest, -1, -1)]))

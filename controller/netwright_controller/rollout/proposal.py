@@ -107,6 +107,22 @@ def plans_of(store: Store, target: str, change: int, *, by: str | None = None) -
     ]
 
 
+def waiting_plans(
+    store: Store, target: str, change: int, deployed: int, decisions: Decisions
+) -> list[tuple[str, StoredPlan]]:
+    """With who made each, newest first: the plans on these terms since the change was last rolled out."""
+    starts = store.search(Filter(topic="rollout.started", target=target, change=change), 1)
+    since = starts[0].position if starts else None
+    made = store.search(Filter(topic="plan.prepared", target=target, change=change, after=since), _SEARCHED)
+    makers = [(r.actor.name, r.event.plan) for r in made if isinstance(r.event, PlanPrepared)]
+    proposals = {digest: load_proposal(store, digest) for digest in {digest for _, digest in makers}}
+    return [
+        (maker, StoredPlan(digest, proposals[digest]))
+        for maker, digest in makers
+        if (proposals[digest].before.change, proposals[digest].decisions) == (deployed, decisions)
+    ]
+
+
 def find_plan(store: Store, target: str, change: int, prefix: str) -> StoredPlan:
     """The plan whose digest starts with `prefix`; the newest, if that is empty."""
     found = list(dict.fromkeys(d for d in plans_of(store, target, change) if d.startswith(prefix.lower())))

@@ -74,6 +74,9 @@ class Switches:
     def platform(self, switch: str) -> Platform:
         return registry.platform(self.adapted(switch).platform)
 
+    def has_timer(self, switch: str) -> bool:
+        return self.platform(switch).capabilities.commit_timer
+
     def each(
         self,
         stage: str,
@@ -154,7 +157,7 @@ class Switches:
     def read(self, switch: str, device: Device) -> Reading:
         # The timer is read first. If it fires in between, the commit looks pending and undone; the other
         # order would make it look confirmed.
-        pending = device.pending() if self.platform(switch).capabilities.commit_timer else None
+        pending = device.pending() if self.has_timer(switch) else None
         config = device.running()
         if not any(text.strip() for text in config.values()):
             raise DeviceError(switch, "bad-reply", "its running config came back empty")

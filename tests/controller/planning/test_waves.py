@@ -59,19 +59,20 @@ def test_switches_declared_apart_never_share_a_wave(passage):
     assert most == [3, 1]
 
 
-@pytest.mark.parametrize(("renumbered", "neighbors"), [("spine1", "leaf"), ("leaf1", "spine")])
-def test_a_new_as_number_keeps_the_neighbors_apart(passage, renumbered, neighbors):
-    apart = f"apart: [{neighbors}]\n"
-    change = passage("leaf-spine", old=apart, new=f"{apart}overrides: {{{renumbered}: {{asn: 64999}}}}\n")
-    assert max(sum(name.startswith(neighbors) for name in wave.switches) for wave in change.waves) == 1
+def test_a_new_as_number_keeps_the_neighbors_apart_or_is_refused(passage):
+    apart = "apart: [leaf, spine]\n"
+    change = passage("leaf-spine", old=apart, new=apart + "overrides: {spine1: {asn: 64999}}\n")
+    assert max(sum(name.startswith("leaf") for name in wave.switches) for wave in change.waves) == 1
     assert change.arrives()
+    with pytest.raises(NoSafeOrder, match="spine1, spine2 must change together"):
+        passage("leaf-spine", old=apart, new=apart + "overrides: {leaf1: {asn: 64999}}\n")
 
 
 def test_a_link_whose_ends_are_kept_apart_cannot_be_reworked(passage):
     apart = "apart: ['*']\n"
     with pytest.raises(NoSafeOrder, match=r"must change together, and `apart` lists `\*`") as raised:
         passage("leaf-spine", old=apart, new=apart + "routing: {unnumbered: true}\n")
-    assert "out of `apart`" in raised.value.help
+    assert "loosen `apart`" in raised.value.help
 
 
 def test_the_plan_says_which_states_were_checked(passage):

@@ -295,27 +295,6 @@ def test_a_switch_gets_time_to_come_back_after_its_timer_has_fired(world, late, 
     assert world.runs(1)
 
 
-@pytest.mark.parametrize("strikes", ["before going back", "on the way back"])
-def test_going_back_stops_short_of_a_link_whose_other_end_is_silent(strikes):
-    world = deployed(spines=3)
-    change, site = world.submit("routing: {password: bgp-v1}\n", spines=3), world.site()
-    site.watch = on("wave-passed", site.interrupt.set, 8)
-    waves = application.rollout(site, change).waves
-    assert [wave.action for wave in waves[6:8]] == ["change", "undrain"]
-
-    def silence():
-        world.fleet.set_management("leaf1", up=False)
-
-    watch = on("wave-started", silence, 2) if strikes == "on the way back" else silence()
-    outcome = application.abort(world.site(watch=watch))
-    assert (outcome.state, outcome.code) == ("paused", "rollback-failed")
-    assert [wave.state for wave in outcome.waves[:7]] == ["passed"] * 7
-    assert outcome.waves[7].state == ("undone" if watch else "passed")
-    world.fleet.set_management("leaf1", up=True)
-    assert application.resume(world.site()).state == "rolled-back"
-    assert world.runs(1)
-
-
 def test_it_pauses_before_another_building():
     buildings = "overrides:\n" + "".join(
         f"  {role}{n}: {{building: hall{n}}}\n" for role in ("leaf", "spine") for n in (1, 2)

@@ -52,6 +52,26 @@ def test_a_plan_that_was_read_is_not_silently_replaced_by_one_that_does_more(wor
     assert (outcome.state, outcome.plan == read.digest) == ("completed", False)
 
 
+@pytest.mark.parametrize("meanwhile", ["withdrawn", "same options", "other options", "another rollout"])
+def test_nothing_hides_the_plan_that_one_has_read(world, meanwhile):
+    change, adopting = world.submit(spine_mtu=9000), application.Decisions(adopt=("leaf1",))
+    world.edit("leaf1")
+    application.prepare(world.site(), change, adopting)
+    if meanwhile == "withdrawn":
+        silence = on("started", lambda: world.fleet.set_management("spine2", up=False))
+        assert world.roll(change, adopt=["leaf1"], watch=silence).state == "refused"
+        world.fleet.set_management("spine2", up=True)
+        application.prepare(world.site(), change, adopting)
+    if meanwhile == "another rollout":
+        assert world.roll(1, adopt=["leaf1"]).state == "completed"
+    gsc = world.fleet.gsc(world.fleet.chassis("leaf1"))
+    world.fleet.load(replace(gsc, management=replace(gsc.management, ntp=("192.0.2.99",))))
+    if "options" in meanwhile:
+        theirs = adopting if meanwhile == "same options" else application.Decisions(repair=("leaf1",))
+        application.prepare(world.site(BOB), change, theirs)
+    assert world.roll(change, adopt=["leaf1"]).code == "stale-plan"
+
+
 def test_going_to_an_older_change_needs_consent(world):
     world.deploy(NTP)
     assert "--accept undo" in world.roll(1).help
