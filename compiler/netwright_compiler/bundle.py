@@ -51,6 +51,10 @@ class Bundle(Frozen):
         return bundle_of(self.own_files(), self.params, main=self.main)
 
 
+def library_files() -> dict[str, Path]:
+    return {LIBRARY + file.stem: file for file in sorted(_LIBRARY_FOLDER.glob("*.yaml"))}
+
+
 def load_bundle(path: Path | str, settings: Settings = None) -> Bundle:
     path = Path(path)
 
@@ -111,7 +115,7 @@ def _references(root: Node) -> Iterator[tuple[Node, str]]:
 def _gather(main: str, read: Callable[[str, int], str | bytes | None], settings: Settings) -> Bundle:
     files: dict[str, str] = {}
     problems = Problems(files)
-    library = {LIBRARY + file.stem: file for file in _LIBRARY_FOLDER.glob("*.yaml")}
+    library = library_files()
     wanted: list[tuple[str, str, Location | None]] = [(name, "yaml", None) for name in (*PRELUDE, main)]
     while wanted:
         name, kind, at = wanted.pop()

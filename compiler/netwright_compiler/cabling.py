@@ -15,6 +15,8 @@ Interfaces = Mapping[str, Mapping[str, str]]
 
 _COLUMNS = "a_switch,a_port,a_addresses,b_switch,b_port,b_addresses,speed,ordinal,kind,state,"
 _COLUMNS += "medium,length,connector,fec,panels,a_interface,b_interface"
+_WORK_COLUMNS = "action,a_switch,a_port,b_switch,b_port,speed,medium,length,old_a_port,old_b_port,"
+_WORK_COLUMNS += "a_interface,b_interface,old_a_interface,old_b_interface"
 _UNKNOWN = Cable("", 0)
 
 
@@ -27,6 +29,11 @@ class Run(Frozen):
     b_port: str
     speed: int
     cable: Cable | None = None
+    a_interface: str = ""  # the platform's name for the port, where the caller gave it
+    b_interface: str = ""
+
+
+_NO_RUN = Run("", "", "", "", 0)
 
 
 class WorkItem(Frozen):
@@ -107,50 +114,63 @@ def materials_csv(model: Model) -> str:
     return csv_text(("kind", "item", "length", "quantity"), rows)
 
 
-def work_order(before: Model | None, after: Model) -> list[WorkItem]:
-    """Removals first, as they free the ports that the rest may need. A rename alone is no work."""
+def work_order(
+    before: Model | None,
+    after: Model,
+    old_interfaces: Interfaces | None = None,
+    new_interfaces: Interfaces | None = None,
+) -> list[WorkItem]:
+    """Removals first, as they free the ports that the rest may need. A rename alone is no work.
+
+    Each model's interfaces are keyed by the hostnames that it has itself.
+    """
     names = _followed(before, after) if before else {}
-    old = dict(_runs(before, names)) if before else {}
-    new = dict(_runs(after, {}))
+    old = dict(_runs(before, names, old_interfaces or {})) if before else {}
+    new = dict(_runs(after, {}, new_interfaces or {}))
     items = [WorkItem("remove", run) for key, run in old.items() if key not in new]
-    items += [WorkItem("move", old[key], run) for key, run in new.items() if old.get(key, run) != run]
+    items += [WorkItem("move", old[key], run) for key, run in new.items() if _moved(old.get(key, run), run)]
     return items + [WorkItem("add", None, run) for key, run in new.items() if key not in old]
 
 
+def _moved(old: Run, new: Run) -> bool:
+    """Another platform has other names for the same ports, and needs no recabling."""
+    return old != new and replace(old, a_interface=new.a_interface, b_interface=new.b_interface) != new
+
+
 def work_order_csv(items: Iterable[WorkItem]) -> str:
-    header = ("action", "a_switch", "a_port", "b_switch", "b_port", "speed", "medium", "length")
     rows = (
         (
             *(item.action, run.a, run.a_port, run.b, run.b_port, f"{run.speed}G"),
             *((run.cable or _UNKNOWN).medium, (run.cable or _UNKNOWN).length),
-            *((item.before.a_port, item.before.b_port) if item.before and item.after else ("", "")),
+            *(old.a_port, old.b_port, run.a_interface, run.b_interface, old.a_interface, old.b_interface),
         )
         for item in items
         if (run := item.after or item.before)
+        for old in [(item.after and item.before) or _NO_RUN]
     )
-    return csv_text((*header, "old_a_port", "old_b_port"), rows)
+    return csv_text(_WORK_COLUMNS.split(","), rows)
 
 
-def _runs(model: Model, names: Mapping[str, str]) -> Iterator[tuple[tuple[str, str, str], Run]]:
+def _runs(
+    model: Model, names: Mapping[str, str], interfaces: Interfaces
+) -> Iterator[tuple[tuple[str, str, str], Run]]:
     """The cables that are to be in place, by identity. A planned one is not yet work."""
+
+    def side(switch: str, port: str) -> tuple[str, str, str]:
+        return names.get(switch, switch), port, interfaces.get(switch, {}).get(port, "")
+
     for link in model.links:
         if link.state not in ABSENT:
-            run = Run(
-                names.get(link.a, link.a),
-                link.a_port,
-                names.get(link.b, link.b),
-                link.b_port,
-                link.speed,
-                link.cable,
+            (a, a_port, a_interface), (b, b_port, b_interface) = sorted(
+                (side(link.a, link.a_port), side(link.b, link.b_port))
             )
-            if run.a > run.b:
-                run = replace(run, a=run.b, a_port=run.b_port, b=run.a, b_port=run.a_port)
-            yield (run.a, run.b, str(link.ordinal)), run
+            run = Run(a, a_port, b, b_port, link.speed, link.cable, a_interface, b_interface)
+            yield (a, b, str(link.ordinal)), run
     for each in model.attachments:
         if each.state not in ABSENT:
-            switch, peer = names.get(each.switch, each.switch), _host_now(each.peer, names)
-            run = Run(switch, each.port, peer, each.peer_port, each.speed, each.cable)
-            yield (switch, peer, each.peer_port or each.port), run
+            (switch, port, interface), peer = side(each.switch, each.port), _host_now(each.peer, names)
+            run = Run(switch, port, peer, each.peer_port, each.speed, each.cable, interface)
+            yield (switch, peer, each.peer_port or port), run
 
 
 def _followed(before: Model, after: Model) -> dict[str, str]:

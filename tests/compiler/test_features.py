@@ -206,8 +206,32 @@ def test_a_work_order_follows_a_rename():
     )
     rows = cabling.work_order_csv(cabling.work_order(before.model, after.model)).splitlines()
     assert [row.partition(",")[0] for row in rows] == ["action", *["remove"] * 3, *["add"] * 3]
-    assert rows[-1] == "add,pod1-rack3,1/1,pod1-rack3-server1,eth1,25G,25g-dac,2,,"
+    assert rows[-1] == "add,pod1-rack3,1/1,pod1-rack3-server1,eth1,25G,25g-dac,2,,,,,,"
     assert len(cabling.work_order(after.model, before.model)) == 6
+
+
+def test_a_work_order_names_interfaces_and_makes_no_work_of_new_names():
+    def interfaces(compiled, stem):
+        return {name: {p.name: f"{stem}{p.name}" for p in each.ports} for name, each in compiled.gscs.items()}
+
+    before = design("leaf-spine", leaves=2, spines=1)
+    edit = "overrides: {leaf1: {name: tor}}\nlinks: [{between: [leaf1, spine1], a_port: 9}]"
+    after = design("leaf-spine", edit, before, leaves=2, spines=1)
+    items = cabling.work_order(before.model, after.model, interfaces(before, "swp"), interfaces(after, "Et"))
+    header, row = (line.split(",") for line in cabling.work_order_csv(items).splitlines())
+    assert (row[0], row[3]) == ("move", "tor")
+    assert dict(zip(header[-4:], row[-4:], strict=True)) == {
+        "a_interface": "Et1",
+        "b_interface": "Et9",
+        "old_a_interface": "swp1",
+        "old_b_interface": "swp1",
+    }
+
+
+def test_every_library_file_can_be_printed():
+    files = designs.bundle("fabric").files
+    assert designs.text("netwright:policies") == files["netwright:policies"]
+    assert designs.text("netwright:front-end") == files["netwright:front-end"]
 
 
 def test_management(everything):

@@ -4,10 +4,10 @@ import json
 import re
 from pathlib import Path
 
-from netwright_compiler.bundle import Bundle, Settings, bundle_of, parse_settings
+from netwright_compiler.bundle import Bundle, Settings, bundle_of, library_files, parse_settings
 from netwright_compiler.diagnostics import suggest
 from netwright_compiler.errors import BadInput
-from netwright_compiler.reader import read_yaml
+from netwright_compiler.reader import Node, read_yaml
 
 _FOLDER = Path(__file__).parent
 
@@ -17,11 +17,12 @@ def names() -> list[str]:
 
 
 def text(name: str, settings: Settings = None) -> str:
-    """The design's intent, with `settings` written into its params."""
-    if name not in names():
-        raise BadInput("unknown-design", f"there is no design named {name!r}", help=suggest(name, names()))
-    source = (_FOLDER / f"{name}.yaml").read_text(encoding="utf-8")
-    declared = read_yaml(name, source).entries()["params"].entries()
+    """The design's intent, with `settings` written into its params, or the library file `netwright:NAME`."""
+    files = {each: _FOLDER / f"{each}.yaml" for each in names()} | library_files()
+    if name not in files:
+        raise BadInput("unknown-design", f"there is no design named {name!r}", help=suggest(name, files))
+    source = files[name].read_text(encoding="utf-8")
+    declared = _declared(name, source)
     lines = source.split("\n")
     for key, value in parse_settings(settings).items():
         if key not in declared:
@@ -39,7 +40,12 @@ def summary(name: str) -> str:
 
 def params(name: str) -> dict[str, str]:
     """Each parameter with its default."""
-    return dict(read_yaml(name, text(name)).entries()["params"].plain())
+    return {key: node.plain() for key, node in _declared(name, text(name)).items()}
+
+
+def _declared(name: str, source: str) -> dict[str, Node]:
+    node = read_yaml(name, source).get("params")
+    return node.entries() if node else {}
 
 
 def bundle(name: str, settings: Settings = None, *, extra: str = "") -> Bundle:
