@@ -80,7 +80,7 @@ class Configs:
             ports=tuple([_port(end, settings, profile is not None, lossless_mtu) for end in ends]),
             vlans=tuple(vlans),
             services=device.services,
-            discards=tuple(discards),
+            discards=(*discards, *device.announced),
             bgp=bgp,
             prefix_lists=policies.prefix_lists,
             community_lists=policies.community_lists,

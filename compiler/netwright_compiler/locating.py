@@ -7,10 +7,11 @@ from netwright_compiler.configs import Configs
 from netwright_compiler.gsc import ABSENT, AsPathList, CommunityList, Gsc, PeerGroup, Policy, PrefixList
 from netwright_compiler.language.decoding import Section
 from netwright_compiler.language.intent import Intent
-from netwright_compiler.language.sections import Document, Linking, Snippet
+from netwright_compiler.language.sections import Document, Linking, Settings, Snippet
 from netwright_compiler.routing.bgp import external_group_name, group_name
-from netwright_compiler.routing.policies import Policies, accepted_list
-from netwright_compiler.sources import Location, Sources, link_key
+from netwright_compiler.routing.external import Bound
+from netwright_compiler.routing.policies import Policies
+from netwright_compiler.sources import Location, Sources, host_key, link_key
 from netwright_compiler.topology.parts import Device, Topology
 
 Entries = dict[str, Location]
@@ -21,9 +22,15 @@ _LINKS = {"unnumbered": "unnumbered", "openr": "protocol"}
 _ROUTING = _SESSIONS | _LINKS | {"dotted-asn": "dotted", "max-paths": "max_paths"}
 _BLOCKS = {"confederation": "confederation", "aggregates": "aggregate"}
 _SWITCH = {"dhcp-relay": "dhcp_relays", "roce-headroom": "roce", "breakout": "port_map"}
-_SWITCH |= {name: name for name in ("vlan", "roce", "unmanaged", "platform")}
+_SWITCH |= {name: name for name in ("vlan", "roce", "unmanaged", "platform", "loopbacks", "services")}
+_SWITCH |= {"switch-mtu": "mtu", "hostname": "name", "announce": "announce"}
+_POOLS = {"loopbacks": "loopbacks", "services": "services", "management-address": "management"}
+_POOLS |= {"gateways": "management"}
+_CABLE = {name: name for name in ("mtu", "speed", "description")}
 _MANAGEMENT = {"management-vrf": "vrf", "management-acl": "allow", "tacacs": "aaa", "radius": "aaa"}
 _MANAGEMENT |= {name: name for name in ("gateways", "users", "ntp", "dns", "syslog", "snmp", "lldp")}
+_MANAGEMENT |= {"management-address": "addresses", "domain": "domain"}
+_LISTS = {"dhcp-relay", "announce", "services", "gateways", "ntp", "dns", "syslog", "management-acl"}
 _NAMED = {
     "policies": Policy,
     "prefix_lists": PrefixList,
@@ -50,10 +57,14 @@ def locate(
             entries[f"switch:{device.name}"] = device.settings.at
     entries |= _links(topology, groups)
     entries |= _settings(topology, document, configs, gscs)
-    for name, terms in policies.terms.items():
-        for copy in {name, *(policies.for_peer(name, peer) for peer in document.external)}:
-            entries[f"policy:{copy}"] = intent.places["policies", name]
-            entries |= {f"term:{copy}:{label}": term.at for label, term in terms.items()}
+    entries |= _cables(topology)
+    entries |= _addresses(topology, document)
+    written = [(name, Bound(name, terms, {})) for name, terms in policies.terms.items()]
+    for name, peer in document.external.items():
+        written += zip((peer.import_, peer.export), policies.of_peer[name], strict=True)
+    for name, bound in written:
+        entries[f"policy:{bound.name}"] = intent.places["policies", name]
+        entries |= {f"term:{bound.name}:{label}": term.at for label, term in bound.terms.items()}
     entries |= {f"name:{kind.__name__}:{name}": at for kind, name, at in _names(intent, policies)}
     for name in document.as_path_lists:
         entries.setdefault("network:as-path-lists", intent.places["as_path_lists", name])
@@ -73,6 +84,22 @@ def _links(topology: Topology, groups: Mapping[Device, str]) -> Entries:
     return entries
 
 
+def _cables(topology: Topology) -> Entries:
+    """Hosts' cables are too many to list, and are left to the settings unless an entry picks them out."""
+    return {
+        f"switch:{end.device.name}:port {end.port}": end.spec.at
+        for end in topology.attachments
+        if end.external or end.overridden
+    }
+
+
+def _addresses(topology: Topology, document: Document) -> Entries:
+    """The pools, which stand for every value that no pin gives, and the virtual IPs."""
+    entries = {f"network:{name}": at for name, at in _given(document.addresses, _POOLS).items()}
+    entries |= {f"network:virtual-ip {address}": at for address, at in topology.virtual_ips.items()}
+    return entries
+
+
 def _names(intent: Intent, policies: Policies) -> Iterator[tuple[type, str, Location]]:
     for (section, name), at in intent.places.items():
         if section in _NAMED:
@@ -81,12 +108,12 @@ def _names(intent: Intent, policies: Policies) -> Iterator[tuple[type, str, Loca
             yield from ((PeerGroup, group_name(name, inside), at) for inside in (False, True))
         elif section == "external":
             yield PeerGroup, external_group_name(name), at
-            yield PrefixList, accepted_list(name), at
             peer = intent.document.external[name]
-            for policy in (peer.import_, peer.export):
+            for policy, bound in zip((peer.import_, peer.export), policies.of_peer[name], strict=True):
+                yield from ((PrefixList, each, at) for each in bound.lists)
                 # A peer's copy of a policy bears both names, and the longer one is the one to shorten.
-                if len(policy) < len(name) and (copy := policies.for_peer(policy, name)) != policy:
-                    yield Policy, copy, at
+                if len(policy) < len(name) and bound.name != policy:
+                    yield Policy, bound.name, at
 
 
 def _settings(topology: Topology, document: Document, configs: Configs, gscs: Mapping[str, Gsc]) -> Entries:
@@ -107,10 +134,14 @@ def _settings(topology: Topology, document: Document, configs: Configs, gscs: Ma
     for role, switches in roles.items():
         commonest = Counter(map(id, switches.values())).most_common(1)[0][0]
         usual = next(found for found in switches.values() if id(found) == commonest)
-        entries |= {f"role:{role}:{feature}": at for feature, at in usual.items()}
+        # What the role holds shows through on a switch that lacks it. That does no harm where the key
+        # goes on to name a group or a cable, as such a switch has none to ask about.
+        others = {id(found): found for found in switches.values()}.values()
+        shared = {key: at for key, at in usual.items() if " " in key or all(key in each for each in others)}
+        entries |= {f"role:{role}:{feature}": at for feature, at in shared.items()}
         for name, found in switches.items():
-            if found is not usual:
-                entries |= {f"switch:{name}:{key}": at for key, at in found.items() if usual.get(key) != at}
+            if found is not usual or len(shared) < len(usual):
+                entries |= {f"switch:{name}:{key}": at for key, at in found.items() if shared.get(key) != at}
     return entries
 
 
@@ -120,11 +151,22 @@ def _switch_settings(
     settings = device.settings
     found = _given(settings, _SWITCH) | _given(device.role, {"dsf": "dsf"})
     found |= _given(settings.management, {"dns": "domain"}) | _given(settings.management, _MANAGEMENT)
+    found |= _items(settings)
     found |= _turned_on(document.routing, _ROUTING) | _timers(document.routing, "timers")
     for group, section in _peer_groups(device, gsc, document):
         found |= _turned_on(section, _SESSIONS) | _timers(section, f"timers {group}")
+        own = _given(section, _SESSIONS | {key: key for key in ("asn", "accept")})
+        found |= {f"{feature} {group}": at for feature, at in own.items()} | {f"group {group}": section.at}
+    shared = _given(document.routing, _SESSIONS) | _timers(document.routing, "timers")
+    found |= {f"{feature} routing": at for feature, at in shared.items()}
+    for end in device.ends:
+        if end.faces == "hosts" and not end.overridden:
+            found[host_key(end.peer, end.peer_port)] = end.spec.at
+    if profile := document.roce_profiles.get(settings.roce):
+        found |= _given(profile, {"lossless-mtu": "mtu"})
     for spec in specs:
         found |= _turned_on(spec, _LINKS)
+        found |= {f"{key} {spec.at}": at for key, at in _given(spec, _CABLE).items()}
     for block in device.block.lineage():
         found |= _turned_on(block.type, _BLOCKS)
     for snippet in reversed(snippets):
@@ -133,6 +175,20 @@ def _switch_settings(
     for each in (settings, document.roce_profiles.get(settings.roce), *specs):
         if each and each.mtu == largest:
             found |= _given(each, {"mtu": "mtu"})
+    return found
+
+
+def _items(settings: Settings) -> Entries:
+    """Each user and login server, and the members of other lists that have a line of their own."""
+    management = settings.management
+    found = {f"users {name}": management.where("users", name.lower()) for name in management.users}
+    found |= {f"{server.protocol} {server.address}": server.where("address") for server in management.aaa}
+    for section, keys in ((settings, _SWITCH), (management, _MANAGEMENT)):
+        for feature in sorted(_LISTS & keys.keys()):
+            key = keys[feature]
+            for index, value in enumerate(getattr(section, key)):
+                if (at := section.where(key, index)).line != section.where(key).line:
+                    found[f"{feature} {value}"] = at
     return found
 
 

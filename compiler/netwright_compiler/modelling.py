@@ -94,7 +94,7 @@ def _prefixes(device: Device) -> Iterator[model.Prefix]:
         "loopback": device.loopbacks,
         "service": device.services,
         "virtual": device.virtual_ips,
-        "aggregate": device.aggregates if "bgp" in device.protocols else (),
+        "aggregate": (*device.aggregates, *device.announced) if "bgp" in device.protocols else (),
     }
     return (
         model.Prefix(prefix, kind, device.name) for kind, prefixes in kinds.items() for prefix in prefixes

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.addressing.addresses import assign_addresses
 from netwright_compiler.addressing.host_ports import assign_host_ports
+from netwright_compiler.addressing.named import named_addresses
 from netwright_compiler.addressing.numbers import assign_asns, assign_fabric_ids
 from netwright_compiler.addressing.pools import Books
 from netwright_compiler.allocations import Allocations
@@ -85,7 +86,8 @@ def compile_network(
             for index, text in enumerate(document.apart)
         )
     with gate("physical"):
-        books = Books(Ledger(topology, renames, previous, restore, held), problems, document.displace)
+        ledger = Ledger(topology, renames, previous, restore, held)
+        books = Books(ledger, problems, document.displace, named_addresses(topology, document))
         assign_ports(topology, document, books.ledger, problems)
         choose_cables(topology, document, problems)
         ratios = oversubscription(topology, problems)
@@ -96,6 +98,7 @@ def compile_network(
         assign_host_ports(topology, books)
         assign_fabric_ids(topology, books)
         mark_aggregators(topology, selectors)
+        rules.check_announcements(topology, problems)
         rules.check_prefixes(topology, document, problems)
     with gate("model"):
         model = replace(

@@ -5,6 +5,7 @@ as they were written.
 """
 
 import codecs
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -21,6 +22,7 @@ _HARMLESS_TAGS = {
     "!",
     *(f"tag:yaml.org,2002:{t}" for t in ("str", "int", "float", "bool", "map", "seq")),
 }
+_BARE_IPV6 = re.compile(r"(?<=[\[,\s])::[^,\]}#]*(?<!\s)")
 # UTF-32 first: its little-endian mark begins with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -110,6 +112,8 @@ def read_yaml(name: str, text: str, problems: Problems | None = None) -> Node:
         began = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         line = "".join(text.split("\n")[at.line - 1 : at.line])
         fix = "check the indentation and brackets, and quote text that starts with * or holds `: `"
+        if address := _BARE_IPV6.match(line, at.column - 1):
+            fix = f'quote it, as "{address[0]}": inside [ ] or {{ }}, YAML lets no value start with a colon'
         if "\t" in line or "\xa0" in line:
             fix = "indent with plain spaces: this line has a tab or a no-break space"
         found.stop("syntax", f"this is not valid YAML: {error.problem}{began}", at, fix)

@@ -3,6 +3,8 @@
 This is kept apart from the model, so that moving a line moves no digest.
 """
 
+from string import digits
+
 import msgspec
 
 from netwright_compiler.gsc import Frozen
@@ -29,7 +31,11 @@ class Sources(Frozen):
 
     def switch(self, name: str) -> Location | None:
         """The last override or pin that names the switch, or else the entry that creates it."""
-        return self.entries.get(f"switch:{name}") or self.entries.get(f"group:{self._group(name)}")
+        return self.entries.get(f"switch:{name}") or self.creator(name)
+
+    def creator(self, switch: str) -> Location | None:
+        """The entry that creates the switch."""
+        return self.entries.get(f"group:{self._group(switch)}")
 
     def link(self, a: str, b: str) -> Location | None:
         """The entry that joins two switches, given in either order."""
@@ -66,6 +72,11 @@ class Sources(Frozen):
 
     def _group(self, switch: str) -> str:
         return self.members.get(switch, ("", ""))[0]
+
+
+def host_key(host: str, nic: str) -> str:
+    """The setting that stands for the cables to one kind of NIC on one group of hosts."""
+    return f"hosts {host.rpartition('-')[2].rstrip(digits)} {nic.rstrip(digits)}"
 
 
 def link_key(a: str, b: str) -> str:

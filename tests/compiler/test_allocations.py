@@ -169,3 +169,66 @@ def test_damaged_allocations_are_refused(old, new):
 def test_allocations_that_an_editor_has_saved_again_are_the_same(encoding):
     allocations = compile_network(designs.bundle("leaf-spine")).allocations
     assert Allocations.decode(allocations.encode().decode().encode(encoding)) == allocations
+
+
+MANAGED = designs.text("leaf-spine", {"ipv6": False, "hosts": 1}).replace(
+    "addresses:\n", "addresses:\n  management: [192.0.2.0/24]\n"
+)
+MENTIONS = [
+    "management: {ntp: [time.example.net, ADDRESS]}",
+    "management: {dns: [ADDRESS]}",
+    "management: {syslog: [ADDRESS]}",
+    "management: {allow: [ADDRESS/32]}",
+    "management: {aaa: [{protocol: tacacs, address: ADDRESS, key: k}]}",
+    "overrides: {spine2: {management: {syslog: [ADDRESS]}}}",
+    "overrides: {leaf4: {vlan: 9, dhcp_relays: [ADDRESS]}}",
+]
+# One from each pool: management, loopbacks and links.
+NAMED = [(text, "192.0.2.3") for text in (*MENTIONS, "management: {gateways: [ADDRESS]}")]
+NAMED += [(MENTIONS[0], "10.0.0.2"), (MENTIONS[0], "10.64.0.1")]
+
+
+def held(compiled):
+    return {
+        address.partition("/")[0]
+        for each in compiled.gscs.values()
+        for address in (
+            *each.loopbacks,
+            *each.management.addresses,
+            *(a for p in each.ports for a in p.addresses),
+        )
+    }
+
+
+@pytest.mark.parametrize(("mention", "address"), NAMED)
+def test_an_address_that_the_intent_names_is_never_a_switchs(mention, address):
+    before, text = build(MANAGED), MANAGED + mention.replace("ADDRESS", address)
+    assert address in held(before) - held(build(text))
+    error = refusal(build, text, before)
+    assert error.code == "duplicate-address" and f"names {address}, which" in error.message
+    assert address not in held(build(text + "\ndisplace: true", before, held=[before.allocations]))
+
+
+def test_a_server_may_be_a_host_of_a_rack_and_not_the_racks_own_address():
+    before = build(MANAGED)
+    port = next(each for each in before.model.attachments if each.switch == "leaf1")
+    own, host = (each[0].partition("/")[0] for each in (port.addresses, port.peer_addresses))
+    text = MANAGED + f"management: {{dns: [{host}]}}"
+    assert moved(before, build(text, before)) == set()
+    assert before.gscs["leaf1"].services not in [each.services for each in build(text).gscs.values()]
+    assert "its end of a host's cable" in refusal(build, text.replace(host, own), before).message
+
+
+def test_a_pin_makes_a_switch_the_server_except_on_its_management_port():
+    text = MANAGED + "management: {ntp: [10.0.0.9]}\n"
+    assert "10.0.0.9" in held(build(text + "overrides: {spine1: {loopbacks: [10.0.0.9]}}"))
+    for pin in ("10.0.0.9/24", "192.0.2.1/24"):
+        pinned = f"overrides: {{spine1: {{management: {{addresses: [{pin}]}}}}}}"
+        assert refusal(build, text + pinned).code == "duplicate-address"
+
+
+def test_a_range_outside_the_pools_must_hold_a_pin():
+    pinned = "overrides:\n  pod2: {ranges: [203.0.113.0/24]}\n"
+    assert "lies in no pool" in refusal(design, "fabric", pinned).message
+    compiled = design("fabric", pinned + "  pod2/rack1: {services: [203.0.113.0/26]}")
+    assert "203.0.113.0/24" in [each.prefix for each in compiled.gscs["pod2-fabric1"].bgp.aggregates]

@@ -50,6 +50,11 @@ CASES = [
     (BASE + "overrides: {leaf1: {services: [10.1.0.1/24]}}", "schema", "bad-value", "write 10.1.0.0/24"),
     (BASE + "overrides: {leaf1: {hardware: sw-32x100}}", "schema", "unknown-name", "`sw-32x100g`?"),
     (BASE + "require: [{paths: [leaf, leaf]}]", "schema", "missing-key", "`minimum`"),
+    (BASE + "require: [{paths: [leaf, leaf], minimum: 5%}]", "schema", "bad-value", "takes no percentage"),
+    (BASE + "retired: [0.0.0.0/0, ::/0]", "schema", "syntax", 'quote it, as "::/0"'),
+    (BASE + "prefix_lists: {a: [::/0 le 48]}", "schema", "syntax", 'quote it, as "::/0 le 48"'),
+    (BASE + "overrides: {leaf: {services: [10.9.0.0/24]}}", "topology", "bad-pin", "give them `announce`"),
+    (BASE + "require: [{prefix: 203.0.113.0/24}]", "addressing", "missing-prefix", "`announce: [203.0"),
     (BASE + "imports: [nowhere.yaml]", "schema", "missing-file", "nowhere.yaml"),
     (BASE + "links: [", "schema", "syntax", "not valid YAML"),
     (edited("schema: 1", "schema: 2"), "schema", "schema-version", "upgrade"),
@@ -285,3 +290,31 @@ def test_every_code_has_a_line_in_the_docs():
     )
     assert len(codes) > 25
     assert codes - documented == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BASE + "require: [{capacity: [leaf, leaf], minimum: half}]",
+        BASE + "as_path_lists: {a: {origin: [x]}}",
+        BASE + "routing: {keepalive: 30, hold: long}",
+        rule("{cyclic: [leaf, spine], width: two}"),
+    ],
+    ids=["minimum", "as-path", "hold", "width"],
+)
+def test_a_wrong_value_is_one_error(text):
+    (only,) = refusal(build, text).diagnostics
+    assert only.code == "bad-value" and "000000" not in only.message
+
+
+def test_a_capacity_may_have_a_percent_sign():
+    plain, signed = (
+        build(BASE + f"require: [{{capacity: [leaf, leaf], minimum: {each}}}]") for each in ("50", "50%")
+    )
+    assert signed.model == plain.model and type(signed.model.requirements[-1].minimum) is int
+
+
+def test_with_says_how_to_pass_a_parameter_of_the_intent_to_a_block():
+    text = edited("build: site", "  top: {contains: {site: 1}}\nbuild: top")
+    error = refusal(build, text + "overrides: {site1: {with: {leaves: 3}}}")
+    assert "add `params: {leaves: $leaves}` to the block `site`" in error.help

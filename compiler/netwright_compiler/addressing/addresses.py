@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from netwright_compiler.addressing.pools import Books, Claim, Pool
-from netwright_compiler.addressing.spans import NOTATIONS, Span, covers, merged, span_of, without
+from netwright_compiler.addressing.spans import NOTATIONS, Span, covers, merged, span_of
 from netwright_compiler.addressing.summaries import summaries
 from netwright_compiler.diagnostics import Problems
 from netwright_compiler.gsc import Family, family_of
 from netwright_compiler.language.sections import Document
-from netwright_compiler.language.values import Interface, Network
+from netwright_compiler.language.values import SHARED_PREFIX_HELP, Interface, Network
 from netwright_compiler.sources import Location
 from netwright_compiler.topology.parts import Block, Device, End, Topology
 from netwright_compiler.topology.selectors import Selectors
@@ -98,6 +98,12 @@ class _Family:
         self._family = family
         self._routed = routed
         self._notation = NOTATIONS[family]
+        self._announced = [
+            prefix
+            for settings in dict.fromkeys(device.settings for device in topology.devices)
+            if settings.announce
+            for prefix in self._own(settings.announce, settings.where("announce"), len(settings.announce))
+        ]
 
     def assign(self) -> list[Network]:
         """Returns what the family routes."""
@@ -111,7 +117,7 @@ class _Family:
         claims = {"management": [claim for _, claim in management]}
         if self._routed:
             claims["loopbacks"] = [claim for _, claim in loopbacks]
-            claims["services"] = [claim for _, claim in (*services, *virtual)]
+            claims["services"] = [claim for _, claim in services] + [claim for _, claim, _ in virtual]
             claims["links"] = [claim for _, claim, _ in links]
         self._settle(claims)
         if self._problems.count():
@@ -125,7 +131,8 @@ class _Family:
                 device.router_id = claim.text.partition("/")[0]
         for device, claim in services:
             device.services += (claim.text,)
-        for devices, claim in virtual:
+        for devices, claim, at in virtual:
+            topology.virtual_ips[claim.text] = at
             for device in devices:
                 device.virtual_ips += (claim.text,)
         write = self._notation.write
@@ -172,16 +179,16 @@ class _Family:
             yield self._pinned(Claim(device.path, str(number or ""), device.block), [pin], at)
         if not pins and (settings.serves or device.has_hosts):
             length = settings.service_ipv4 if self._family == 4 else settings.service_ipv6
-            yield Claim(device.path, "", device.block, 1 << self._notation.bits - length)
+            yield Claim(device.path, "", device.block, 1 << self._notation.bits - length, for_hosts=True)
 
-    def _virtual_ips(self) -> Iterator[tuple[list[Device], Claim]]:
+    def _virtual_ips(self) -> Iterator[tuple[list[Device], Claim, Location]]:
         for block in self._topology.blocks:
             declared = block.type.virtual_ips | ({} if block.parent else self._document.virtual_ips)
             for name, entry in sorted(declared.items()):
                 claim = self._pinned(
                     Claim(block.holder, name, block), entry.addresses, entry.where("addresses")
                 )
-                yield self._selectors.devices(entry.switches, entry.where("switches"), block), claim
+                yield self._selectors.devices(entry.switches, entry.where("switches"), block), claim, entry.at
 
     def _links(self) -> Iterator[tuple[End, Claim, int]]:
         """With the far end's address where a pin gives it, and -1 where it is the other of a pair."""
@@ -240,6 +247,9 @@ class _Family:
         if management.addresses:
             for pin in self._own(management.addresses, management.where("addresses"), routed=False):
                 claim.pin, claim.value = management.where("addresses"), int(pin.ip)
+                if (named := self._books.named[self._family].get(claim.value)) and named.key != "allow":
+                    message = f"{named.clash(device.path)} as its management address ({claim.pin})"
+                    self._problems.add("duplicate-address", message, named.at, "correct one of the two")
         if claim.pin or self._pools("management"):
             yield claim
 
@@ -258,6 +268,10 @@ class _Family:
             elif not gateways:
                 message = f"no gateway lies in {subnet}, the management subnet of {device.path}"
                 self._problems.add("bad-pin", message, management.where("gateways"), "add one that does")
+            if claim.pin and str(address) in gateways:
+                message = f"{address} is pinned to {device.path}, and is the gateway of {subnet}"
+                help = "pin another address, or name the real gateway under `gateways`"
+                self._problems.add("duplicate-address", message, claim.pin, help)
             device.gateways += tuple(gateways)
 
     def _settle(self, claims: dict[str, list[Claim]]) -> None:
@@ -272,6 +286,7 @@ class _Family:
             if block.pinned_ranges and self._routed
         }
         self._check_ranges(pinned_ranges)
+        self._check_ranges_apply([pin for kind in _ROUTED for pin in pins.get(kind, ())])
         routed = {block: {span for span, _ in pinned_ranges.get(block, ())} for block in blocks}
         for kind, each in claims.items():
             pool = Pool(
@@ -285,6 +300,7 @@ class _Family:
                 self._books,
                 # A pool's own address reads like a prefix, and in IPv6 it is the routers' anycast address.
                 [(start, start + 1) for start, _ in map(span_of, self._pools(kind)) if kind == "loopbacks"],
+                self._books.named[self._family],
             )
             others = [pin for other, its_pins in pins.items() if other != kind for pin in its_pins]
             ranges = pool.settle(each, others, pinned_ranges if kind != "management" else None)
@@ -296,12 +312,9 @@ class _Family:
 
     def _usable(self) -> list[Span]:
         """Management subnets, less their network, gateway and broadcast addresses."""
-        named = {text for device in self._topology.devices for text in device.settings.management.gateways}
-        gateways = [self._notation.value(text) for text in named if family_of(text) == self._family]
-        spans = merged(
+        return merged(
             (start + 2, end - 1) for start, end in map(span_of, self._pools("management")) if end > start + 3
         )
-        return without(spans, merged((value, value + 1) for value in gateways))
 
     def _check_pins(self, pins: Sequence[Claim]) -> None:
         def write(claim: Claim) -> str:
@@ -312,7 +325,9 @@ class _Family:
                 message = (
                     f"{write(other)} of {other.owner} collides with {write(one)} of {one.owner} ({one.pin})"
                 )
-                self._problems.add("duplicate-address", message, other.pin, "pin another address for one")
+                help = "pin another address for one"
+                help += f"; {SHARED_PREFIX_HELP}" if one.span == other.span and one.size > 2 else ""
+                self._problems.add("duplicate-address", message, other.pin, help)
 
     def _check_ranges(self, pinned: dict[Block, list[tuple[Span, Location]]]) -> None:
         ranges = [(block, span, at) for block, each in pinned.items() for span, at in each]
@@ -321,6 +336,21 @@ class _Family:
             if first[0] < second[1] and second[0] < first[1] and not nested:
                 message = f"this range of {other.path} overlaps that of {one.path} at {first_at}"
                 self._problems.add("duplicate-address", message, at, "give each block ranges of its own")
+
+    def _check_ranges_apply(self, pins: Sequence[Claim]) -> None:
+        """Outside the pools nothing says what a range is for, so it can only stand for pins in it."""
+        pools = sorted(span_of(pool) for kind in (*_ROUTED, "links") for pool in self._pools(kind))
+        for block in self._topology.blocks:
+            for prefix, at in block.pinned_ranges:
+                if not self._own([prefix], at) or not self._routed or covers(pools, *span_of(prefix)):
+                    continue
+                inside = (pin for pin in pins if covers([span_of(prefix)], *pin.span))
+                if not any(block in pin.block.lineage() for pin in inside):
+                    message = (
+                        f"the range {prefix} lies in no pool, so {block.path} would draw nothing from it"
+                    )
+                    help = f"add it to a pool, such as `addresses.services`; {SHARED_PREFIX_HELP}"
+                    self._problems.add("bad-pin", message, at, help)
 
     def _routed_prefixes(self, claims: dict[str, list[Claim]]) -> list[Network]:
         pools = sorted((pool for kind in _ROUTED for pool in self._pools(kind)), key=_order)
@@ -332,6 +362,7 @@ class _Family:
             for prefix, _ in block.pinned_ranges
             if prefix.version == self._family
         ]
+        outside += map(span_of, self._announced)
         for start, end in merged(span for span in outside if not covers(spans, *span)):
             first, last = (ipaddress.ip_address(self._notation.number(value)) for value in (start, end - 1))
             pools += ipaddress.summarize_address_range(first, last)

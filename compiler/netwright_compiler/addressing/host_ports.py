@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from netwright_compiler.addressing.pools import Books
 from netwright_compiler.addressing.spans import NOTATIONS, Prefixes
 from netwright_compiler.allocations import damaged
-from netwright_compiler.gsc import family_of
+from netwright_compiler.gsc import Family, family_of
 from netwright_compiler.ledger import Ledger, entries
 from netwright_compiler.topology.parts import Device, End, Topology
 
@@ -19,17 +19,18 @@ Subnet = tuple[Prefixes, int, int]  # its notation, start and size
 
 def assign_host_ports(topology: Topology, books: Books) -> None:
     for device in topology.devices:
-        subnets: dict[int, Subnet] = {}
+        subnets: dict[Family, Subnet] = {}
         for prefix in device.services if device.has_hosts or device.settings.vlan else ():
             notation = NOTATIONS[family_of(prefix)]
             subnets.setdefault(family_of(prefix), (notation, *notation.read(prefix)))
         if device.settings.vlan:
             device.vlan_gateways = tuple(n.write(start + 1, size) for n, start, size in subnets.values())
+            _check_named(device, device.vlan_gateways, "the gateway of its VLAN", books)
         if device.has_hosts:
             _address(device, subnets, books)
 
 
-def _address(device: Device, subnets: Mapping[int, Subnet], books: Books) -> None:
+def _address(device: Device, subnets: Mapping[Family, Subnet], books: Books) -> None:
     ends = [end for end in device.ends if end.faces == "hosts"]
     routed = not device.settings.vlan
     room = min(_MOST_SLOTS, *(size // 2 for _, _, size in subnets.values())) if routed else _MOST_SLOTS
@@ -39,7 +40,13 @@ def _address(device: Device, subnets: Mapping[int, Subnet], books: Books) -> Non
         for key, pins in pinned.items()
         for family, value in pins.items()
     }
-    if not _assign_slots(device, ends, room, reserved, books.ledger):
+    named = {
+        (value - start) // 2
+        for family, (_, start, size) in (subnets.items() if routed else ())
+        for value in books.named[family]
+        if start <= value < start + size
+    }
+    if not _assign_slots(device, ends, room, reserved, named, books.ledger):
         message = (
             f"the service prefix of {device.path} has room for {room - 1} routed host ports, not {len(ends)}"
         )
@@ -52,11 +59,23 @@ def _address(device: Device, subnets: Mapping[int, Subnet], books: Books) -> Non
             own, far = notation.pair(pinned[end.key].get(family, value) if end.key in pinned else value)
             end.addresses += (own,)
             end.peer_addresses += (far,)
+    if named:
+        addresses = [address for end in ends if end.key not in pinned for address in end.addresses]
+        _check_named(device, addresses, "its end of a host's cable", books)
 
 
-def _pins(end: End, subnets: Mapping[int, Subnet], books: Books) -> dict[int, int]:
+def _check_named(device: Device, addresses: Iterable[str], use: str, books: Books) -> None:
+    for address in addresses:
+        family = family_of(address)
+        named = books.named[family].get(NOTATIONS[family].read(address)[0])
+        if named and named.is_server:
+            message = f"{named.clash(device.path)} as {use}"
+            books.problems.add("duplicate-address", message, named.at, "give the server's own address")
+
+
+def _pins(end: End, subnets: Mapping[Family, Subnet], books: Books) -> dict[Family, int]:
     assert end.pins
-    found: dict[int, int] = {}
+    found: dict[Family, int] = {}
     for pin in end.pins.addresses:
         _, start, size = subnets.get(pin.version, (None, 0, 0))
         if end.device.settings.vlan or pin.network.num_addresses != 2 or not 0 <= int(pin.ip) - start < size:
@@ -68,7 +87,7 @@ def _pins(end: End, subnets: Mapping[int, Subnet], books: Books) -> dict[int, in
 
 
 def _assign_slots(
-    device: Device, ends: list[End], room: int, reserved: Mapping[int, str], ledger: Ledger
+    device: Device, ends: list[End], room: int, reserved: Mapping[int, str], named: set[int], ledger: Ledger
 ) -> bool:
     """Slot 0 stays empty: it holds the prefix's own address and its usual gateway."""
     used: set[int] = set()
@@ -88,7 +107,7 @@ def _assign_slots(
                     end.slot = slot
                     used.add(slot)
     freed = _slots([*ledger.before(device.path, _FREED), *ledger.before(device.path, _TABLE).values()]) - used
-    barred = used | held | reserved.keys()
+    barred = used | held | named | reserved.keys()
     fresh = (slot for slot in range(1, room) if slot not in barred and slot not in freed)
     spare = itertools.chain(fresh, (slot for slot in sorted(freed - barred) if 0 < slot < room))
     for end in ends:

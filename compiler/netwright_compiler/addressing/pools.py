@@ -3,14 +3,17 @@
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
 
+from netwright_compiler.addressing.named import Named
 from netwright_compiler.addressing.spaces import Space, Spaces
 from netwright_compiler.addressing.spans import Notation, Span, covers, merged, overlaps
 from netwright_compiler.allocations import damaged
 from netwright_compiler.diagnostics import Problems
+from netwright_compiler.gsc import Family
 from netwright_compiler.ledger import Holders, Ledger, entries
 from netwright_compiler.sources import Location
 from netwright_compiler.topology.parts import Block
@@ -26,6 +29,7 @@ class Claim(msgspec.Struct, eq=False):
     value: int = -1  # lies in the claim's aligned span
     text: str = ""
     shared: bool = False  # a pin may have the same value
+    for_hosts: bool = False  # a prefix in which the servers that the intent names may well lie
 
     @property
     def span(self) -> Span:
@@ -49,6 +53,7 @@ class Books:
     ledger: Ledger
     problems: Problems
     displace: bool
+    named: Mapping[Family, Mapping[int, Named]]
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,7 @@ class Pool:
     help: str
     books: Books
     reserved: Sequence[Span] = ()  # given to nothing new
+    named: Mapping[int, Named] = field(default_factory=dict)  # nor these, which no switch may keep either
 
     def settle(
         self,
@@ -80,7 +86,7 @@ class Pool:
 
         spaces = self._spaces(claims, pinned_ranges or {})
         new = [claim for claim in claims if claim.value < 0]
-        allocator = Spaces(spaces, taken)
+        allocator = Spaces(spaces, merged([*taken, *self._named_spans]))
         allocator.expect((claim.block, claim.size) for claim in new)
         for done, claim in enumerate(new):
             value = allocator.take(claim.block, claim.size)
@@ -90,6 +96,13 @@ class Pool:
             claim.value = value
         self._record(claims, spaces)
         return {block: sorted(space.ranges) for block, space in spaces.items()}
+
+    @cached_property
+    def _named_spans(self) -> list[Span]:
+        return merged((value, value + 1) for value in self.named)
+
+    def _is_named(self, claim: Claim, span: Span) -> bool:
+        return not claim.for_hosts and overlaps(self._named_spans, *span)
 
     def _earlier(self, claims: Iterable[Claim], holders: Holders) -> Iterator[tuple[Claim, int, Span]]:
         """The values in `holders` that would still do for claims that have none."""
@@ -124,6 +137,9 @@ class Pool:
             if pinned and not claim.shared and overlaps(pinned, *span):
                 if not self.books.displace:
                     self._collides(claim, value, span, pins)
+            elif self.named and self._is_named(claim, span):
+                if not self.books.displace:
+                    self._named_collides(claim, span)
             # Two holders have one value only where both were pinned to it, and are no longer.
             elif span[0] >= last:
                 claim.value, last = value, span[1]
@@ -141,9 +157,17 @@ class Pool:
             "pin another value, or set `displace: true` to renumber what has it now",
         )
 
+    def _named_collides(self, claim: Claim, span: Span) -> None:
+        named = next(self.named[value] for value in range(*span) if value in self.named)
+        help = "correct the address, or set `displace: true` to renumber what has it now"
+        if not self.table.startswith("management"):
+            help += "; if the switch itself is meant, pin the address there"
+        message = f"{named.clash(claim.owner)} from the pool of {self.noun}"
+        self.books.problems.add("duplicate-address", message, named.at, help)
+
     def _bring_back(self, claims: Sequence[Claim], holders: Holders, taken: list[Span]) -> None:
         for claim, value, span in self._earlier(claims, holders):
-            if not overlaps(taken, *span):
+            if not overlaps(taken, *span) and not self._is_named(claim, span):
                 claim.value = value
                 insort(taken, span)
 

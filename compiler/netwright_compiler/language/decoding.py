@@ -16,6 +16,7 @@ from netwright_compiler.sources import Location
 NOWHERE = Node({}, Location("", 1))
 _BAD: Any = object()
 _MAPPING_HELP = "write `key: value` pairs, with a space after each colon"
+_NOT_FOR_PEERS = ("local_as", "remove_private_as", "max_prefixes")
 _NOT_MODELLED = {"evpn", "vxlan", "vni", "vtep", "mlag", "vpc", "lag", "lacp", "ospf", "isis", "mpls", "vrfs"}
 
 
@@ -39,6 +40,10 @@ class Section:
         if isinstance(item, int) and item < len(node.items()):
             return node.items()[item].at
         return next((at for name, at in node.keys.items() if name.lower() == item), node.at)
+
+    def misread(self, *keys: str) -> bool:
+        """Whether one of these is written and was refused, so that what follows from it is not known."""
+        return any(key not in self.given and (node := self.node.get(key)) and _is_meant(node) for key in keys)
 
     def traced(self, key: str) -> Location:
         """As `where`, but a lone `$name` leads on to the parameter's value."""
@@ -237,7 +242,11 @@ class Decoder:
             self._problems.add("not-modelled", f"the GSC cannot express `{name}`", at, help)
         elif not name.startswith("x-"):
             help = "put a space after the colon" if ":" in name else suggest(name, keys)
-            if "with" in keys and help.startswith("choose from"):
+            if name == "announce":
+                help = "`announce` is a setting of switches: put it in their role, or under `overrides`"
+            elif name in _NOT_FOR_PEERS:
+                help = "there is no such key; docs/routing.md lists the limits of external peers"
+            elif "with" in keys and help.startswith("choose from"):
                 help = f"a block's parameter goes under `with`; otherwise {help}"
             self._problems.add("unknown-key", f"`{name[:80]}` is not a key here", at, help)
 
@@ -245,6 +254,10 @@ class Decoder:
 def _headed(node: Node, key: Location) -> Node:
     """YAML starts an indented mapping at its first entry, which is not to blame for what the whole lacks."""
     return dataclasses.replace(node, at=key) if node.entries() and node.at.line > key.line else node
+
+
+def _is_meant(node: Node) -> bool:
+    return not node.blank or node.value == ""
 
 
 def _needs_value(hint: Any, node: Node) -> bool:

@@ -49,7 +49,12 @@ class Intent:
         for name, (node, outer) in arguments.items():
             if name not in own:
                 message = f"the block `{kind}` has no parameter `{name}`"
-                self._problems.stop("unknown-name", message, node.at, suggest(name, own))
+                help = suggest(name, own)
+                if name in self.scope.names() and not template.at.file.startswith(LIBRARY):
+                    entry = f"{name}: ${name}"
+                    add = f"`{entry}` to the `params` of" if own else f"`params: {{{entry}}}` to"
+                    help = f"`with` sets only a block's own parameters: add {add} the block `{kind}`"
+                self._problems.stop("unknown-name", message, node.at, help)
             try:
                 value = outer.expand(node)
                 if isinstance(value.value, list):

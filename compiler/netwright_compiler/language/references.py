@@ -7,6 +7,7 @@ from netwright_compiler.language.decoding import Section
 from netwright_compiler.language.sections import (
     BlockType,
     Document,
+    External,
     LinkOverride,
     Override,
     Require,
@@ -14,11 +15,13 @@ from netwright_compiler.language.sections import (
     Snippet,
     Term,
 )
+from netwright_compiler.language.values import Percentage
 from netwright_compiler.sources import Location
 
 PATTERNS = ("bipartite", "cyclic", "ring", "mesh")
 DEMANDS = ("reachable", "isolated", "paths", "capacity", "prefix")
 BUILT_IN_LISTS = ("pools", "aggregates", "summarized", "summarized-loopbacks", "accepted")
+_TIMERS = ("keepalive", "hold")
 _ACTIONS = ("local_preference", "med", "add", "remove", "prepend")
 
 
@@ -68,7 +71,8 @@ def check_block(block: BlockType, document: Document, problems: Problems) -> Non
     for cabling in (*block.connect, *block.attach):
         _known(cabling, "medium", "medium", document.media, problems)
     for rule in block.connect:
-        if _one_of(rule, PATTERNS, problems) and (rule.cyclic is None) != (rule.width is None):
+        unpaired = (rule.cyclic is None) != (rule.width is None) and not rule.misread("cyclic", "width")
+        if _one_of(rule, PATTERNS, problems) and unpaired:
             help = "write {cyclic: [a, b], width: 2}"
             problems.add("missing-key", "`cyclic` and `width` go together", rule.at, help)
     for requirement in block.require:
@@ -110,11 +114,15 @@ def _check_settings(settings: Settings, document: Document, problems: Problems) 
 def _check_requirement(requirement: Require, problems: Problems) -> None:
     if not _one_of(requirement, DEMANDS, problems):
         return
-    if bool(requirement.paths or requirement.capacity) != ("minimum" in requirement.given):
+    has_minimum = "minimum" in requirement.given or requirement.misread("minimum")
+    if bool(requirement.paths or requirement.capacity) != has_minimum:
         message = "`minimum` goes with `paths` and `capacity`, and they need it"
         problems.add("missing-key", message, requirement.at, "write {paths: [a, b], minimum: 2}")
     if requirement.capacity and requirement.minimum > 100:
         problems.add("bad-value", "a capacity is a percentage", requirement.where("minimum"), "give 0 to 100")
+    if requirement.paths and isinstance(requirement.minimum, Percentage):
+        help = "give a number of next hops, or require a `capacity`"
+        problems.add("bad-value", "`paths` takes no percentage", requirement.where("minimum"), help)
     if requirement.despite and not requirement.reachable:
         problems.add(
             "bad-value", "only `reachable` takes `despite`", requirement.where("despite"), "remove it"
@@ -160,9 +168,10 @@ def _check_peerings(document: Document, problems: Problems) -> None:
                     problems.unknown("policy", policy, document.policies, peering.where(key, role))
     routing = document.routing
     for each in (routing, *document.peerings, *document.external.values()):
-        keepalive = each.keepalive if "keepalive" in each.given else routing.keepalive
-        hold = each.hold if "hold" in each.given else routing.hold
-        if hold < 3 * keepalive and {"keepalive", "hold"} & {*each.given}:
+        base = each if isinstance(each, External) else routing
+        keepalive = each.keepalive if "keepalive" in each.given else base.keepalive
+        hold = each.hold if "hold" in each.given else base.hold
+        if hold < 3 * keepalive and {*_TIMERS} & {*each.given} and not each.misread(*_TIMERS):
             message = f"a hold time of {hold} s is less than three keepalives of {keepalive} s"
             problems.add("bad-value", message, each.at, f"set `hold` to {3 * keepalive} or more")
 
@@ -172,7 +181,9 @@ def _check_lists(document: Document, problems: Problems) -> None:
         at = document.where("prefix_lists", name)
         problems.add("duplicate-key", f"the prefix list `{name}` is built in", at, "choose another name")
     for name, paths in document.as_path_lists.items():
-        if not (paths.anywhere or paths.first or paths.origin):
+        if not (
+            paths.anywhere or paths.first or paths.origin or paths.misread("anywhere", "first", "origin")
+        ):
             problems.add("missing-key", f"`{name}` lists no AS number", paths.at, "add `anywhere: [65001]`")
 
 

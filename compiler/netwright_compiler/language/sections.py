@@ -132,6 +132,7 @@ class Settings(Section):
     serves: v.Flag = key("Gives the switch a service prefix, as attached hosts also do.", False)
     service_ipv4: Annotated[int, whole(8, 30)] = key("The length of its IPv4 service prefix.", 24)
     service_ipv6: Annotated[int, whole(32, 126)] = key("The length of its IPv6 service prefix.", 64)
+    announce: tuple[v.OwnPrefix, ...] = key("Prefixes to originate in BGP, from a discard route.", ())
     vlan: Annotated[int, whole(0, 4094)] = key("The hosts' VLAN. With 0, each host port is routed.", 0)
     dhcp_relays: tuple[v.Address, ...] = key("DHCP servers for that VLAN.", ())
     roce: v.Label = key("A profile from `roce_profiles`, or `none`.", "none")
@@ -262,9 +263,9 @@ class Require(Section):
     isolated: Pair | None = key("None of the first delivers to any of the second.", None)
     paths: Pair | None = key("At least `minimum` equal-cost next hops.", None)
     capacity: Pair | None = key("At least `minimum` percent of the undrained capacity.", None)
-    prefix: v.Prefix | None = key("Some switch in service announces exactly this prefix.", None)
+    prefix: v.Prefix | None = key("Some switch is configured to originate exactly this prefix.", None)
     despite: Literal["one-link", "one-switch", "one-domain"] | None = key("Also after this failure.", None)
-    minimum: v.Count = key("For `paths` and `capacity`.", 0)
+    minimum: v.Minimum = key("Next hops for `paths`; percent for `capacity`, as `50` or `50%`.", 0)
     when: v.Flag = key("False leaves the entry out.", True)
 
 

@@ -14,7 +14,9 @@ from netwright_compiler.gsc import PrefixRule
 Interface = ipaddress.IPv4Interface | ipaddress.IPv6Interface
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+SHARED_PREFIX_HELP = "to originate one prefix from several switches, give them `announce`"
 _DECIMAL = r"([0-9]{1,9}(?:\.[0-9]{1,9})?)"
+_LARGEST = 10**12
 _RESERVED_ASNS = (0, 23456, 65535, 2**32 - 1)
 
 
@@ -71,6 +73,28 @@ def whole(low: int, high: int) -> Kind:
         return value
 
     return Kind(f"a whole number from {low} to {high}", str(max(low, 1)), parse, ("integer",))
+
+
+def _unbounded(low: int) -> Kind:
+    """The ceiling only keeps arithmetic cheap, so it is named only to someone who has passed it."""
+
+    def parse(text: str) -> int:
+        if (value := integer(text)) > _LARGEST:
+            raise Misread("that is too large")
+        if value < low:
+            raise ValueError(text)
+        return value
+
+    return Kind("a whole number above 0" if low else "a whole number", "1", parse, ("integer",))
+
+
+class Percentage(int):
+    """A number that was written with `%`."""
+
+
+def _minimum(text: str) -> int:
+    value = _unbounded(0).parse(text.removesuffix("%").rstrip())
+    return Percentage(value) if text.endswith("%") else int(value)
 
 
 def _flag(text: str) -> bool:
@@ -167,7 +191,8 @@ def _own_interface(text: str) -> Interface:
 def _loopback(text: str) -> Network:
     network = _own_interface(text).network
     if network.num_addresses != 1:
-        raise Misread("it must be one address", f"write it with /{network.max_prefixlen}, or with no length")
+        help = f"write it with /{network.max_prefixlen}, or with no length; {SHARED_PREFIX_HELP}"
+        raise Misread("it must be one address", help)
     return network
 
 
@@ -229,8 +254,9 @@ def _native(text: str) -> str:
 
 _WORD = "a name of letters, digits and hyphens"
 Flag = Annotated[bool, Kind("true or false", "true", _flag, ("boolean",))]
-Count = Annotated[int, whole(0, 10**12)]
-Positive = Annotated[int, whole(1, 10**12)]
+Count = Annotated[int, _unbounded(0)]
+Positive = Annotated[int, _unbounded(1)]
+Minimum = Annotated[int, Kind("a whole number or percentage", "2 or 50%", _minimum, ("integer", "string"))]
 Mtu = Annotated[int, whole(1280, 16_000)]
 Name = Annotated[str, _shaped(_WORD, "edge-1", r"[a-z][a-z0-9_.-]{0,62}", lower=True)]
 # The index follows a group's name, so the name cannot end in a digit.

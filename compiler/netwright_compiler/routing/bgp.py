@@ -8,7 +8,7 @@ from netwright_compiler.addressing.addresses import AddressPlan
 from netwright_compiler.gsc import Aggregate, Bfd, Bgp, Confederation, Neighbor, Origin, PeerGroup, PrefixRule
 from netwright_compiler.language.intent import overlaid
 from netwright_compiler.language.sections import Document, Peering, Sessions
-from netwright_compiler.routing.policies import Policies, PolicySet, accepted_list
+from netwright_compiler.routing.policies import Policies, PolicySet
 from netwright_compiler.topology.parts import Block, Device, End, Topology
 from netwright_compiler.topology.selectors import Selectors
 
@@ -83,7 +83,7 @@ class Speakers:
             self._families,
             ordered,
             tuple(neighbors),
-            tuple(map(Origin, device.own_prefixes)),
+            tuple(map(Origin, (*device.own_prefixes, *device.announced))),
             tuple(map(Aggregate, aggregates)),
             routing.max_paths,
             Confederation(home.asn, tuple(sorted(members))) if home else None,
@@ -103,17 +103,18 @@ class Speakers:
                 peering.export.get(role, f"to-{way}"),
             )
             name = group_name(faces, inside)
-            self._groups[role, faces, inside] = self._peer_group(name, imported, exported, peering)
+            sessions = overlaid(self._document.routing, peering)
+            self._groups[role, faces, inside] = self._peer_group(name, imported, exported, sessions)
         return self._groups[role, faces, inside]
 
     def _external_group(self, end: End) -> PeerGroup:
+        """Nothing comes from `routing`, which holds the fabric's own key and timers."""
         assert end.external
-        peer, name = end.external, end.key[1:]
-        imported, exported = (self._policies.for_peer(policy, name) for policy in (peer.import_, peer.export))
-        return self._peer_group(external_group_name(name), imported, exported, peer)
+        name = end.key[1:]
+        imported, exported = self._policies.of_peer[name]
+        return self._peer_group(external_group_name(name), imported.name, exported.name, end.external)
 
-    def _peer_group(self, name: str, imported: str, exported: str, own: Sessions) -> PeerGroup:
-        sessions = overlaid(self._document.routing, own)
+    def _peer_group(self, name: str, imported: str, exported: str, sessions: Sessions) -> PeerGroup:
         bfd = sessions.bfd
         return PeerGroup(
             name,
@@ -142,12 +143,8 @@ class Speakers:
             "summarized-loopbacks": tuple(map(PrefixRule, device.loopbacks if aggregates else ())),
         }
         internal = [group for group in groups if not group.name.startswith(external_group_name(""))]
-        bound = [(name, "") for group in internal for name in (group.import_policy, group.export_policy)]
-        for name, end in externals.items():
-            assert end.external
-            lists[accepted_list(name)] = end.external.accept
-            bound += [(end.external.import_, name), (end.external.export, name)]
-        found = self._policies.resolve(bound, lists, alike[1])
+        names = [name for group in internal for name in (group.import_policy, group.export_policy)]
+        found = self._policies.resolve(names, externals, lists, alike[1])
         if common:
             self._sets[alike] = found
         return found

@@ -7,6 +7,7 @@ from netwright_compiler import limits
 from netwright_compiler.diagnostics import Problems
 from netwright_compiler.gsc import AsPathList, CommunityList, Policy, PrefixList, PrefixRule, Term
 from netwright_compiler.language import sections
+from netwright_compiler.routing.external import Bound, guarded
 
 Lists = Mapping[str, tuple[PrefixRule, ...]]
 _DRAIN_NAMES = ("-warm", "-drained", "no-routes")
@@ -17,11 +18,6 @@ class PolicySet(NamedTuple):
     prefix_lists: tuple[PrefixList, ...]
     community_lists: tuple[CommunityList, ...]
     as_path_lists: tuple[AsPathList, ...]
-
-
-def accepted_list(peer: str) -> str:
-    """What the list `accepted` is called for one external peer."""
-    return f"accepted.{peer}"
 
 
 class Policies:
@@ -36,6 +32,7 @@ class Policies:
         imports |= {name for peering in document.peerings for name in peering.import_.values()}
         for name in sorted(imports | {peer.import_ for peer in document.external.values()}):
             self._check_import(name)
+        self.of_peer = {name: guarded(name, self.terms, document, problems) for name in document.external}
 
     def _flatten(self, name: str, within: tuple[str, ...]) -> dict[str, sections.Term]:
         if name in self.terms:
@@ -77,27 +74,23 @@ class Policies:
                 help = "prepend in the sender's export policy, or set `local_preference`"
                 self._problems.add("not-modelled", message, term.where("prepend"), help)
 
-    def for_peer(self, name: str, peer: str) -> str:
-        """A policy that uses the list `accepted` has a copy for each external peer."""
-        return f"{name}.{peer}" if any(t.prefixes == "accepted" for t in self.terms[name].values()) else name
-
-    def resolve(self, bound: Iterable[tuple[str, str]], built_in: Lists, backup: bool) -> PolicySet:
-        """`bound` gives each policy with its external peer, if any. A term that cannot match is left out."""
+    def resolve(self, names: Iterable[str], peers: Iterable[str], built_in: Lists, backup: bool) -> PolicySet:
+        """The named policies, and those of these external peers. A term that cannot match is left out."""
         document = self._document
         lists = {**document.prefix_lists, **built_in}
+        bound = [Bound(name, self.terms[name], {}) for name in names]
+        bound += [each for peer in peers for each in self.of_peer[peer]]
         policies: dict[str, Policy] = {}
-        for name, peer in bound:
-            terms = []
-            for label, term in self.terms[name].items():
-                prefixes = accepted_list(peer) if term.prefixes == "accepted" else term.prefixes
-                if (
-                    (backup or not term.backup)
-                    and (not prefixes or lists.get(prefixes))
-                    and (not term.communities or document.community_lists[term.communities])
-                ):
-                    terms.append(_term(label, term, prefixes))
-            own_name = self.for_peer(name, peer) if peer else name
-            policies[own_name] = Policy(own_name, tuple(terms) or (Term("all", "deny"),))
+        for name, written, own_lists in bound:
+            lists |= own_lists
+            terms = tuple(
+                _term(label, term)
+                for label, term in written.items()
+                if (backup or not term.backup)
+                and (not term.prefixes or lists.get(term.prefixes))
+                and (not term.communities or document.community_lists[term.communities])
+            )
+            policies[name] = Policy(name, terms or (Term("all", "deny"),))
         used = [term for policy in policies.values() for term in policy.terms]
         return PolicySet(
             tuple(policies[name] for name in sorted(policies)),
@@ -114,11 +107,11 @@ class Policies:
         )
 
 
-def _term(name: str, term: sections.Term, prefixes: str) -> Term:
+def _term(name: str, term: sections.Term) -> Term:
     return Term(
         name,
         term.action,
-        prefixes,
+        term.prefixes,
         term.communities,
         term.as_paths,
         term.local_preference,

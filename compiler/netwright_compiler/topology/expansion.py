@@ -7,6 +7,7 @@ from netwright_compiler.diagnostics import Problems
 from netwright_compiler.language.expressions import Scope
 from netwright_compiler.language.intent import Intent, overlaid
 from netwright_compiler.language.sections import BlockType, Override
+from netwright_compiler.language.values import SHARED_PREFIX_HELP
 from netwright_compiler.listing import natural
 from netwright_compiler.reader import Node
 from netwright_compiler.sources import Location
@@ -172,7 +173,9 @@ def _apply_overrides(intent: Intent, selectors: Selectors, problems: Problems) -
         own += ["management.addresses"] if override.management.addresses else []
         if own and len(devices) > 1:
             message = f"`{own[0]}` belongs to one switch, and `{text}` selects {len(devices)}"
-            problems.add("bad-pin", message, at, f"name one switch, such as {devices[0].path}")
+            help = f"name one switch, such as {devices[0].path}"
+            help += f"; {SHARED_PREFIX_HELP}" if own[0] == "services" else ""
+            problems.add("bad-pin", message, at, help)
             continue
         own += ["asn"] if isinstance(override.asn, int) and text in selectors.by_name else []
         for key in own if devices else ():

@@ -89,6 +89,12 @@ class Device:
         """What it originates, in any protocol."""
         return (*self.loopbacks, *self.services, *self.virtual_ips)
 
+    @property
+    def announced(self) -> tuple[str, ...]:
+        """What it originates in BGP without delivering it."""
+        prefixes = self.settings.announce
+        return tuple(dict.fromkeys(map(str, prefixes))) if prefixes else ()
+
     def index_in(self, group: str) -> int | None:
         return self.index if group == self.group else self.block.indices.get(group)
 
@@ -138,6 +144,7 @@ class Topology:
     devices: list[Device]
     links: list[tuple[End, End]] = field(default_factory=list)  # the end of lower rank first
     attachments: list[End] = field(default_factory=list)
+    virtual_ips: dict[str, Location] = field(default_factory=dict)  # each with the entry that declares it
 
     def paths(self) -> list[str]:
         return [*(block.path for block in self.blocks), *(device.path for device in self.devices)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from netwright_compiler.diagnostics import Problems
 from netwright_compiler.gsc import ABSENT
 from netwright_compiler.language.sections import Document, Linking, Require
+from netwright_compiler.language.values import Network
 from netwright_compiler.model import Requirement, Selection
 from netwright_compiler.sources import Location
 from netwright_compiler.topology.parts import Block, Device, Topology
@@ -90,7 +91,7 @@ def requirements(
             sources, targets = (
                 selection(prefix + text, side) for text, side in zip(texts, sides, strict=True)
             )
-            yield Requirement(kind, sources, targets, entry.despite or "", entry.minimum, key), entry.at
+            yield Requirement(kind, sources, targets, entry.despite or "", int(entry.minimum), key), entry.at
 
 
 def check_prefixes(topology: Topology, document: Document, problems: Problems) -> None:
@@ -100,14 +101,35 @@ def check_prefixes(topology: Topology, document: Document, problems: Problems) -
         prefix
         for device in (topology.devices if wanted else ())
         if device.present
-        for prefix in (*device.own_prefixes, *device.aggregates)
+        for prefix in (*device.own_prefixes, *device.aggregates, *device.announced)
     }
     for entry in wanted:
         if str(entry.prefix) not in announced:
-            help = "restore the switch that had it, pin it with `services`, or remove the requirement"
+            help = (
+                f"give the border switches `announce: [{entry.prefix}]`; if it is the hosts' prefix of "
+                "one switch, restore that switch or pin its `services`"
+            )
             problems.add(
                 "missing-prefix", f"no switch announces the required prefix {entry.prefix}", entry.at, help
             )
+
+
+def check_announcements(topology: Topology, problems: Problems) -> None:
+    """An announced prefix discards its traffic, so it must lose to every route that delivers some."""
+    places: dict[Network, Location] = {}
+    for device in topology.devices:
+        for index, prefix in enumerate(device.settings.announce):
+            places.setdefault(prefix, at := device.settings.where("announce", index))
+            if "bgp" not in device.protocols:
+                message = f"{device.path} runs no BGP, so it cannot announce {prefix}"
+                problems.add("bad-pin", message, at, "select the switches that have the external peers")
+    around = {str(p.supernet(new_prefix=length)): p for p in places for length in range(p.prefixlen + 1)}
+    for device in topology.devices if places else ():
+        for own in (*device.own_prefixes, *device.aggregates):
+            if own in around:
+                message = f"announcing {around[own]} would discard traffic for {own} of {device.path}"
+                help = "give that switch or its block a longer prefix, inside the announced one"
+                problems.add("duplicate-address", message, places[around[own]], help)
 
 
 def selection(text: str, devices: Iterable[Device]) -> Selection:

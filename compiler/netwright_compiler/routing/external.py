@@ -1,0 +1,141 @@
+"""An external peer's policies, with the guards that hold whatever the intent's own terms say.
+
+The first term that matches decides, so a term ahead of an `include` would skip guards that were only
+terms of the default. The twin could not tell: it has no routes from outside.
+"""
+
+import ipaddress
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from netwright_compiler.diagnostics import Problems
+from netwright_compiler.gsc import PrefixRule, family_of
+from netwright_compiler.language.sections import Document, Term
+
+Terms = Mapping[str, Term]
+Rules = tuple[PrefixRule, ...]
+
+_INTERNAL = ("descending", "backup", "in-block", "from-above")  # the library's community lists
+
+
+class Bound(NamedTuple):
+    """A policy as a session has it."""
+
+    name: str
+    terms: Terms
+    lists: Mapping[str, Rules]  # the prefix lists that are made for it
+
+
+def accepted_list(peer: str) -> str:
+    """What the list `accepted` is called for one external peer."""
+    return f"accepted.{peer}"
+
+
+def guarded(name: str, policies: Mapping[str, Terms], document: Document, problems: Problems) -> list[Bound]:
+    """The peer's import, then its export. One that differs from what was written is the peer's own copy."""
+    peer, guards = document.external[name], _Guards(name, document, problems)
+    found = []
+    for policy, guard in ((peer.import_, guards.on_import), (peer.export, guards.on_export)):
+        terms = {
+            label: replace(term, prefixes=accepted_list(name)) if term.prefixes == "accepted" else term
+            for label, term in guard(policies[policy]).items()
+        }
+        found.append(Bound(policy if terms == policies[policy] else f"{policy}.{name}", terms, guards.lists))
+    if peer.import_ == peer.export and _permits(policies[peer.export]):
+        message = f"`{peer.export}` is both the import and the export of {name}, whose guards differ"
+        problems.add("bad-value", message, peer.where("export"), "write a policy for each direction")
+    return found
+
+
+class _Guards:
+    def __init__(self, name: str, document: Document, problems: Problems) -> None:
+        self._name = name
+        self._peer = document.external[name]
+        self._document = document
+        self._problems = problems
+        self._internal = tuple(each for listed in _INTERNAL for each in document.community_lists[listed])
+        self._tag = document.community_lists["external"][:1]
+        self.lists = {accepted_list(name): self._peer.accept}
+
+    def on_import(self, written: Terms) -> Terms:
+        if not _permits(written):
+            return written
+        label, refusal = next(
+            ((label, term) for label, term in written.items() if _denies_only(term, prefixes="pools")),
+            ("not-ours", Term(node=self._peer.node, action="deny", prefixes="pools")),
+        )
+        while written.get(label, refusal) is not refusal:
+            label += "-first"
+        terms = {label: refusal} | {
+            label: self._taking(term) if term.action == "permit" else term for label, term in written.items()
+        }
+        own = [term for term in _permits(written) if term.prefixes != "accepted"]
+        if own and not any(self._rules(term.prefixes) for term in _permits(terms)):
+            message = f"`{self._peer.import_}` permits nothing that lies in the `accept` of {self._name}"
+            help = "list under `accept` all that the peer may send; a policy can only narrow that"
+            self._problems.add("bad-value", message, self._peer.where("import"), help)
+        return terms
+
+    def _taking(self, term: Term) -> Term:
+        remove = tuple(each for each in (*term.remove, *self._internal) if each not in self._tag)
+        return replace(term, prefixes=self._narrowed(term), remove=remove, add=(*term.add, *self._tag))
+
+    def _narrowed(self, term: Term) -> str:
+        """A term has one prefix list, so one of the intent's is cut down to what lies in `accept`."""
+        if term.prefixes in ("", "accepted"):
+            return "accepted"
+        if term.prefixes not in self._document.prefix_lists:
+            message = f"`{term.prefixes}` holds the network's own routes, which {self._name} may not send"
+            self._problems.add("bad-value", message, term.where("prefixes"), "write `prefixes: accepted`")
+            return "accepted"
+        rules = self._document.prefix_lists[term.prefixes]
+        common = tuple(dict.fromkeys(_common(rules, self._peer.accept)))
+        if common == rules:
+            return term.prefixes
+        self.lists[name := f"{accepted_list(self._name)}.{term.prefixes}"] = common
+        return name
+
+    def _rules(self, name: str) -> Rules:
+        name = accepted_list(self._name) if name == "accepted" else name
+        return self.lists[name] if name in self.lists else self._document.prefix_lists[name]
+
+    def on_export(self, written: Terms) -> Terms:
+        """Transit may be meant, so it is left to a term that says which routes it is for."""
+        for term in written.values():
+            if _denies_only(term, communities="external"):
+                break
+            if term.action == "permit" and not (term.prefixes or term.communities or term.as_paths):
+                message = f"this term would send {self._name} every route, those of other external peers too"
+                help = "add `prefixes: pools` or a list of your own; for transit, `communities: external`"
+                self._problems.add("bad-value", message, term.at, help)
+        return {label: self._sending(term) for label, term in written.items()}
+
+    def _sending(self, term: Term) -> Term:
+        if term.action == "deny" or {*self._internal} <= {*term.remove}:
+            return term
+        return replace(term, remove=(*term.remove, *self._internal))
+
+
+def _permits(terms: Terms) -> list[Term]:
+    return [term for term in terms.values() if term.action == "permit"]
+
+
+def _denies_only(term: Term, prefixes: str = "", communities: str = "") -> bool:
+    conditions = term.prefixes, term.communities, term.as_paths, term.backup
+    return term.action == "deny" and conditions == (prefixes, communities, "", False)
+
+
+def _common(rules: Iterable[PrefixRule], others: Rules) -> Iterator[PrefixRule]:
+    """Rules for just the routes that match on both sides."""
+    parsed = [(ipaddress.ip_network(other.prefix), other) for other in others]
+    for rule in rules:
+        network = ipaddress.ip_network(rule.prefix)
+        for other_network, other in parsed:
+            if family_of(rule.prefix) == family_of(other.prefix) and network.overlaps(other_network):
+                inner = max(network, other_network, key=lambda each: each.prefixlen)
+                one = rule.lengths or (network.prefixlen,) * 2
+                two = other.lengths or (other_network.prefixlen,) * 2
+                low, high = max(one[0], two[0]), min(one[1], two[1])
+                if low <= high:
+                    yield PrefixRule(str(inner), (low, high) if high > inner.prefixlen else None)
