@@ -23,6 +23,7 @@ class BlamedLine(Frozen, omit_defaults=False):
     author: str
     intent: str  # file:line in the intent of the change that was asked about; empty for a drain's lines
     entry: str  # the text of that line
+    exact: bool  # False where `intent` is empty, or is only the entry that creates the switch
 
 
 class Blame(Frozen, omit_defaults=False):
@@ -56,11 +57,11 @@ def blame(store: Store, number: int, switch: str, containing: str = "") -> Blame
 
     def blamed(file: str, index: int) -> BlamedLine:
         writer = described[writers[file, index]]
-        at = None if writer.kind == "drain" else origins.of(files[file], index)
+        at, exact = (None, False) if writer.kind == "drain" else origins.of(file, files[file], index)
         where = f"{at.file}:{at.line}" if at else ""
         entry = "".join(intent.get(at.file, [])[at.line - 1 : at.line]).strip() if at else ""
         return BlamedLine(
-            file, index + 1, files[file][index], writer.number, writer.author.name, where, entry
+            file, index + 1, files[file][index], writer.number, writer.author.name, where, entry, exact
         )
 
     return Blame(name, number, tuple(blamed(*line) for line in wanted), tuple(described.values()))

@@ -1,5 +1,6 @@
 """Diffs, blame, and the network as of a change or a time."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -112,3 +113,52 @@ def test_the_network_as_of_a_change_or_a_time(store):
 def test_times_as_people_write_them(text):
     assert parse_time(text, end_of_day=False) == day(2)
     assert parse_time(text, end_of_day=True) > day(2)
+
+
+SETTINGS = """
+routing:
+  password: fabric-v1
+management:
+  ntp: [192.0.2.1]
+  syslog:
+    - 192.0.2.2
+    - 192.0.2.1
+overrides:
+  leaf:
+    vlan: 100
+    dhcp_relays: [192.0.2.9]
+  leaf1:
+    services: [10.200.0.0/24]
+    management:
+      addresses: [192.0.2.10/24]
+      gateways: [192.0.2.1]
+external:
+  isp:
+    switch: leaf1
+    asn: 64500
+    mtu: 4000
+    password: isp-v1
+"""
+
+
+@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "frr", "sonic"])
+def test_blame_finds_the_setting_or_says_that_it_did_not(platform):
+    store = MemoryStore("dc1")
+    accept(store, intent(1, 1, SETTINGS, platform=platform, ipv6=False))
+    lines = blame(store, 1, "leaf1").lines
+
+    def entries(pattern):
+        return {(line.entry, line.exact) for line in lines if re.search(pattern, line.text)}
+
+    assert entries(r"192\.0\.2\.9") == {("dhcp_relays: [192.0.2.9]", True)}
+    assert entries(r"(0/0|gateway|gwaddr).*192\.0\.2\.1") == {("gateways: [192.0.2.1]", True)}
+    assert {entry for entry, _ in entries(r"192\.0\.2\.1\b")} == {
+        "gateways: [192.0.2.1]",
+        "ntp: [192.0.2.1]",
+        "- 192.0.2.1",
+    }
+    assert entries("fabric-v1") == {("password: fabric-v1", True)}
+    assert entries("isp-v1") == {("password: isp-v1", True)}
+    assert entries(r"mtu.*\b40(00|14)") == {("mtu: 4000", True)}
+    ((fallback, exact),) = entries("host-?name")
+    assert "$leaves" in fallback and not exact
