@@ -5,6 +5,7 @@ import contextlib
 import math
 import operator
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
@@ -20,6 +21,7 @@ from netwright_compiler.sources import Location
 Value = Fraction | bool | str
 
 _NAME = re.compile(r"\$([A-Za-z_]\w*)", re.ASCII)
+_PARSING = threading.Lock()  # neither Python 3.11's `ast.parse` nor the warning filters are thread-safe
 _LARGEST = 10**15
 _LONGEST = 4096
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
@@ -181,7 +183,7 @@ def _parsed(source: str) -> ast.expr:
     if len(source) > limits.EXPRESSION_LENGTH:
         raise Misread(f"the expression is over {limits.EXPRESSION_LENGTH} characters", "split it", "limit")
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source.replace("$", "").strip(), mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
         raise Misread(f"`{source}` is not an expression", _HELP, "expression") from None

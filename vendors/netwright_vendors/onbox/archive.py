@@ -1,12 +1,15 @@
 """The agent as one Python program, so that a switch needs nothing installed but Python."""
 
 import ast
+import threading
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
 _PACKAGE = "netwright_vendors"
+# Switches boot in parallel, and Python 3.11's `ast.parse` can raise SystemError when threads interleave in it.
+_PARSING = threading.Lock()
 _PROGRAM = """\
 import importlib.machinery, sys
 
@@ -46,7 +49,9 @@ def build(backend: str) -> bytes:
 
 def _imported(source: str) -> Iterator[str]:
     """Modules only: a package's `__init__` is the controller's, and the switch gets an empty one."""
-    for line in ast.parse(source).body:
+    with _PARSING:
+        tree = ast.parse(source)
+    for line in tree.body:
         if isinstance(line, ast.ImportFrom) and line.module and line.module.startswith(f"{_PACKAGE}."):
             candidates = [line.module, *(f"{line.module}.{each.name}" for each in line.names)]
             yield from (module for module in candidates if _file(module).is_file())
