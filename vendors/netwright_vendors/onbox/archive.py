@@ -8,7 +8,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 
 _PACKAGE = "netwright_vendors"
-# Switches boot in parallel, and Python 3.11's `ast.parse` can raise SystemError when threads interleave in it.
+# Switches boot in parallel, and Python 3.11's `ast.parse` can fail when threads interleave in it.
 _PARSING = threading.Lock()
 _PROGRAM = """\
 import importlib.machinery, sys
