@@ -17,6 +17,7 @@ from netwright_compiler.pipeline import Compiled, compile_network
 from netwright_controller.publishing import publish
 from netwright_vendors import registry
 from netwright_vendors.platform import Config
+from netwright_vendors.port_names import port_names
 from netwright_vendors.rendering import render_all
 
 _ALLOCATIONS = "allocations.json"
@@ -99,8 +100,7 @@ def _files(compiled: Compiled, configs: Mapping[str, Config]) -> Iterator[tuple[
         for file, text in sorted(configs[name].items()):
             yield f"configs/{name}/{file}", text.encode()
         yield f"gsc/{name}.json", gsc.encode(each) + b"\n"
-        port_name, hardware = registry.platform(each.platform).port_name, each.hardware
-        interfaces[name] = {port.name: port_name(hardware, port) for port in each.ports}
+        interfaces[name] = port_names(each)
     yield "cabling.csv", cabling.cabling_csv(compiled.model, interfaces).encode()
     yield "materials.csv", cabling.materials_csv(compiled.model).encode()
     yield _ALLOCATIONS, compiled.allocations.encode() + b"\n"

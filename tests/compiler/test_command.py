@@ -56,12 +56,17 @@ def test_a_recorded_change_has_a_work_order(netwright):
     netwright("init", "leaf-spine", ".", "--set", "platform=eos")
     netwright("submit", "intent.yaml", "-m", "Build")
     netwright("submit", "intent.yaml", "-m", "Add a leaf", "--set", "leaves=5")
-    assert [row.rsplit(",", 4)[0] for row in netwright("work-order").stdout.splitlines()[1:]] == [
-        "add,leaf5,1,spine1,5,100G,100g-sr4,90,,",
-        "add,leaf5,2,spine2,5,100G,100g-sr4,90,,",
+    assert netwright("work-order").stdout.splitlines()[1:] == [
+        "add,leaf5,1,spine1,5,100G,100g-sr4,90,,,Ethernet1/1,Ethernet5/1,,",
+        "add,leaf5,2,spine2,5,100G,100g-sr4,90,,,Ethernet2/1,Ethernet5/1,,",
     ]
     undone = netwright.json("work-order", "1", "--since", "2")
     assert [item["action"] for item in undone["items"]] == ["remove", "remove"]
+
+
+def test_a_library_file_is_printed_and_is_no_design(netwright):
+    assert "from-external" in netwright("designs", "netwright:policies").stdout
+    assert "unknown-design" in netwright("init", "netwright:policies", "dc", status=2).stderr
 
 
 def test_compiling_again_replaces_only_its_own_files(intent, tmp_path):

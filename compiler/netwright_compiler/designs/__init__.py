@@ -16,9 +16,9 @@ def names() -> list[str]:
     return sorted(file.stem for file in _FOLDER.glob("*.yaml"))
 
 
-def text(name: str, settings: Settings = None) -> str:
-    """The design's intent, with `settings` written into its params, or the library file `netwright:NAME`."""
-    files = {each: _FOLDER / f"{each}.yaml" for each in names()} | library_files()
+def text(name: str, settings: Settings = None, *, library: bool = False) -> str:
+    """The design's intent, with `settings` written into its params. `library` admits `netwright:NAME` too."""
+    files = {each: _FOLDER / f"{each}.yaml" for each in names()} | (library_files() if library else {})
     if name not in files:
         raise BadInput("unknown-design", f"there is no design named {name!r}", help=suggest(name, files))
     source = files[name].read_text(encoding="utf-8")

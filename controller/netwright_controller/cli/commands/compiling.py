@@ -65,13 +65,14 @@ def print_work_order(
     """List the cables to remove, move and add for a change, as CSV."""
     from netwright_compiler import cabling
     from netwright_controller.workspace import Workspace
+    from netwright_vendors.port_names import port_names
 
     changes = Workspace.find().changes
     number = changes.resolve(change)
     earlier = changes.accepted(number).parent if since is None else changes.resolve(since)
-    items = cabling.work_order(
-        changes.snapshot(earlier).model if earlier else None, changes.snapshot(number).model
-    )
+    old, new = changes.snapshot(earlier), changes.snapshot(number)
+    interfaces = ({name: port_names(gsc) for name, gsc in side.gscs.items()} for side in (old, new))
+    items = cabling.work_order(old.model if earlier else None, new.model, *interfaces)
     if as_json:
         output.emit({"change": number, "since": earlier, "items": items})
     else:
@@ -80,7 +81,9 @@ def print_work_order(
 
 @app.command("designs")
 def list_designs(
-    name: Annotated[str | None, typer.Argument(help="Print this design's intent.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="Print this design, or a library file such as netwright:policies.")
+    ] = None,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
@@ -88,7 +91,7 @@ def list_designs(
     from netwright_compiler import designs
 
     if name is not None:
-        text = designs.text(name, settings)
+        text = designs.text(name, settings, library=True)
         output.emit({"name": name, "intent": text}) if as_json else typer.echo(text, nl=False)
         return
     found = [{"name": n, "summary": designs.summary(n), "params": designs.params(n)} for n in designs.names()]

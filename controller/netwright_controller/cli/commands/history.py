@@ -176,7 +176,16 @@ def blame(
     found = blaming.blame(store, _chosen(store, change, at, target), switch, text)
     if as_json:
         return emit(found)
-    rows = [(f"{e.file}:{e.line}", e.change, e.author, e.intent, e.text) for e in found.lines]
+    rows = [
+        (
+            f"{e.file}:{e.line}",
+            e.change,
+            e.author,
+            e.intent if e.exact or not e.intent else f"({e.intent})",
+            e.text,
+        )
+        for e in found.lines
+    ]
     table(("line", "change", "author", "intent", "config"), rows)
     say("")
     writers = [(c.number, moment(c.time), c.author.name, c.message.partition("\n")[0]) for c in found.changes]
