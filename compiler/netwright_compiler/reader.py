@@ -22,6 +22,7 @@ _HARMLESS_TAGS = {
     "!",
     *(f"tag:yaml.org,2002:{t}" for t in ("str", "int", "float", "bool", "map", "seq")),
 }
+_CONFLICT = re.compile(r"^(<{7}|={7}|>{7})(?= |$)", re.MULTILINE)
 _BARE_IPV6 = re.compile(r"(?<=[\[,\s])::[^,\]}#]*(?<!\s)")
 # UTF-32 first: its little-endian mark begins with UTF-16's.
 _MARKS = (
@@ -104,6 +105,9 @@ def read_yaml(name: str, text: str, problems: Problems | None = None) -> Node:
     try:
         root = _Composer(name, found).compose(text)
     except yaml.MarkedYAMLError as error:
+        if marker := _CONFLICT.search(text):
+            at = Location(name, text.count("\n", 0, marker.start()) + 1, 1, len(marker[0]))
+            found.stop("syntax", "a merge conflict is not resolved", at, "choose between the marked lines")
         mark = error.problem_mark
         if mark and not "".join(text.split("\n")[mark.line :]).strip():
             mark = error.context_mark or mark  # the file ends inside something that starts there

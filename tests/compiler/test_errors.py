@@ -56,6 +56,7 @@ CASES = [
     (BASE + "overrides: {leaf: {services: [10.9.0.0/24]}}", "topology", "bad-pin", "give them `announce`"),
     (BASE + "require: [{prefix: 203.0.113.0/24}]", "addressing", "missing-prefix", "`announce: [203.0"),
     (BASE + "imports: [nowhere.yaml]", "schema", "missing-file", "nowhere.yaml"),
+    (BASE + "<<<<<<< yours\nlinks: []\n=======\n>>>>>>> change 2", "schema", "syntax", "merge conflict"),
     (BASE + "links: [", "schema", "syntax", "not valid YAML"),
     (edited("schema: 1", "schema: 2"), "schema", "schema-version", "upgrade"),
     (edited("schema: 1", "schema: 2.0"), "schema", "schema-version", "has schema 2,"),

@@ -1,6 +1,7 @@
 """`drain` and `undrain` as recorded changes, which build on what is deployed and ship nothing else."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from netwright_compiler.drain import Level
 from netwright_compiler.errors import BadInput
@@ -80,7 +81,16 @@ def _set(
         _require_in_service(base, ends)
     for parent in dict.fromkeys((base, head)):
         if redrained(parent) != _drains(parent):
-            return conclude(candidate(parent), parent.bundle, purpose, head.number, lambda _: candidate(head))
+            outcome = conclude(
+                candidate(parent), parent.bundle, purpose, head.number, lambda _: candidate(head)
+            )
+            if parent is base or outcome.state != "accepted":
+                return outcome
+            note = (
+                f"the deployed change {base.number} is like that already, so there is nothing to roll out; "
+                "this alters only the head, and a rollout of it would carry the pending changes too"
+            )
+            return replace(outcome, notes=(note,))
     if not level:
         _refuse_if_drained_by_intent(base, ends)
     return Outcome(base.number, "unchanged", head.number)

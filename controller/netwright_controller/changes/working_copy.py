@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from netwright_compiler import reader
-from netwright_compiler.bundle import Settings, load_bundle
+from netwright_compiler.bundle import Bundle, Settings, load_bundle
 from netwright_compiler.diagnostics import IntentError
 from netwright_compiler.errors import BadInput
 from netwright_compiler.gsc import Frozen
@@ -55,7 +55,10 @@ def submit_file(
     progress: Progress = lambda stage: None,
 ) -> Outcome:
     store = workspace.store
-    if base is None and (kept := _read_base(workspace)):
+    if base is not None:
+        # Whatever comes of this submission, the next one and `rebase` must know where the files came from.
+        _write_base(workspace, workspace.changes.accepted(base).change, path, even_back=True)
+    elif kept := _read_base(workspace):
         base = kept.change
     try:
         bundle = load_bundle(path, settings)
@@ -68,14 +71,9 @@ def submit_file(
         outcome = submission.submit_emergency(
             store, bundle, message, actor, emergency_on, base=base, progress=progress
         )
-    # An emergency's edits may have been merged with others that these files have not seen.
-    holds_head = (
-        emergency_on is None
-        or workspace.changes.snapshot(outcome.head).bundle.own_files() == bundle.own_files()
-    )
-    if outcome.state != "rejected" and holds_head:
+    if outcome.state != "rejected" and (held := _held_by(workspace, bundle, outcome, emergency_on)):
         try:
-            _write_base(workspace, outcome.head, path)
+            _write_base(workspace, held, path)
         except OSError as error:
             # The change is recorded, and must not be reported as a failure.
             note = f"{_BASE} was not updated ({error.strerror}): run `netwright rebase` before editing"
@@ -83,6 +81,14 @@ def submit_file(
     if base is None and outcome.state == "accepted" and emergency_on is None:
         return _warned_of_replacing(workspace, outcome)
     return outcome
+
+
+def _held_by(workspace: Workspace, bundle: Bundle, outcome: Outcome, emergency_on: str | None) -> int:
+    """The change that has just these files. An emergency's edits may have been merged with others; then 0."""
+    if emergency_on is None:
+        return outcome.head
+    files, snapshot = bundle.own_files(), workspace.changes.snapshot
+    return next((n for n in (outcome.head, outcome.change) if snapshot(n).bundle.own_files() == files), 0)
 
 
 def _warned_of_replacing(workspace: Workspace, outcome: Outcome) -> Outcome:
@@ -176,9 +182,9 @@ def _read_base(workspace: Workspace) -> _Base | None:
     return kept if found and found[0].hash == kept.hash else None
 
 
-def _write_base(workspace: Workspace, change: int, path: Path) -> None:
+def _write_base(workspace: Workspace, change: int, path: Path, *, even_back: bool = False) -> None:
     kept = _read_base(workspace)
-    if kept and kept.change > change:
+    if kept and kept.change > change and not even_back:
         return
     intent = os.path.relpath(path.resolve(), workspace.root.resolve())
     base = _Base(

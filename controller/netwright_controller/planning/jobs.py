@@ -37,7 +37,9 @@ class Work:
     # Any write to a switch with a disruptive hand edit undoes the edit, so its neighbors drain it instead.
     drained_by: dict[str, list[End]] = field(default_factory=dict)
     stranded: dict[str, list[str]] = field(default_factory=dict)  # whose hosts each rework cuts off
-    withdrawn: set[str] = field(default_factory=set)  # drained for good, though hosts depend on them
+    withdrawn: set[str] = field(
+        default_factory=set
+    )  # drained for good, though hosts or the outside need them
     only_exits: set[str] = field(default_factory=set)  # to be drained, with no other way to the outside
 
 
@@ -116,7 +118,7 @@ def sort_work(
         # A drain that the intent asks for goes through warm as well.
         leaving = _carries_traffic(old) and new.state in ("drained", "provisioning")
         draining = leaving and old.state == "live" and not has_hosts(old)
-        if leaving and _only_server(old, servers):
+        if leaving and (_only_server(old, servers) or (faces_outside(old) and not exits[old.role])):
             work.withdrawn.add(name)
         if name in altered and name not in work.restarts and not draining:
             work.jobs.append(Job("renew", name))

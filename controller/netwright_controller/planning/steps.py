@@ -102,7 +102,8 @@ class Steps:
         for group in groups:
             waves.add("warm", {name: drained(name, "warm") for name in group})
         for group in groups:
-            waves.add("drain", {name: drained(name, "drained") for name in group})
+            cut_off = tuple(name for name in group if name in work.withdrawn)
+            waves.add("drain", {name: drained(name, "drained") for name in group}, outage=cut_off)
 
         links = [link for owner in owners for link in work.links.get(owner, ())]
         restarts = tuple(owner for owner in owners if owner in work.restarts)

@@ -166,10 +166,13 @@ def _read_record(
         rollout.in_flight.keys()
         - {*resolve(decisions, [*standings, *Changes(site.store).snapshot(change).gscs]).quarantine}
     ):
+        left = max(rollout.in_flight[switch].expires for switch in unsure) - site.target.clock.now()
+        wait = f"one may still land for {left:.0f} s; after that, " if left > 0 else "once it answers, "
         raise Refusal(
             "commit-pending",
             f"the outcome of a commit to {some(unsure)} is not known yet",
-            help=f"`netwright pause {target}` reads them again; --quarantine SWITCH routes around one",
+            help=f"{wait}`netwright pause {target}` reads the switches again. `netwright abort {target}` "
+            "waits for it and goes back, and --quarantine SWITCH routes around a switch now",
         )
     before = rollout.started.before
     failed = Changes(site.store).between(before.change, change).carried if rollout.turned_back else ()
@@ -294,7 +297,7 @@ def _needs(situation: Situation, proposal: Proposal, finals: Mapping[str, str]) 
     if shrunk:
         yield Need("deletion", f"it deletes over {limit}% of the config of {some(shrunk)}")
     failed = set(situation.before.rolled_back).intersection(proposal.carries)
-    standing = reverting.standing(Changes(site.store), proposal.carries) if failed else ()
+    standing = reverting.standing(Changes(site.store), proposal.carries) if failed and finals else ()
     if again := [str(number) for number in standing if number in failed]:
         yield Need("retry", f"it carries change {some(again)}, which was rolled back here")
     if proposal.drops:

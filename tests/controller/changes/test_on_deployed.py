@@ -90,6 +90,14 @@ def test_going_to_a_change_from_before_a_drain_is_seen_to_drop_it(store):
     assert passage(store, 3, 2) == ([2], [3])
 
 
+def test_cancelling_a_drain_that_was_never_rolled_out_says_that_it_builds_on_pending_work(store):
+    accept(store, intent(3))
+    drain(store, ["spine1"], ANN)
+    outcome = undrain(store, ["spine1"], ANN)
+    assert "nothing to roll out" in outcome.notes[0]
+    assert switches(store, outcome.head)["spine1"].state == "live"
+
+
 def test_a_drain_that_cuts_traffic_is_rejected(store):
     outcome = drain(store, ["spine1", "spine2"], ANN)
     assert (outcome.state, outcome.error.code, outcome.head) == ("rejected", "check-failed", 1)

@@ -1,4 +1,5 @@
 import codecs
+from contextlib import suppress
 
 import pytest
 
@@ -10,7 +11,7 @@ from netwright_controller.changes.reverting import revert
 from netwright_controller.changes.submission import submit_files
 from netwright_controller.store import MemoryStore
 from netwright_controller.workspace import Settings, Workspace
-from tests.controller.changes.networks import ANN, intent, ntp
+from tests.controller.changes.networks import ANN, deploy, intent, ntp
 
 
 class Desk:
@@ -113,3 +114,18 @@ def test_settings_are_read_as_people_save_them(tmp_path):
     (tmp_path / "netwright.yaml").write_text("network: dc1\ntargets:\n  production:\n    approval:\n")
     with pytest.raises(BadInput, match="`approval` has no value"):
         Workspace.find(tmp_path)
+
+
+@pytest.mark.parametrize("ending", ["emergency", "rejected emergency", "stale"])
+def test_files_that_were_taken_from_an_older_change_do_not_undo_pending_work(desks, ending):
+    ann, _ = desks
+    store, fix = ann.workspace.store, intent(2, extra=ntp("192.0.2.1"))
+    deploy(store, 1)
+    ann.submit(intent(3))
+    ann.file.write_text(fix + "nonsense: 1\n" * (ending == "rejected emergency"))
+    target = None if ending == "stale" else "production"
+    with suppress(StaleBase):
+        working_copy.submit_file(ann.workspace, ann.file, "Fix", ANN, base=1, emergency_on=target)
+    ann.file.write_text(fix)
+    assert ann.rebase().conflicts == ()
+    assert ann.file.read_text() == intent(3, extra=ntp("192.0.2.1"))

@@ -164,6 +164,27 @@ def test_restarting_the_only_way_out_is_drained_and_needs_consent(passage):
 
 
 @pytest.mark.parametrize(
+    ("before", "after", "cut_off"),
+    [
+        (("live", "live"), ("drained", "live"), []),
+        (("drained", "live"), ("drained", "drained"), ["other"]),
+        (("drained", "warm"), ("drained", "drained"), ["other"]),
+        (("live", "live"), ("drained", "drained"), ["isp", "other"]),
+        # The twin does not see outside traffic, so it cannot vouch for the order of a swap.
+        (("drained", "live"), ("live", "drained"), ["other"]),
+    ],
+)
+def test_draining_the_last_way_out_needs_consent(passage, before, after, cut_off):
+    two = OUTSIDE + "  other: {switch: spine2, asn: 64501, addresses: [198.51.100.5/30]}\n"
+    old, new = (
+        f"{two}overrides: {{spine1: {{state: {one}}}, spine2: {{state: {other}}}}}\n"
+        for one, other in (before, after)
+    )
+    change = passage("leaf-spine", {"spines": 3}, old=old, new=new)
+    assert sorted(host for outage in change.planned.plan.outages for host in outage.hosts) == cut_off
+
+
+@pytest.mark.parametrize(
     "edit",
     [
         {"then": {"hosts": 1}},

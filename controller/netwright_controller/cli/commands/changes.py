@@ -219,5 +219,5 @@ def _print(outcome: "Outcome", target: str | None) -> None:
         out.print(f"note: {note}", style="yellow")
     if outcome.state == "accepted":
         out.print(
-            f"No switch was touched. Next: netwright rollout {outcome.change} --target {target or 'TARGET'}"
+            f"No switch was touched. Next: netwright plan {outcome.change} --target {target or 'TARGET'}"
         )
