@@ -3,8 +3,8 @@ BIN := .venv/bin
 LAB_PACKAGES := frr frr-pythontools openssh-server openssh-client nftables iputils-ping iproute2 lldpd procps
 TEST_PACKAGES := git postgresql chromium
 PYTEST_ARGS ?=
-# One more than two cores hold, because lab tests spend much of their time waiting for routers.
-WORKERS ?= 3
+# Twice what two cores hold, because lab tests spend much of their time waiting for routers.
+WORKERS ?= 4
 # The tests start hundreds of processes, and each would otherwise compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 

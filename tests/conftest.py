@@ -13,6 +13,15 @@ os.environ["PYTHONPATH"] = SITE
 importlib.import_module("dial_guard").install()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a module's lab or server run on one worker, which then starts it once."""
+    for item in items:
+        scopes = {each[-1].scope for each in item._fixtureinfo.name2fixturedefs.values()}
+        if scopes & {"module", "class"} and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     folder = os.environ.get("NETWRIGHT_REFERENCE_DATA")

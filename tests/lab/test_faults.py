@@ -9,7 +9,7 @@ from netwright_lab.record import Options
 from netwright_vendors import registry
 from tests.lab.fixtures import network, reachable
 
-pytestmark = [pytest.mark.lab, pytest.mark.xdist_group("lab-faults")]
+pytestmark = pytest.mark.lab
 
 TRIANGLE = network((1, 2), (1, 3), (2, 3))
 

@@ -103,7 +103,7 @@ class PlanReport:
         notes = [
             *(f"{verb} {self._names(names)}." for verb, names in words.items() if names),
             *([f"Emergency: {view.emergency}"] if view.emergency else []),
-            *([f"These hosts lose the network for a while: {self._names(cut_off)}."] if cut_off else []),
+            *([f"These hosts or peers are cut off: {self._names(cut_off)}."] if cut_off else []),
             *(f"Needs --accept {need.risk}: {need.detail}." for need in view.needs),
             *(
                 f"Needs a pass: netwright check {view.change} --engine {name}"

@@ -277,7 +277,7 @@ def _needs(situation: Situation, proposal: Proposal, finals: Mapping[str, str]) 
     if proposal.plan.outages and not site.rules.scheduler:
         hosts = [host for outage in proposal.plan.outages for host in outage.hosts]
         behind = some([outage.switch for outage in proposal.plan.outages])
-        yield Need("outage", f"the hosts behind {behind} lose the network for a while: {some(hosts)}")
+        yield Need("outage", f"the hosts or peers behind {behind} are cut off: {some(hosts)}")
     if untimed := [name for name in finals if not situation.switches.has_timer(name)]:
         yield Need("no-timer", f"{some(untimed)} cannot undo a commit that cuts off management")
 

@@ -10,8 +10,6 @@ from netwright_controller.api.tokens import Tokens
 from netwright_controller.store import MemoryStore, local_actor
 from tests.controller.api.serving import ROLES
 
-pytestmark = pytest.mark.xdist_group("api-access")
-
 PLANNERS = {"author", "approver", "operator"}
 RESTRICTED = {
     "POST /api/changes": {"author"},

@@ -7,8 +7,6 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.controller.api.serving import MUTE, NTP
 
-pytestmark = pytest.mark.xdist_group("api-changes")
-
 
 def test_the_tokens_owner_is_the_actor(shared):
     change = shared.submit(NTP, headers={"Netwright-Ticket": "NET-7"})["change"]

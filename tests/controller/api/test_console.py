@@ -4,8 +4,6 @@ from playwright.sync_api import expect
 from tests.controller.api.browsing import chromium, settled, signed_in
 from tests.controller.api.serving import HELD, MUTE, NTP, Served
 
-pytestmark = pytest.mark.xdist_group("console")
-
 
 @pytest.fixture(scope="module")
 def browser():

@@ -14,8 +14,6 @@ from nornir.core.filter import F
 from tests.conftest import Command
 from tests.controller.exports.netbox_cases import tables
 
-pytestmark = pytest.mark.xdist_group("exports")
-
 EDITS = """
 overrides:
   pod1/rack1: {platform: eos, management: {addresses: [192.0.2.5/24]}}

@@ -19,8 +19,6 @@ from netwright_controller.exports.netbox import netbox as export
 from netwright_vendors import registry
 from tests.controller.exports.netbox_cases import CASES, compiled, in_service
 
-pytestmark = pytest.mark.xdist_group("netbox")
-
 VARIABLES = ("NETWRIGHT_NETBOX", "NETWRIGHT_NETBOX_USER", "NETWRIGHT_NETBOX_PASSWORD")
 SHARED = ("manufacturers", "device-types", "device-roles", "platforms")
 IPAM = ("vrfs", "prefixes", "ip-addresses")

@@ -90,7 +90,6 @@ def jobs_of(worker, address):
         return client.run_on_scheduler(loads)[worker]
 
 
-@pytest.mark.xdist_group("fleet")
 def test_dask_gives_the_local_result_even_when_a_worker_is_killed(fleet, tmp_path):
     netwright, store = fleet
     local = netwright.json("fleet", "check", "--processes", 2)
@@ -124,7 +123,6 @@ def upgraded(tmp_path):
     return {"PYTHONPATH": f"{package.parent}{os.pathsep}{os.environ['PYTHONPATH']}"}
 
 
-@pytest.mark.xdist_group("fleet")
 def test_a_change_to_an_ai_block_leaves_every_other_network_identical(fleet, upgraded):
     netwright = Command(fleet[0].folder)
     netwright.env = upgraded
