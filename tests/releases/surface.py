@@ -10,9 +10,13 @@ import typer
 
 import netwright
 import netwright.platforms
+from netwright_compiler import designs
+from netwright_compiler.language import json_schema
 from netwright_controller.api.server import create_app
 from netwright_controller.changes import creation
 from netwright_controller.cli.main import app
+from netwright_controller.rollout.rules import Rules
+from netwright_controller.workspace import Settings
 
 REQUIRED = " is required"
 # Of any other class, only the fields and properties are public.
@@ -20,7 +24,7 @@ _CALLED = (netwright.Network, netwright.platforms.Platform, netwright.platforms.
 
 
 def surface():
-    return sorted({*_commands(typer.main.get_command(app), "netwright"), *_routes(), *_python()})
+    return sorted({*_commands(typer.main.get_command(app), "netwright"), *_routes(), *_python(), *_files()})
 
 
 def breaks(released, now):
@@ -92,6 +96,25 @@ def _routes():
             yield from (
                 f"{route}: {status} {name}" for name, _ in keys(json_of(operation["responses"][status]))
             )
+
+
+def _files():
+    schema = json_schema.intent_schema()
+
+    def keys(part, at, within):
+        if (name := part.get("$ref", "").rpartition("/")[2]) and name not in within:
+            yield from keys(schema["$defs"][name], at, (*within, name))
+        for key, inner in part.get("properties", {}).items():
+            yield f"intent: {at}{key}"
+            yield from keys(inner, f"{at}{key}.", within)
+        for inner in (*part.get("anyOf", ()), part.get("items"), part.get("additionalProperties")):
+            yield from keys(inner, at, within) if isinstance(inner, dict) else ()
+
+    yield from keys(schema, "", ())
+    yield from (f"netwright.yaml: {key}" for key in Settings.__struct_fields__)
+    yield from (f"netwright.yaml: targets.{key}" for key in Rules.__struct_fields__)
+    for design in designs.names():
+        yield from (f"design {design}: {name}" for name in designs.params(design))
 
 
 def values(module):
