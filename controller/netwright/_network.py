@@ -57,7 +57,7 @@ class Network:
 
     def build(self, change: Number) -> Build:
         """Reads what an accepted change built, as it was stored."""
-        stored = self._opened.changes.snapshot(self._opened.changes.accepted(self._number(change)).change)
+        stored = self._opened.changes.snapshot(self._number(change))
         return Build(stored.model, stored.gscs, stored.configs, stored.allocations.encode())
 
     def diff(self, change: Number) -> diffs.Diff:

@@ -71,8 +71,10 @@ def _takes_back(changes: Changes, revert: ChangeAccepted, change: ChangeAccepted
         return False
     if revert.bundle == changes.accepted(revert.restores).bundle:
         return True
-    undone = _without(changes, change, revert.parent) if revert.restores == change.parent else None
-    return undone == changes.snapshot(revert.change).bundle
+    return (
+        revert.restores == change.parent
+        and _without(changes, change, revert.parent) == changes.snapshot(revert.change).bundle
+    )
 
 
 def _without(changes: Changes, undone: ChangeAccepted, head: int) -> Bundle | list[str]:

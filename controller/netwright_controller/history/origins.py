@@ -11,7 +11,7 @@ from typing import NamedTuple
 from netwright_compiler.gsc import Gsc, PeerGroup, Port
 from netwright_compiler.sources import Location, Sources, host_key
 from netwright_controller.history.lines import enclosing
-from netwright_vendors import registry
+from netwright_vendors.port_names import port_names
 
 _WORD = re.compile(r"[\w.:/@-]+")
 _PART = re.compile(r"[A-Za-z][a-z]+|[A-Z]+(?![a-z])")
@@ -150,10 +150,10 @@ class Origins:
                 yield term.communities, _Subject(sources.definition("CommunityList", term.communities) or at)
                 yield term.as_paths, _Subject(sources.definition("AsPathList", term.as_paths) or at)
         yield from self._groups.items()
-        platform = registry.platform(gsc.platform)
+        native = port_names(gsc)
         ports = {port.name: self._port(port) for port in gsc.ports}
         for port in gsc.ports:
-            for word in (platform.port_name(gsc.hardware, port), *port.addresses):
+            for word in (native[port.name], *port.addresses):
                 yield word, ports[port.name]
         for neighbor in gsc.bgp.neighbors if gsc.bgp else ():
             yield neighbor.address, _Subject(ports[neighbor.port].at, self._groups[neighbor.group].details)

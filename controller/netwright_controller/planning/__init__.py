@@ -1,1 +1,1 @@
-"""Deciding the order of a rollout. It reads no switch, and only `preview` reads the store."""
+"""Deciding the order of a rollout. It reads neither a switch nor the store."""

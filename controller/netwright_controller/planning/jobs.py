@@ -37,9 +37,7 @@ class Work:
     # Any write to a switch with a disruptive hand edit undoes the edit, so its neighbors drain it instead.
     drained_by: dict[str, list[End]] = field(default_factory=dict)
     stranded: dict[str, list[str]] = field(default_factory=dict)  # whose hosts each rework cuts off
-    withdrawn: set[str] = field(
-        default_factory=set
-    )  # drained for good, though hosts or the outside need them
+    withdrawn: set[str] = field(default_factory=set)  # drained for good, though hosts or peers need them
     only_exits: set[str] = field(default_factory=set)  # to be drained, with no other way to the outside
 
 

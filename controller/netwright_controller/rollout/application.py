@@ -197,7 +197,8 @@ def _roll_out(
 
 
 def _unnamed_plan(situation: Situation) -> StoredPlan:
-    waiting = situation.waiting(own=True) or situation.waiting(own=False)
+    plans = situation.waiting
+    waiting = plans.get(situation.site.actor.name) or next(iter(plans.values()), None)
     stored = plan_for(situation)
     if waiting and not stored.proposal.decisions.emergency:
         gates.require_as_read(waiting, stored)

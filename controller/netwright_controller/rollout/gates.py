@@ -70,8 +70,7 @@ def require_sole(store: Store, newest: StoredPlan) -> None:
 def require_as_read(waiting: StoredPlan, fresh: StoredPlan) -> None:
     """A plan that is made anew may stand in for the one that was read only if it does the same."""
     was, now = waiting.proposal, fresh.proposal
-    same = _effects(was) == _effects(now) and set(now.needs) <= set(was.needs)
-    if not same:
+    if _effects(was) != _effects(now) or not set(now.needs) <= set(was.needs):
         raise Refusal(
             "stale-plan",
             f"{now.target} has changed since plan {waiting.digest[:12]} was made, and now needs another",

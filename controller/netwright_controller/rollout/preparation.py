@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import msgspec
 from msgspec.structs import replace
@@ -62,11 +63,11 @@ class Situation:
     configs: Configs
     observed: str
 
-    def waiting(self, *, own: bool) -> StoredPlan | None:
-        """The plan on these terms that the actor, or with `own` false anyone, made last and has not run."""
-        site, terms = self.site, (self.before.change, self.origin.decisions)
-        plans = waiting_plans(site.store, site.name, self.snapshot.number, *terms)
-        return next((stored for maker, stored in plans if not own or maker == site.actor.name), None)
+    @cached_property
+    def waiting(self) -> dict[str, StoredPlan]:
+        """By actor, newest first: the last plan that each had made on these terms, and that has not run."""
+        terms = (self.snapshot.number, self.before.change, self.origin.decisions)
+        return waiting_plans(self.site.store, self.site.name, *terms)
 
 
 def read_situation(site: Site, state: TargetState, change: int, decisions: Decisions) -> Situation:
@@ -119,7 +120,7 @@ def plan_for(situation: Situation) -> StoredPlan:
     Either is on record as the actor's: it is what they have read, and an emergency that they have declared.
     """
     site, change = situation.site, situation.snapshot.number
-    if (own := situation.waiting(own=True)) and own.proposal.observed == situation.observed:
+    if (own := situation.waiting.get(site.actor.name)) and own.proposal.observed == situation.observed:
         return own
     last = [load_proposal(site.store, digest) for digest in plans_of(site.store, site.name, change)[:1]]
     is_current = bool(last) and last[0].observed == situation.observed

@@ -109,18 +109,18 @@ def plans_of(store: Store, target: str, change: int, *, by: str | None = None) -
 
 def waiting_plans(
     store: Store, target: str, change: int, deployed: int, decisions: Decisions
-) -> list[tuple[str, StoredPlan]]:
-    """With who made each, newest first: the plans on these terms since the change was last rolled out."""
+) -> dict[str, StoredPlan]:
+    """By actor, newest first: each one's last plan on these terms since the change was last rolled out."""
     starts = store.search(Filter(topic="rollout.started", target=target, change=change), 1)
     since = starts[0].position if starts else None
     made = store.search(Filter(topic="plan.prepared", target=target, change=change, after=since), _SEARCHED)
     makers = [(r.actor.name, r.event.plan) for r in made if isinstance(r.event, PlanPrepared)]
     proposals = {digest: load_proposal(store, digest) for digest in {digest for _, digest in makers}}
-    return [
-        (maker, StoredPlan(digest, proposals[digest]))
-        for maker, digest in makers
-        if (proposals[digest].before.change, proposals[digest].decisions) == (deployed, decisions)
-    ]
+    found: dict[str, StoredPlan] = {}
+    for maker, digest in makers:
+        if (proposals[digest].before.change, proposals[digest].decisions) == (deployed, decisions):
+            found.setdefault(maker, StoredPlan(digest, proposals[digest]))
+    return found
 
 
 def find_plan(store: Store, target: str, change: int, prefix: str) -> StoredPlan:

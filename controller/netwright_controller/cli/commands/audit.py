@@ -111,7 +111,7 @@ def _report(verb: str, moved: "Transfer", as_json: bool) -> None:
         names = (
             ", ".join(moved.networks)
             if 0 < len(moved.networks) < 6
-            else f"{counted(len(moved.networks), 'network')}"
+            else counted(len(moved.networks), "network")
         )
         console().print(
             f"{verb} {counted(moved.events, 'event')} and {counted(moved.artifacts, 'artifact')} of {names}."
