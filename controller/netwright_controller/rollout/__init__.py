@@ -16,15 +16,18 @@ from netwright_controller.rollout.operations import (
 from netwright_controller.rollout.plans import Decisions, Refusal, Risk, find_plan
 from netwright_controller.rollout.prepare import describe_outages, preview, record_baseline
 from netwright_controller.rollout.rehearsal import DryRun, Rehearsal, dry_run, rehearse
-from netwright_controller.rollout.status.live import Drift, Status, drift, read_status
-from netwright_controller.rollout.status.narration import Narrator
-from netwright_controller.rollout.status.views import (
+from netwright_controller.rollout.status import (
+    Drift,
+    Narrator,
     PlanView,
     RolloutView,
     State,
+    Status,
     SwitchState,
     WaveState,
     WaveView,
+    drift,
     last_rollout,
     plan_view,
+    read_status,
 )

@@ -19,8 +19,7 @@ from netwright_controller.rollout.context import RolloutContext
 from netwright_controller.rollout.devices import TICK
 from netwright_controller.rollout.plans import Decisions, Refusal, StoredPlan, find_plan, matching
 from netwright_controller.rollout.prepare import PlanInputs, needs_of, plan_for, read_plan_inputs
-from netwright_controller.rollout.status.live import read_status
-from netwright_controller.rollout.status.views import PlanView, RolloutView, plan_view
+from netwright_controller.rollout.status import PlanView, RolloutView, plan_view, read_status
 from netwright_controller.store import Actor, Store
 from netwright_controller.targets.rules import Rules
 

@@ -18,7 +18,7 @@ from netwright_controller.rollout.devices import Configs, Switches
 from netwright_controller.rollout.execute import Fault, injecting
 from netwright_controller.rollout.keys import Key
 from netwright_controller.rollout.plans import FORMAT, StoredPlan
-from netwright_controller.rollout.status.views import RolloutView
+from netwright_controller.rollout.status import RolloutView
 from netwright_controller.store import MemoryStore, Record, Store
 from netwright_controller.targets.rules import SIM
 from netwright_controller.targets.sim import SimTarget

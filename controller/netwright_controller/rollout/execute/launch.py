@@ -9,7 +9,7 @@ from netwright_controller.rollout.execute.run import Run
 from netwright_controller.rollout.execute.scheduler import unrecorded
 from netwright_controller.rollout.plans import Refusal, StoredPlan
 from netwright_controller.rollout.sequence import StepSequence
-from netwright_controller.rollout.status.views import RolloutView, rollout_view
+from netwright_controller.rollout.status import RolloutView, rollout_view
 
 
 def start(

@@ -13,12 +13,10 @@ from netwright_compiler.model import Model
 from netwright_controller.deployments.events import Check
 from netwright_controller.planning import in_service
 from netwright_controller.planning.plan import Wave
+from netwright_controller.rollout import health
 from netwright_controller.rollout.execute.other_routes import OtherRoutes
 from netwright_controller.rollout.execute.run import Run, Stop, reasons
-from netwright_controller.rollout.health import checks as health
-from netwright_controller.rollout.health import collect, probes
-from netwright_controller.rollout.health.checks import Baseline, OperState, SwitchBaseline
-from netwright_controller.rollout.health.hooks import run_command
+from netwright_controller.rollout.health import Baseline, OperState, SwitchBaseline
 from netwright_controller.targets import Simulated
 from netwright_twin.engine import Failures, Network
 from netwright_vendors.api.device import Device, PortState
@@ -42,7 +40,7 @@ class Monitor:
         self._run = run
         self._network = Network({})
         self._finals = run.gscs(-1)
-        self._partners = probes.partners(self._finals)
+        self._partners = health.probe_partners(self._finals)
         self._others = OtherRoutes(run, model)
         self._simulated = run.context.target if isinstance(run.context.target, Simulated) else None
         self._mark = 0
@@ -63,7 +61,7 @@ class Monitor:
 
         def ask(names: Collection[str]) -> tuple[Failures, dict[str, str]]:
             asked = [gsc for name, gsc in state.items() if name in names and name in serving]
-            return collect.survey(run.switches, asked, lambda: self._predict(state), run.tick, self._counters)
+            return health.survey(run.switches, asked, lambda: self._predict(state), run.tick, self._counters)
 
         last, self._down = self._down, None
         if changed is None or last is None:
@@ -173,7 +171,7 @@ class Monitor:
     ) -> list[Check]:
         run, folder, seconds = self._run, self._run.context.folder, min(seconds, _COMMAND_SECONDS)
         facts = run.hook_input(wave, phase, switches)
-        checks = [run_command(argv, facts, folder, seconds, run.tick) for argv in run.rules.checks]
+        checks = [health.run_command(argv, facts, folder, seconds, run.tick) for argv in run.rules.checks]
         # Without their arguments, several checks may have one name.
         return [
             replace(
@@ -204,7 +202,7 @@ class Monitor:
             own, near = _spread(list(batch), sample), _spread(self._neighbors(batch, down), sample)
             watch.switches.update(dict.fromkeys((*batch, *near)))
             watch.routes.update(own, near)
-            watch.probing.update(probes.probing([*own, *near], self._finals))
+            watch.probing.update(health.probing_switches([*own, *near], self._finals))
         return watch
 
     def _neighbors(self, batch: Mapping[str, int], down: Failures) -> list[str]:
@@ -302,12 +300,12 @@ class Monitor:
         return {"interfaces": links, "lossless": lossless if reported else None}
 
     def _observe(self, network: Network, switch: str, *, routes: bool) -> OperState:
-        return collect.observe(self._run.switches, network.gscs[switch], routes=routes)
+        return health.observe(self._run.switches, network.gscs[switch], routes=routes)
 
     def _probe(self, network: Network, switch: str, seen: OperState) -> None:
         def send(device: Device) -> None:
-            for probe in probes.probes(network, switch, self._partners[switch]):
-                answered = collect.if_supported(partial(device.ping, *probe), "probes", seen.unsupported)
+            for probe in health.probes_between(network, switch, self._partners[switch]):
+                answered = health.if_supported(partial(device.ping, *probe), "probes", seen.unsupported)
                 if answered is not None:
                     seen.probes[probe] = answered
 

@@ -8,7 +8,7 @@ from netwright_compiler.gsc import Gsc, PrefixRule
 from netwright_compiler.gsc.prefix_rules import matches
 from netwright_compiler.model import Model
 from netwright_controller.rollout.execute.run import Run
-from netwright_controller.rollout.health.checks import Baseline, SwitchBaseline
+from netwright_controller.rollout.health import Baseline, SwitchBaseline
 from netwright_twin.analysis import outside, snippets
 
 

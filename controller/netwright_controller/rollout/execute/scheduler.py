@@ -15,7 +15,7 @@ from netwright_controller.deployments import events
 from netwright_controller.deployments.events import Check
 from netwright_controller.planning import connected
 from netwright_controller.rollout.execute.run import Run, Stop
-from netwright_controller.rollout.health.hooks import run_command
+from netwright_controller.rollout.health import run_command
 from netwright_controller.rollout.sequence import StepSequence
 from netwright_twin.engine import Network
 

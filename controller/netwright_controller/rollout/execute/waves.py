@@ -16,7 +16,7 @@ from netwright_controller.rollout.execute.batch import Batch
 from netwright_controller.rollout.execute.monitor import Batches, Monitor
 from netwright_controller.rollout.execute.run import RollBack, Run, Stop
 from netwright_controller.rollout.execute.scheduler import Scheduler
-from netwright_controller.rollout.health.checks import Baseline
+from netwright_controller.rollout.health import Baseline
 from netwright_controller.targets import Swappable
 from netwright_twin.engine import Failures
 

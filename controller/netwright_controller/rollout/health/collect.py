@@ -5,8 +5,7 @@ from typing import TypeVar
 
 from netwright_compiler.gsc import Gsc
 from netwright_controller.rollout.devices import Switches
-from netwright_controller.rollout.health import checks as health
-from netwright_controller.rollout.health.checks import OperState
+from netwright_controller.rollout.health.checks import OperState, all_up, seen_down
 from netwright_twin.engine import Failures, Network
 from netwright_vendors.api.device import Device, DeviceError, PortState
 from netwright_vendors.api.port_names import port_names
@@ -53,11 +52,11 @@ def survey(
         seen = observe(switches, asked[switch], routes=False)
         if counters is not None:
             counters[switch] = seen.ports or {}
-        return None if health.all_up(asked[switch], seen) else seen
+        return None if all_up(asked[switch], seen) else seen
 
     found, errors = switches.each("surveying", asked, look, tick)
     troubled = {switch: seen for switch, seen in found.items() if seen}
-    down = health.seen_down(predict(), troubled) if troubled else Failures()
+    down = seen_down(predict(), troubled) if troubled else Failures()
     silent = {switch: error.message for switch, error in errors.items()}
     return Failures(frozenset(silent), down.links, down.sessions), silent
 

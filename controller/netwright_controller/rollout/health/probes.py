@@ -10,7 +10,7 @@ from netwright_twin.engine import Network
 _PROBING = 8
 
 
-def partners(gscs: Mapping[str, Gsc]) -> dict[str, str]:
+def probe_partners(gscs: Mapping[str, Gsc]) -> dict[str, str]:
     """For each switch, the one of its role that is furthest from it in name, and so mostly in the network."""
     by_role: dict[str, list[str]] = defaultdict(list)
     for name, gsc in gscs.items():
@@ -23,12 +23,12 @@ def partners(gscs: Mapping[str, Gsc]) -> dict[str, str]:
     return found
 
 
-def probing(watched: Collection[str], gscs: Mapping[str, Gsc]) -> list[str]:
+def probing_switches(watched: Collection[str], gscs: Mapping[str, Gsc]) -> list[str]:
     """A few of the watched switches, those with hosts first."""
     return sorted(watched, key=lambda name: not gscs[name].services)[:_PROBING]
 
 
-def probes(network: Network, switch: str, partner: str) -> Iterator[Probe]:
+def probes_between(network: Network, switch: str, partner: str) -> Iterator[Probe]:
     """One a family, where the twin predicts that both the request and the reply arrive."""
     if partner == switch or partner not in network.nodes or switch not in network.nodes:
         return

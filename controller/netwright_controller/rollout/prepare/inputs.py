@@ -13,7 +13,7 @@ from netwright_controller.deployments.events import Deployment
 from netwright_controller.planning import in_service, with_switch_names
 from netwright_controller.rollout.context import RolloutContext
 from netwright_controller.rollout.devices import Configs, Switches
-from netwright_controller.rollout.health import collect
+from netwright_controller.rollout.health import survey
 from netwright_controller.rollout.plans import Decisions, Refusal, StoredPlan, waiting_plans
 from netwright_controller.rollout.prepare.reconcile import Reconciler, StartingPoint
 from netwright_controller.rollout.prepare.unmodelled import lab_ran_snippets
@@ -63,7 +63,7 @@ def read_plan_inputs(
             running = {name: with_switch_names(gsc, renamed) for name, gsc in running.items()}
         unread = {*start.quarantined(), *start.swapped}
         asked = [gsc for name, gsc in running.items() if in_service(gsc) and name not in unread]
-        failures, silent = collect.survey(switches, asked, lambda: Network(running))
+        failures, silent = survey(switches, asked, lambda: Network(running))
     if silent:
         reasons = some(list(silent.values()), "; ")
         raise Refusal("unreachable", reasons, help="try again, or use --quarantine SWITCH")

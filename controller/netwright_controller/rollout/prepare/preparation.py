@@ -17,7 +17,7 @@ from netwright_controller.rollout.prepare import gateways, lockout
 from netwright_controller.rollout.prepare.inputs import PlanInputs
 from netwright_controller.rollout.prepare.risks import risks
 from netwright_controller.rollout.prepare.unmodelled import lab_ran_snippets, unmodelled_text
-from netwright_controller.rollout.status.views import Carried, PlanView, wave_views
+from netwright_controller.rollout.status import Carried, PlanView, wave_views
 from netwright_controller.store import digest_of
 
 

@@ -18,7 +18,7 @@ from netwright_controller.deployments import SwitchRecord, Version
 from netwright_controller.planning import in_service, other_hardware
 from netwright_controller.rollout import devices
 from netwright_controller.rollout.devices import Configs, Finding, on_record, spare_ports, timer_support
-from netwright_controller.rollout.health.collect import if_supported
+from netwright_controller.rollout.health import if_supported
 from netwright_controller.rollout.keys import comparable
 from netwright_controller.rollout.plans import Decisions, Refusal, last_planned_records
 from netwright_controller.targets import Swappable
