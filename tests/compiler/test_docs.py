@@ -9,7 +9,7 @@ import pytest
 
 from netwright_compiler import designs
 from netwright_compiler.intent import sections
-from netwright_compiler.intent.decoding import Members, Section, keys_of, without_none
+from netwright_compiler.intent.decoding import Keys, Members, Section, keys_of, without_none
 from tests.compiler.intents import build, design
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -53,14 +53,15 @@ def default(value):
 def reference():
     lines, found = [HEAD], [sections.Document]
     for section in found:
-        bases = [base for base in section.__bases__ if base is not Section]
+        bases = [base for base in section.__bases__ if base is not Section and Keys not in base.__bases__]
         notes = (
             [f"Also takes the keys of {' and '.join(link(base, found) for base in bases)}."] if bases else []
         )
         notes += [f"A plain value stands for `{section.shorthand}`."] if section.shorthand else []
         lines += [f"## {section.__name__}\n", *([" ".join(notes) + "\n"] if notes else [])]
         lines += ["| Key | Takes | Default | Meaning |", "|---|---|---|---|"]
-        for name, key in keys_of(section).items():
+        own = section.__annotations__
+        for name, key in sorted(keys_of(section).items(), key=lambda each: each[1].field not in own):
             if not any(name in keys_of(base) for base in bases):
                 lines.append(f"| `{name}` | {takes(key.hint, found)} | {default(key.default)} | {key.doc} |")
         lines.append("")

@@ -6,6 +6,16 @@ from netwright_compiler.features.bgp import group_name
 from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, given
 from netwright_compiler.gsc import Confederation, Gsc
+from netwright_compiler.intent import values as v
+from netwright_compiler.intent.decoding import Keys, key
+
+
+class ConfederationBlock(Keys):
+    confederation: v.Flag = key("Shows one AS number outside, and reuses member numbers inside.", False)
+
+
+class ConfederationPin(Keys):
+    confederation: v.Asn | None = key("Pins the AS number of a block that is a confederation.", None)
 
 
 class ConfederationFeature(Feature):

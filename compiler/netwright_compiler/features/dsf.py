@@ -9,9 +9,13 @@ from msgspec.structs import replace
 from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, given
 from netwright_compiler.gsc import Dsf, DsfNode, Gsc, Level, SystemPort
+from netwright_compiler.intent.decoding import Keys, key
 
-NodeKind = Literal["interface", "fabric"]
 INTERNAL_SYSTEM_PORTS = 8  # An ASIC takes the first system ports for its CPU and for recycling.
+
+
+class DsfRole(Keys):
+    dsf: Literal["interface", "fabric"] | None = key("Its part in a scheduled fabric.", None)
 
 
 class DsfFeature(Feature):

@@ -1,14 +1,22 @@
 """Open/R as the interior protocol."""
 
 from collections.abc import Collection
+from typing import Annotated
 
 from msgspec.structs import replace
 
 from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, given
 from netwright_compiler.gsc import Adjacency, Gsc, Level, OpenR
+from netwright_compiler.intent import values as v
+from netwright_compiler.intent.decoding import Keys, key
 
 WARM_METRIC = 10_000
+
+
+class OpenrLink(Keys):
+    area: v.Word = key("The Open/R area.", "0")
+    metric: Annotated[int, v.whole(1, 9999)] = key("The Open/R metric.", 1)
 
 
 class OpenrFeature(Feature):

@@ -8,7 +8,11 @@ from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, Named, SwitchSources, given, given_lists
 from netwright_compiler.gsc import Gsc, family_of
 from netwright_compiler.intent import values as v
-from netwright_compiler.intent.decoding import Section, key
+from netwright_compiler.intent.decoding import Keys, Section, key
+
+
+class AnnounceSettings(Keys):
+    announce: tuple[v.OwnPrefix, ...] = key("Prefixes to originate in BGP, from a discard route.", ())
 
 
 class VirtualIp(Section):

@@ -7,7 +7,7 @@ from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, Named, SwitchSources, given, given_values
 from netwright_compiler.gsc import Gsc, Roce
 from netwright_compiler.intent import values as v
-from netwright_compiler.intent.decoding import Section, key
+from netwright_compiler.intent.decoding import Keys, Section, key
 
 if TYPE_CHECKING:
     from netwright_compiler.intent.sections import Document, Settings
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 Dscp = Annotated[int, v.whole(0, 63)]
 Priority = Annotated[int, v.whole(0, 7)]
 Kilobytes = Annotated[int, v.whole(0, 10**6)]
+
+
+class RoceSettings(Keys):
+    roce: v.Label = key("A profile from `roce_profiles`, or `none`.", "none")
 
 
 class RoceProfile(Section):

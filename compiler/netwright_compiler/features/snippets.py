@@ -13,7 +13,7 @@ from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, SwitchSources, Variant, given
 from netwright_compiler.gsc.prefix_rules import matches
 from netwright_compiler.intent import values as v
-from netwright_compiler.intent.decoding import Section, key
+from netwright_compiler.intent.decoding import Keys, Section, key
 from netwright_compiler.intent.values import Network
 
 if TYPE_CHECKING:
@@ -35,6 +35,10 @@ _NOT_IN_FORCE = re.compile(
     r"|\bdescription [^\n;]*|^[ \t]*(?:[!#]|no ).*",
     re.MULTILINE,
 )
+
+
+class UnmanagedSettings(Keys):
+    unmanaged: tuple[v.Line, ...] = key("Native sections that are left as the switch has them.", ())
 
 
 class Snippet(Section):

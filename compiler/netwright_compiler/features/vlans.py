@@ -9,9 +9,13 @@ from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, Named, SwitchSources, Variant, given, given_lists
 from netwright_compiler.features.roce import lossless_mtu
 from netwright_compiler.gsc import Gsc, Vlan
-from netwright_compiler.intent.values import whole
+from netwright_compiler.intent import values as v
+from netwright_compiler.intent.decoding import Keys, key
 
-VlanId = Annotated[int, whole(0, 4094)]
+
+class VlanSettings(Keys):
+    vlan: Annotated[int, v.whole(0, 4094)] = key("The hosts' VLAN. With 0, each host port is routed.", 0)
+    dhcp_relays: tuple[v.Address, ...] = key("DHCP servers for that VLAN.", ())
 
 
 class VlanFeature(Feature):

@@ -85,6 +85,10 @@ class Section:
         return count == 1
 
 
+class Keys(Section):
+    """Keys that a feature adds to a shared section, which takes them as a base class."""
+
+
 S = TypeVar("S", bound=Section)
 
 

@@ -8,16 +8,18 @@ from typing import Annotated, ClassVar, Literal
 from netwright_compiler.base import limits
 from netwright_compiler.features.aggregates import Aggregation
 from netwright_compiler.features.bgp import Peering, Routing
-from netwright_compiler.features.dsf import NodeKind
+from netwright_compiler.features.confederations import ConfederationBlock, ConfederationPin
+from netwright_compiler.features.dsf import DsfRole
 from netwright_compiler.features.external import External
 from netwright_compiler.features.interfaces import Cabling, Panels
 from netwright_compiler.features.management import Management
+from netwright_compiler.features.openr import OpenrLink
 from netwright_compiler.features.policy import AsPaths, Term
-from netwright_compiler.features.prefixes import VirtualIp
-from netwright_compiler.features.roce import RoceProfile
-from netwright_compiler.features.snippets import Snippet
+from netwright_compiler.features.prefixes import AnnounceSettings, VirtualIp
+from netwright_compiler.features.roce import RoceProfile, RoceSettings
+from netwright_compiler.features.snippets import Snippet, UnmanagedSettings
 from netwright_compiler.features.static import StaticRoute
-from netwright_compiler.features.vlans import VlanId
+from netwright_compiler.features.vlans import VlanSettings
 from netwright_compiler.gsc import State
 from netwright_compiler.intent import values as v
 from netwright_compiler.intent.decoding import Members, Section, key
@@ -71,7 +73,7 @@ class Distances(Section):
     between: tuple[BuildingRun, ...] = key("Between two named buildings.", ())
 
 
-class Settings(Section):
+class Settings(VlanSettings, RoceSettings, AnnounceSettings, UnmanagedSettings):
     """What a switch takes from `defaults`, then from its role, then from `overrides`."""
 
     hardware: v.Label = key("A model from the catalog.", "")
@@ -83,39 +85,30 @@ class Settings(Section):
     serves: v.Flag = key("Gives the switch a service prefix, as attached hosts also do.", False)
     service_ipv4: Annotated[int, whole(8, 30)] = key("The length of its IPv4 service prefix.", 24)
     service_ipv6: Annotated[int, whole(32, 126)] = key("The length of its IPv6 service prefix.", 64)
-    announce: tuple[v.OwnPrefix, ...] = key("Prefixes to originate in BGP, from a discard route.", ())
-    vlan: VlanId = key("The hosts' VLAN. With 0, each host port is routed.", 0)
-    dhcp_relays: tuple[v.Address, ...] = key("DHCP servers for that VLAN.", ())
-    roce: v.Label = key("A profile from `roce_profiles`, or `none`.", "none")
     needs: dict[v.GroupName, v.Count] = key("The fewest links that it must have to each role.", {})
     oversubscription: v.Ratio | None = key("The highest ratio of speed down to speed up.", None)
     building: v.Label = key("In place of the building that its block gives.", "")
     row: v.Label = key("In place of the row that its block gives.", "")
     management: Management = key("Replaces these keys of the top-level `management`.", Management())
-    unmanaged: tuple[v.Line, ...] = key("Native sections that are left as the switch has them.", ())
 
 
-class Role(Settings):
+class Role(DsfRole, Settings):
     tier: Annotated[int, whole(0, 32)] = key("Its height above the hosts.", 0)
     peers: tuple[v.GroupName, ...] | None = key("The roles that it may link to; by default any.", None)
-    dsf: NodeKind | None = key("Its part in a scheduled fabric.", None)
 
 
-class Override(Settings):
+class Override(ConfederationPin, Settings):
     with_: dict[v.Word, Node] = key("Parameters for the selected blocks.", {})
     name: v.Hostname = key("Pins the hostname.", "")
     serial: v.Word = key("The chassis's serial number.", "")
     loopbacks: tuple[v.Loopback, ...] = key("Pins the loopback addresses.", ())
     services: tuple[v.OwnPrefix, ...] = key("Pins the service prefixes.", ())
     ranges: tuple[v.OwnPrefix, ...] = key("Pins ranges that a block draws from and aggregates.", ())
-    confederation: v.Asn | None = key("Pins the AS number of a block that is a confederation.", None)
 
 
-class Linking(Cabling):
+class Linking(OpenrLink, Cabling):
     protocol: Literal["bgp", "openr", "cell"] | None = key("In place of `routing.protocol`.", None)
     unnumbered: v.Flag | None = key("In place of `routing.unnumbered`.", None)
-    area: v.Word = key("The Open/R area.", "0")
-    metric: Annotated[int, whole(1, 9999)] = key("The Open/R metric.", 1)
 
 
 class Connect(Linking):
@@ -182,7 +175,7 @@ class Require(Section):
     when: v.Flag = key("False leaves the entry out.", True)
 
 
-class BlockType(Section):
+class BlockType(ConfederationBlock):
     params: dict[v.Word, Node] = key("Its own parameters, with their defaults.", {})
     place: Literal["building", "row"] | None = key("Each such block is a building or a row.", None)
     switches: dict[v.GroupName, SwitchGroup] = key("Groups of switches.", {})
@@ -191,7 +184,6 @@ class BlockType(Section):
     connect: tuple[Connect, ...] = key("Links between the switches in and below it.", ())
     attach: tuple[Attach, ...] = key("Cables from hosts to switches.", ())
     aggregate: Aggregation | None = key("Lets only the block's ranges leave it.", None)
-    confederation: v.Flag = key("Shows one AS number outside, and reuses member numbers inside.", False)
     virtual_ips: dict[v.Name, VirtualIp] = key("Addresses from the block's service ranges.", {})
     require: tuple[Require, ...] = key("Requirements, with selectors that start at the block.", ())
 
