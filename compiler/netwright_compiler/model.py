@@ -54,6 +54,26 @@ class Link(Frozen):
     b_split: int = 1
 
 
+class HostBgp(Frozen):
+    """The sessions of a routed host, one with each of its gateways. It is sent a default route."""
+
+    asn: int
+    peer_asn: int
+    loopbacks: tuple[str, ...] = ()  # what it announces, and sends from
+
+
+class Membership(Frozen):
+    """A host's place in one subnet, on one NIC or bond. All cables of a bond have the same."""
+
+    tenant: str  # empty, like `subnet`, for a host of the underlay that speaks BGP
+    subnet: str
+    addresses: tuple[str, ...]  # the host's, with their length
+    gateways: tuple[str, ...]  # without their length
+    mtu: int = 0  # 0 for that of the switch's port
+    tag: int = 0
+    bgp: HostBgp | None = None
+
+
 class Attachment(Frozen):
     """A cable from a switch to a host's NIC or to an external router."""
 
@@ -68,6 +88,27 @@ class Attachment(Frozen):
     cable: Cable | None = None
     split: int = 1
     state: State = "live"
+    bond: str = ""  # the host's bond that the NIC is in; its first cable has the bond's `addresses`
+    memberships: tuple[Membership, ...] = ()
+    unused: bool = False  # in no tenant and kept out of the underlay, so its port is shut
+
+
+class Subnet(Frozen):
+    name: str
+    prefixes: tuple[str, ...]
+    routed: bool = False  # a /31 and a /127 for each host; otherwise one stretched VLAN
+    vlan: int = 0
+    vni: int = 0
+
+
+class Tenant(Frozen):
+    """Its name is that of its VRF."""
+
+    name: str
+    vni: int
+    subnets: tuple[Subnet, ...] = ()
+    prefixes: tuple[str, ...] = ()  # those of its subnets and its loopbacks, and what its hosts may announce
+    partners: tuple[str, ...] = ()  # the tenants that it exchanges routes with; each of them lists it too
 
 
 class Prefix(Frozen):
@@ -102,6 +143,24 @@ class Requirement(Frozen):
     key: str = ""  # finds the intent line in the source locations
 
 
+class Hosts(Frozen):
+    """Hosts, as the intent wrote them and as they resolved: by name, and all those of some tenants."""
+
+    text: str
+    hosts: tuple[str, ...] = ()
+    tenants: tuple[str, ...] = ()
+
+
+class HostRequirement(Frozen):
+    """As `Requirement`, between hosts."""
+
+    kind: Literal["reachable", "isolated"]
+    sources: Hosts
+    targets: Hosts
+    despite: Literal["", "one-link", "one-switch", "one-domain"] = ""
+    key: str = ""
+
+
 class Model(Frozen):
     network: str
     blocks: tuple[Block, ...] = ()
@@ -119,3 +178,5 @@ class Model(Frozen):
     connected: tuple[str, ...] = ()  # other networks that this one has links to
     oversubscription: tuple[tuple[str, float], ...] = ()  # each role's worst ratio of speed down to speed up
     renames: tuple[tuple[str, str], ...] = ()  # old path and new path, of switches and blocks
+    tenants: tuple[Tenant, ...] = ()
+    host_requirements: tuple[HostRequirement, ...] = ()

@@ -60,6 +60,9 @@ def build_model(
                     end.cable,
                     end.split,
                     end.state,
+                    end.attach.bond if end.attach else "",
+                    end.memberships,
+                    not (end.in_underlay or end.memberships),
                 )
                 for end in topology.attachments
             ]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from netwright_compiler.allocation.addresses import assign_addresses
 from netwright_compiler.allocation.allocations import Allocations
 from netwright_compiler.allocation.host_ports import assign_host_ports
+from netwright_compiler.allocation.ids import Ids
 from netwright_compiler.allocation.ledger import Ledger, renames_of
 from netwright_compiler.allocation.named import named_addresses
 from netwright_compiler.allocation.numbers import assign_asns, assign_fabric_ids
@@ -26,13 +27,14 @@ from netwright_compiler.gsc.invariants import check_invariants
 from netwright_compiler.intent import intent as language
 from netwright_compiler.intent.inputs import Inputs
 from netwright_compiler.locating import record_sources
-from netwright_compiler.model import Model
+from netwright_compiler.model import HostRequirement, Model, Requirement
 from netwright_compiler.modelling import build_model, with_host_mtus
 from netwright_compiler.physical.cables import choose_cables
 from netwright_compiler.physical.capacity import oversubscription
 from netwright_compiler.physical.ports import assign_ports
 from netwright_compiler.topology import rules
 from netwright_compiler.topology.expansion import expand
+from netwright_compiler.topology.hosts import Hosts
 from netwright_compiler.topology.wiring import wire
 
 COMPILER_VERSION = "1"
@@ -90,10 +92,10 @@ def compile_network(
         renames = renames_of(intent, topology, problems)
         wire(topology, intent, selectors, problems)
         rules.check_links(topology, problems)
-        context.topology, context.selectors = topology, selectors
+        context.topology, context.selectors, context.hosts = topology, selectors, Hosts(topology, problems)
         for feature in features:
             feature.check_topology()
-        requirements = dict(rules.requirements(topology, document, selectors, problems))
+        requirements = dict(rules.requirements(context))
         apart = tuple(
             rules.selection(text, selectors.devices(text, document.where("apart", index)))
             for index, text in enumerate(document.apart)
@@ -110,14 +112,16 @@ def compile_network(
         problems.check()
         assign_host_ports(topology, allocator)
         assign_fabric_ids(topology, allocator)
-        context.plan, context.ledger = plan, ledger
+        context.plan, context.ledger, context.ids = plan, ledger, Ids(allocator)
         for feature in features:
             feature.prepare()
         rules.check_prefixes(topology, document, problems)
     with gate("model"):
         model = replace(
             build_model(topology, document, plan, platform),
-            requirements=tuple(requirements),
+            requirements=tuple(each for each in requirements if isinstance(each, Requirement)),
+            host_requirements=tuple(each for each in requirements if isinstance(each, HostRequirement)),
+            tenants=tuple(tenant.modelled() for tenant in context.tenants.values()),
             apart=apart,
             oversubscription=ratios,
             renames=tuple(renames.items()),

@@ -32,7 +32,7 @@ SWITCH = g.Gsc(
     ),
     lags=(g.Lag(1, ("10.64.0.2/31",)),),
     vlans=(g.Vlan(10, ("10.128.0.1/24",), vrf="red"),),
-    tunnels=(g.Tunnel(1, "10.0.0.1", vrf="red"),),
+    subinterfaces=(g.Subinterface("lag1", 7, ("10.9.0.0/31",), 1500, "red"),),
     discards=("192.0.2.0/24",),
     static_routes=(g.StaticRoute("0.0.0.0/0", ("10.128.0.9",), "red"),),
     bgp=g.Bgp(
@@ -52,13 +52,13 @@ SWITCH = g.Gsc(
 def test_each_interface_is_in_the_instance_that_it_names() -> None:
     assert routing_instances(SWITCH) == ["", "red"]
     found = {each.name: each.vrf for each in interfaces(SWITCH)}
-    assert found == {"1": "", "lag1": "", "loopback0": "", "vlan10": "red", "tunnel1": "red"}
+    assert found == {"1": "", "lag1": "", "loopback0": "", "vlan10": "red", "lag1.7": "red"}
     assert interfaces(SWITCH)[2].addresses == ("10.0.0.1/32", "10.0.9.9/32")
     assert static_routes(SWITCH) == [g.StaticRoute("192.0.2.0/24"), *SWITCH.static_routes]
 
 
 def test_a_route_or_a_session_alone_makes_an_instance() -> None:
-    bare = replace(SWITCH, vlans=(), tunnels=(), static_routes=(), bgp=None)
+    bare = replace(SWITCH, vlans=(), subinterfaces=(), static_routes=(), bgp=None)
     assert routing_instances(bare) == [""]
     assert routing_instances(replace(bare, static_routes=SWITCH.static_routes)) == ["", "red"]
     assert routing_instances(replace(bare, bgp=replace(SWITCH.bgp, aggregates=()))) == ["", "red"]
@@ -70,7 +70,7 @@ def test_the_default_instance_exists_even_when_empty() -> None:
 
 def test_an_interface_runs_over_its_member_ports() -> None:
     members = {each.name: [port.name for port in member_ports(SWITCH, each)] for each in interfaces(SWITCH)}
-    assert members == {"1": ["1"], "lag1": ["2", "3"], "loopback0": [], "vlan10": ["4"], "tunnel1": []}
+    assert members == {"1": ["1"], "lag1": ["2", "3"], "loopback0": [], "vlan10": ["4"], "lag1.7": ["2", "3"]}
 
 
 def test_an_address_is_connected_only_in_its_own_instance() -> None:

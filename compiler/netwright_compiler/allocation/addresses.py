@@ -97,7 +97,10 @@ class _Family:
             for prefix in self._own(settings.announce, settings.where("announce"), len(settings.announce))
         ]
         static = (route.prefix for route in self._document.static_routes if route.announce)
-        self._announced += [prefix for prefix in static if prefix.version == family]
+        kinds = dict.fromkeys(block.type for block in topology.blocks)
+        speakers = (bgp for kind in kinds for rule in kind.attach if rule.when and (bgp := rule.host_bgp))
+        of_hosts = (prefix for bgp in speakers for prefix in bgp.prefixes)
+        self._announced += [prefix for prefix in (*static, *of_hosts) if prefix.version == family]
 
     def assign(self) -> list[Network]:
         """Returns what the family routes."""
@@ -171,7 +174,7 @@ class _Family:
         pins = self._own(settings.services, at, len(settings.services))
         for number, pin in enumerate(pins):
             yield self._pinned(Claim(device.path, str(number or ""), device.block), [pin], at)
-        if not pins and (settings.serves or device.has_hosts):
+        if not pins and (settings.serves or device.has_underlay_hosts):
             length = settings.service_ipv4 if self._family == 4 else settings.service_ipv6
             yield Claim(device.path, "", device.block, 1 << self._notation.bits - length, for_hosts=True)
 

@@ -20,18 +20,18 @@ Subnet = tuple[Prefixes, int, int]  # its notation, start and size
 def assign_host_ports(topology: Topology, allocator: Allocator) -> None:
     for device in topology.devices:
         subnets: dict[Family, Subnet] = {}
-        for prefix in device.services if device.has_hosts or device.settings.vlan else ():
+        for prefix in device.services if device.has_underlay_hosts or device.settings.vlan else ():
             notation = NOTATIONS[family_of(prefix)]
             subnets.setdefault(family_of(prefix), (notation, *notation.read(prefix)))
         if device.settings.vlan:
             device.vlan_gateways = tuple(n.write(start + 1, size) for n, start, size in subnets.values())
             _check_named(device, device.vlan_gateways, "the gateway of its VLAN", allocator)
-        if device.has_hosts:
+        if device.has_underlay_hosts:
             _address(device, subnets, allocator)
 
 
 def _address(device: Device, subnets: Mapping[Family, Subnet], allocator: Allocator) -> None:
-    ends = [end for end in device.ends if end.faces == "hosts"]
+    ends = [end for end in device.ends if end.faces == "hosts" and end.in_underlay and not end.follows]
     routed = not device.settings.vlan
     room = min(_MOST_SLOTS, *(size // 2 for _, _, size in subnets.values())) if routed else _MOST_SLOTS
     pinned = {end.key: _pins(end, subnets, allocator) for end in ends if end.pins}

@@ -9,6 +9,7 @@ params:
   rails: 8  # GPUs in a node, and leaves in a unit
   # This follows the size until you give it a number. Do that before the spines are cabled.
   spines: $(32 if units > 4 else 16 if units > 2 else 8 if units > 1 else 4)
+  tenants: 0  # each gets whole nodes, in turn
   speed: 400G
   mtu: 9100
   ipv6: true
@@ -25,12 +26,19 @@ blocks:
   cluster:
     switches: {spine: $spines}
     contains:
-      unit: {count: $units, with: {nodes: $nodes, rails: $rails, speed: $speed}}
+      unit: {count: $units, with: {nodes: $nodes, rails: $rails, speed: $speed, underlay: $(tenants == 0)}}
     connect:
       - {bipartite: [unit/leaf, spine], links: $(ceil(nodes / spines)), speed: $speed}
     require:
       - {reachable: [leaf, leaf], despite: one-link}
 build: cluster
+
+tenants:
+  tenant:
+    count: $tenants
+    mtu: $(mtu - 100)
+    subnets:
+      gpu: {prefixes: [172.16.0.0/16, "2001:db8:a000::/64"], routed: true, hosts: node}
 
 addresses:
   ipv6: $ipv6

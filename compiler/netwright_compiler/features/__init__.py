@@ -3,9 +3,12 @@
 from netwright_compiler.features import (
     aggregates,
     bgp,
+    bonds,
     confederations,
     dsf,
+    evpn,
     external,
+    host_bgp,
     interfaces,
     management,
     openr,
@@ -14,6 +17,8 @@ from netwright_compiler.features import (
     roce,
     snippets,
     static,
+    tenant_hosts,
+    tenants,
     vlans,
 )
 from netwright_compiler.features.feature import Feature
@@ -27,6 +32,11 @@ FEATURES: tuple[type[Feature], ...] = (
     aggregates.AggregateFeature,
     prefixes.PrefixesFeature,
     static.StaticRouteFeature,
+    bonds.BondFeature,
+    tenants.TenantFeature,
+    evpn.EvpnFeature,
+    tenant_hosts.TenantHostFeature,
+    host_bgp.HostBgpFeature,
     external.ExternalFeature,
     policy.PolicyFeature,
     openr.OpenrFeature,

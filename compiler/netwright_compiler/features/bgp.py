@@ -19,6 +19,7 @@ from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.interfaces import cable_entry
 from netwright_compiler.features.provenance import Entries, Named, SwitchSources, Variant, enabled, given
 from netwright_compiler.gsc import (
+    WARM_PREPEND,
     Bgp,
     Gsc,
     Level,
@@ -35,7 +36,6 @@ from netwright_compiler.intent import values as v
 from netwright_compiler.intent.decoding import Section, key, overlaid
 
 Item = TypeVar("Item", Policy, PrefixList)
-WARM_PREPEND = 3
 NO_ROUTES = Policy("no-routes", (Term("all", "deny"),))
 TIMERS = ("keepalive", "hold")
 Seconds = Annotated[int, v.whole(1, 3600)]
@@ -243,6 +243,8 @@ class BgpFeature(Feature):
             if policy.name in bound
         }
         groups = tuple(replace(g, export_policy=variants[g.export_policy].name) for g in gsc.bgp.groups)
+        if level == "drained":  # A default route is sent whatever the policy says.
+            groups = tuple(replace(group, default_originate=False) for group in groups)
         neighbors = tuple(
             replace(n, export_policy=variants[n.export_policy].name) if n.export_policy else n
             for n in gsc.bgp.neighbors

@@ -45,6 +45,7 @@ class External(Sessions, Cabling):
     asn: v.Asn = key("The peer's AS number.")
     router: v.Hostname = key("The peer's hostname; by default the entry's name.", "")
     network: v.Label = key("The Netwright network that the peer belongs to.", "")
+    tenant: v.TenantName = key("The tenant in whose VRF it peers.", "")
     port: v.PortName | None = key("Pins the switch's port.", None)
     peer_port: v.PeerPort = key("The peer's port.", "")
     addresses: tuple[v.PortAddress, ...] = key("Pins the switch's addresses.", ())

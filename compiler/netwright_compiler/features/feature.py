@@ -1,9 +1,11 @@
 """The hooks through which a feature takes part in compiling, locating and draining."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.sources import Location
@@ -14,10 +16,13 @@ from netwright_compiler.gsc import ABSENT, Gsc, Level
 if TYPE_CHECKING:
     from netwright_compiler.allocation.addresses import AddressPlan
     from netwright_compiler.allocation.allocations import Allocations
+    from netwright_compiler.allocation.ids import Ids
     from netwright_compiler.allocation.ledger import Ledger
     from netwright_compiler.features.policy import Policies
+    from netwright_compiler.features.tenants import Tenancy
     from netwright_compiler.intent.intent import Intent
     from netwright_compiler.intent.sections import Document
+    from netwright_compiler.topology.hosts import Hosts
     from netwright_compiler.topology.parts import Device, End, Topology
     from netwright_compiler.topology.selectors import Selectors
 
@@ -30,11 +35,14 @@ class Context:
     problems: Problems
     platform: str | None  # replaces the platform of every switch
     earlier: "list[Allocations]"  # the previous allocations, then the held and the restored ones
-    policies: "Policies" = field(init=False)  # from `resolve` on
-    topology: "Topology" = field(init=False)  # from `check_topology` on, like the next
+    policies: "Policies" = field(init=False)  # from `resolve` on, like the next
+    tenants: "dict[str, Tenancy]" = field(default_factory=dict)
+    topology: "Topology" = field(init=False)  # from `check_topology` on, like the next two
+    hosts: "Hosts" = field(init=False)
     selectors: "Selectors" = field(init=False)
-    plan: "AddressPlan" = field(init=False)  # from `prepare` on, like the next
+    plan: "AddressPlan" = field(init=False)  # from `prepare` on, like the next two
     ledger: "Ledger" = field(init=False)
+    ids: "Ids" = field(init=False)
 
 
 @dataclass(slots=True)
@@ -49,6 +57,15 @@ class Switch:
     def of(cls, device: "Device") -> "Switch":
         in_place = [end for end in device.ends if end.state not in ABSENT]
         return cls(device, sorted(in_place, key=attrgetter("cage", "lane")), {})
+
+    def change_ports(self, changes: Mapping[str, Mapping[str, Any]]) -> None:
+        """Sets fields of the ports that `changes` names."""
+        ports = self.fields["ports"]
+        self.fields["ports"] = tuple(replace(p, **changes[p.name]) if p.name in changes else p for p in ports)
+
+    def add(self, name: str, items: Iterable[object]) -> None:
+        """Appends to one of the GSC's lists."""
+        self.fields[name] = (*self.fields.get(name, ()), *items)
 
 
 class Feature:

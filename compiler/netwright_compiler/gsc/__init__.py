@@ -19,6 +19,7 @@ State = Literal["planned", "provisioning", "live", "warm", "drained", "decommiss
 Level = Literal["warm", "drained"]  # of a drain
 PortKind = Literal["network", "host", "external", "cell"]
 
+WARM_PREPEND = 3  # extra copies of its AS number that a warm switch or link adds
 ABSENT = ("planned", "decommissioned")  # states that keep their allocations and have no config
 BETWEEN_SWITCHES = ("network", "cell")  # the kinds of port that lead to another switch of the network
 
@@ -43,32 +44,87 @@ class Port(Frozen):
     lossless: bool = False  # carries the switch's RoCE profile
     description: str = ""
     cable_m: int = 0  # of a lossless port, whose headroom must hold what is in flight; 0 when not known
-    lag: int = 0  # member of this LAG, which then holds the addresses
+    lag: int = 0  # member of this LAG, which then holds the addresses, the VLANs and the ACLs
     vrf: str = ""
+    tagged: tuple[int, ...] = ()  # VLANs that it carries with a tag; without `vlan`, it drops untagged frames
+    acl_in: str = ""  # on what the switch receives here, whether that is then bridged or routed
+    acl_out: str = ""
+
+
+class Segment(Frozen):
+    """An EVPN Ethernet segment: one host's bond, which ends on this switch and on its `peers`, all active.
+
+    The switch shuts its part of the bond while none of its links to other switches is up.
+    """
+
+    esi: str  # ten bytes, of type 0: 00:02:02:00:00:00:07:00:00:01
+    system_id: str  # the MAC address that all of these switches show in LACP
+    peers: tuple[str, ...]  # the other switches' tunnel addresses
 
 
 class Lag(Frozen):
-    """A link aggregation group: one routed interface over the ports that name it in `lag`."""
+    """A link aggregation group over the ports that name it in `lag`, with active LACP at the fast rate.
+
+    It is routed or bridged as a port is, by the fields of the same names.
+    """
 
     id: int
     addresses: tuple[str, ...] = ()
     unnumbered: bool = False
     mtu: int = 9100
     vrf: str = ""
+    vlan: int = 0
+    tagged: tuple[int, ...] = ()
+    segment: Segment | None = None
+    acl_in: str = ""
+    acl_out: str = ""
 
     @property
     def name(self) -> str:
         return f"lag{self.id}"
 
 
+class Subinterface(Frozen):
+    """A routed interface for the frames that have one 802.1Q tag on a routed port or LAG."""
+
+    parent: str  # the name of the port or the LAG
+    tag: int
+    addresses: tuple[str, ...]
+    mtu: int  # at most its parent's
+    vrf: str = ""
+    acl_in: str = ""
+    acl_out: str = ""
+    unnumbered: ClassVar[bool] = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.parent}.{self.tag}"
+
+
+class Vni(Frozen):
+    """How a VLAN or a VRF appears in EVPN. A route is imported if it has any of the `import_targets`."""
+
+    id: int
+    route_distinguisher: str  # 10.0.0.1:100
+    import_targets: tuple[str, ...]  # 65000:10001
+    export_targets: tuple[str, ...]
+
+
 class Vlan(Frozen):
-    """A bridge over the ports that name it in `vlan`, and its routed interface."""
+    """A bridge over the ports and LAGs that name it in `vlan` or `tagged`, and its routed interface.
+
+    With a `vni` it is stretched over EVPN, with ARP suppression. Its `gateways` are then anycast: every
+    switch that has the VLAN answers for them, with `Tunnel.gateway_mac`.
+    """
 
     id: int
     gateways: tuple[str, ...]  # with their length: 10.128.0.1/24
     mtu: int = 9100
-    dhcp_relays: tuple[str, ...] = ()
+    dhcp_relays: tuple[str, ...] = ()  # in a VRF, requests are relayed from the VRF's `loopbacks`
     vrf: str = ""
+    vni: Vni | None = None
+    acl_in: str = ""  # on what is routed out of the VLAN; frames between its own hosts are not filtered
+    acl_out: str = ""  # on what is routed into it
     unnumbered: ClassVar[bool] = False
 
     @property
@@ -80,19 +136,53 @@ class Vlan(Frozen):
         return self.gateways
 
 
+class Vrf(Frozen):
+    """A tenant's routing table, with symmetric routing over EVPN. What it has no route for is dropped.
+
+    Its own BGP routes (its origins, its aggregates and what its sessions learn) are announced as type 5.
+    It also takes the routes that each VRF in `imports` has of its own or from EVPN. It passes those on to its
+    sessions, but neither to EVPN nor to a third VRF.
+    """
+
+    name: str
+    vni: Vni
+    vlan: int  # kept free on this switch, for platforms that need a VLAN to carry the VNI
+    families: tuple[Family, ...]
+    imports: tuple[str, ...] = ()  # other VRFs of this switch
+    loopbacks: tuple[str, ...] = ()
+
+
 class Tunnel(Frozen):
-    """A routed interface in `vrf` whose packets cross the default instance from `source` to `destination`."""
+    """The switch's VXLAN tunnel endpoint. It copies a packet's DSCP and ECN marks to the outer header."""
 
-    id: int
-    source: str
-    destination: str = ""  # empty where each route names its own endpoint, as in EVPN
-    addresses: tuple[str, ...] = ()
-    vrf: str = ""
-    unnumbered: ClassVar[bool] = False
+    source: str  # a loopback address, without its length
+    router_mac: str  # unique to the switch, for platforms that do not have one built in
+    gateway_mac: str
+    drain: Level | None = None  # warm: its own EVPN routes are prepended; drained: they are not announced
 
-    @property
-    def name(self) -> str:
-        return f"tunnel{self.id}"
+
+class AclRule(Frozen):
+    """Applies when every field that it sets matches. All its prefixes are of its `family`."""
+
+    name: str
+    action: Literal["permit", "deny"]
+    family: Family
+    protocol: int | None = None  # the IP protocol number
+    sources: tuple[str, ...] = ()
+    destinations: tuple[str, ...] = ()
+    source_ports: tuple[tuple[int, int], ...] = ()  # first and last; only with TCP or UDP
+    destination_ports: tuple[tuple[int, int], ...] = ()
+    established: bool = False  # TCP with ACK or RST set
+
+
+class Acl(Frozen):
+    """The first rule that applies decides, and what none applies to is dropped, in both families.
+
+    ARP, LACP, LLDP and IPv6 neighbor discovery always pass.
+    """
+
+    name: str
+    rules: tuple[AclRule, ...]
 
 
 class StaticRoute(Frozen):
@@ -118,7 +208,11 @@ class PrefixList(Frozen):
 
 
 class CommunityList(Frozen):
-    """Matches a route that carries any of these standard communities (`65000:1`)."""
+    """Matches a route that carries any of these communities.
+
+    Here and in terms, a community is standard (`65000:1`) or large (`4200000000:1:2`). A well-known one is
+    written as its number (`65535:65281`). One list holds only standard or only large ones.
+    """
 
     name: str
     communities: tuple[str, ...]
@@ -170,6 +264,11 @@ class PeerGroup(Frozen):
     password: str = ""  # the name of a secret, never its value
     allow_own_as: int = 0  # how often the local AS number may appear in a received path
     max_prefixes: int = 0  # of each family, counted after the import policy; one more ends the session
+    local_as: int = 0  # shown to these peers in place of the switch's AS number, in both directions
+    remove_private_as: bool = False  # all of them, from the paths that are sent, before our own is added
+    default_originate: bool = False  # sends a default route in each family, whatever the export policy says
+    graceful_restart: bool = False
+    graceful_shutdown: bool = False  # asks for no config: a drain then tags what it sends (RFC 8326)
 
 
 class Neighbor(Frozen):
@@ -186,6 +285,16 @@ class Neighbor(Frozen):
     import_policy: str = ""  # in place of the group's
     export_policy: str = ""
     vrf: str = ""  # that of its interface, if it has one
+    evpn: bool = False  # also carries EVPN routes, to which no policy applies, with their next hops unchanged
+
+
+class ListenRange(Frozen):
+    """Dynamic neighbors: a session from any address in `prefix` is accepted, and carries that family."""
+
+    prefix: str
+    asn: int
+    group: str
+    vrf: str = ""
 
 
 class Origin(Frozen):
@@ -225,6 +334,8 @@ class Bgp(Frozen):
     max_paths: int = 64
     confederation: Confederation | None = None
     dotted: bool = False  # print AS numbers as 64086.59905
+    listen_ranges: tuple[ListenRange, ...] = ()
+    evpn_transit: bool = False  # passes on every EVPN route that it learns; otherwise it sends only its own
 
 
 class Adjacency(Frozen):
@@ -358,8 +469,11 @@ class Gsc(Frozen):
     snippets: tuple[Snippet, ...] = ()
     unmanaged: tuple[str, ...] = ()  # native sections that are left as the switch has them
     lags: tuple[Lag, ...] = ()
-    tunnels: tuple[Tunnel, ...] = ()
     static_routes: tuple[StaticRoute, ...] = ()  # the operator's own; no prefix is also in `discards`
+    subinterfaces: tuple[Subinterface, ...] = ()
+    vrfs: tuple[Vrf, ...] = ()
+    tunnel: Tunnel | None = None
+    acls: tuple[Acl, ...] = ()
     format: int = 1  # like any default it is left out, so a GSC that names no format is of the first
 
 

@@ -1,7 +1,8 @@
 """A GSC seen as interfaces inside routing instances.
 
-An interface is the GSC's own `Port`, `Lag`, `Vlan` or `Tunnel`, or the `Loopback`, so nothing is copied. Each
-has `name`, `addresses`, `unnumbered` and `vrf`, and its type is its kind.
+An interface is the GSC's own `Port`, `Lag`, `Subinterface` or `Vlan`, or the `Loopback`, so nothing is
+copied. Each has `name`, `addresses`, `unnumbered` and `vrf`, and its type is its kind. The `Tunnel` is in no
+VRF: it joins the VRFs and the stretched VLANs to those of other switches.
 """
 
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from ipaddress import ip_address, ip_interface
 from typing import Any, ClassVar
 
 from netwright_compiler.base.frozen import Frozen
-from netwright_compiler.gsc import Gsc, Lag, Port, StaticRoute, Tunnel, Vlan
+from netwright_compiler.gsc import Gsc, Lag, Port, StaticRoute, Subinterface, Vlan
 
 
 class Loopback(Frozen):
@@ -19,7 +20,7 @@ class Loopback(Frozen):
     vrf: ClassVar[str] = ""
 
 
-Interface = Port | Lag | Vlan | Loopback | Tunnel
+Interface = Port | Lag | Vlan | Loopback | Subinterface
 
 
 def loopback(gsc: Gsc) -> Loopback:
@@ -28,8 +29,9 @@ def loopback(gsc: Gsc) -> Loopback:
 
 def interfaces(gsc: Gsc) -> list[Interface]:
     """The routed interfaces of every instance. A cell port, or a member of a VLAN or a LAG, is not one."""
-    routed = [port for port in gsc.ports if not (port.vlan or port.lag or port.kind == "cell")]
-    return [*routed, *gsc.lags, loopback(gsc), *gsc.vlans, *gsc.tunnels]
+    ports = [port for port in gsc.ports if not (port.vlan or port.tagged or port.lag or port.kind == "cell")]
+    lags = [lag for lag in gsc.lags if not (lag.vlan or lag.tagged)]
+    return [*ports, *lags, loopback(gsc), *gsc.vlans, *gsc.subinterfaces]
 
 
 def static_routes(gsc: Gsc) -> list[StaticRoute]:
@@ -41,15 +43,18 @@ def routing_instances(gsc: Gsc) -> list[str]:
     """The name of each VRF that something is in. The default instance, "", always exists and comes first."""
     bgp = (*gsc.bgp.neighbors, *gsc.bgp.origins, *gsc.bgp.aggregates) if gsc.bgp else ()
     parts: tuple[Any, ...] = (*interfaces(gsc), *gsc.static_routes, *bgp)
-    return list(dict.fromkeys(["", *(each.vrf for each in parts)]))
+    return list(dict.fromkeys(["", *(vrf.name for vrf in gsc.vrfs), *(each.vrf for each in parts)]))
 
 
 def member_ports(gsc: Gsc, interface: Interface) -> list[Port]:
-    """The ports that carry an interface's packets. A loopback and a tunnel have none of their own."""
+    """The ports that carry an interface's packets. A loopback has none of its own."""
     if isinstance(interface, Lag):
         return [port for port in gsc.ports if port.lag == interface.id]
     if isinstance(interface, Vlan):
-        return [port for port in gsc.ports if port.vlan == interface.id]
+        lags = {lag.id for lag in gsc.lags if interface.id in (lag.vlan, *lag.tagged)}
+        return [port for port in gsc.ports if interface.id in (port.vlan, *port.tagged) or port.lag in lags]
+    if isinstance(interface, Subinterface):
+        return [port for port in gsc.ports if interface.parent in (port.name, f"lag{port.lag}")]
     return [interface] if isinstance(interface, Port) else []
 
 

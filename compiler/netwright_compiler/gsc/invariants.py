@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.sources import Sources
-from netwright_compiler.gsc import Bgp, Gsc, Port
-from netwright_compiler.gsc.interfaces import member_ports
+from netwright_compiler.gsc import Bgp, Gsc, Port, family_of
+from netwright_compiler.gsc.interfaces import interfaces, member_ports
+
+_VXLAN_HEADER = {4: 50, 6: 70}  # bytes, by the family of the tunnel's address
 
 
 def check_invariants(gscs: Mapping[str, Gsc], sources: Sources, problems: Problems) -> None:
@@ -19,6 +21,7 @@ def check_invariants(gscs: Mapping[str, Gsc], sources: Sources, problems: Proble
         if gsc.bgp:
             invariants.check_sessions(gsc, gsc.bgp)
     invariants.check_addresses()
+    invariants.check_tunnel_mtu()
 
 
 class _Invariants:
@@ -111,6 +114,28 @@ class _Invariants:
                     self._problems.add("duplicate-address", message, at, "change one pin")
                 owners[address] = name
 
+    def check_tunnel_mtu(self) -> None:
+        """A tunnel endpoint never fragments, so every link of the overlay must take the largest packet."""
+        sizes = [
+            (mtu + _VXLAN_HEADER[family_of(gsc.tunnel.source)], mtu, each.vrf)
+            for gsc in self._gscs.values()
+            if gsc.tunnel
+            for each in interfaces(gsc)
+            if each.vrf and (mtu := getattr(each, "mtu", 0))
+        ]
+        needed, mtu, tenant = max(sizes, default=(0, 0, ""))
+        for gsc in self._gscs.values() if sizes else ():
+            overlay = {each.port for each in gsc.bgp.neighbors if each.evpn} if gsc.bgp else ()
+            for port in gsc.ports:
+                if port.mtu < needed and port.name in overlay and gsc.name < port.peer:
+                    message = (
+                        f"the link from {gsc.name} to {port.peer} has an MTU of {port.mtu}, and the "
+                        f"{mtu}-byte packets of the tenant {tenant} take {needed} in VXLAN"
+                    )
+                    fits = port.mtu - needed + mtu
+                    help = f"raise the link's `mtu` to {needed}, or give the tenant `mtu: {fits}`"
+                    self._problems.add("overlay-mtu", message, self._sources.link(gsc.name, port.peer), help)
+
 
 def _difference(one: object, other: object, fields: Iterable[str]) -> tuple[str, object, object]:
     """The first of `fields` in which the two differ, and their values."""
@@ -124,10 +149,11 @@ def _first_member(gsc: Gsc, interface: str) -> Port | None:
 
 
 def _addresses(gsc: Gsc) -> list[str]:
-    """The addresses that no other switch may hold in the same VRF. Virtual IPs are meant to be shared."""
+    """The addresses that no other switch may hold in the VRF. Virtual IPs and anycast gateways are shared."""
+    vlans = tuple(vlan for vlan in gsc.vlans if not vlan.vni)
     held = [
         address.replace("/", f" in {each.vrf}/") if each.vrf else address
-        for each in gsc.ports + gsc.lags + gsc.vlans + gsc.tunnels
+        for each in gsc.ports + gsc.lags + vlans + gsc.subinterfaces
         for address in each.addresses
     ]
     held += gsc.loopbacks + gsc.management.addresses

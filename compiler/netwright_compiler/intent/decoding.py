@@ -19,7 +19,12 @@ T = TypeVar("T", bound=Frozen)
 NOWHERE = Node({}, Location("", 1))
 _BAD: Any = object()
 _NOT_FOR_PEERS = ("local_as", "remove_private_as")
-_NOT_MODELLED = {"evpn", "vxlan", "vni", "vtep", "mlag", "vpc", "lag", "lacp", "ospf", "isis", "mpls", "vrfs"}
+_NOT_MODELLED = {"mlag", "vpc", "ospf", "isis", "mpls"}
+# Words that people try, and how an intent says the same.
+_SAID_OTHERWISE = dict.fromkeys(
+    ("evpn", "vxlan", "vtep", "vrf", "vrfs"), "declare `tenants` at the top level"
+)
+_SAID_OTHERWISE |= dict.fromkeys(("lag", "lacp"), "give the hosts' `attach` entry `bond: true`")
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
@@ -287,11 +292,15 @@ class Decoder:
     def _unknown(self, name: str, keys: dict[str, Key], at: Location) -> None:
         if name.lower() in _NOT_MODELLED:
             help = "remove it; a snippet can carry native config, which the twin does not check"
+            if name.lower() in ("mlag", "vpc"):
+                help = "bond hosts to a pair of leaves by EVPN multihoming: `bond: true` in their `attach`"
             self._problems.add("not-modelled", f"the GSC cannot express `{name}`", at, help)
         elif not name.startswith("x-"):
             help = "put a space after the colon" if ":" in name else suggest(name, keys)
             if name == "announce":
                 help = "`announce` is a setting of switches: put it in their role, or under `overrides`"
+            elif name in _SAID_OTHERWISE:
+                help = _SAID_OTHERWISE[name]
             elif name in _NOT_FOR_PEERS:
                 help = "there is no such key; docs/routing.md lists the limits of external peers"
             elif "with" in keys and help.startswith("choose from"):

@@ -262,6 +262,9 @@ def check_block(block: BlockType, document: Document, problems: Problems) -> Non
             problems.add("duplicate-key", message, block.where("contains", name), "rename one group")
     for hosts in block.hosts.values():
         hosts.check_name("per", "group of switches", block.switches, problems)
+        hosts.check_name("per_pair", "group of switches", block.switches, problems)
+        if hosts.per and hosts.per_pair:
+            problems.add("bad-value", "the hosts have both `per` and `per_pair`", hosts.at, "keep one")
     for cabling in (*block.connect, *block.attach):
         cabling.check_name("medium", "medium", document.media, problems)
     for rule in block.connect:

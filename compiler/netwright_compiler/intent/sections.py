@@ -8,9 +8,12 @@ from typing import Annotated, ClassVar, Literal
 from netwright_compiler.base import limits
 from netwright_compiler.features.aggregates import Aggregation
 from netwright_compiler.features.bgp import Peering, Routing
+from netwright_compiler.features.bonds import Bonding, PairedSwitches
 from netwright_compiler.features.confederations import ConfederationBlock, ConfederationPin
 from netwright_compiler.features.dsf import DsfRole
+from netwright_compiler.features.evpn import EvpnSettings, Overlay
 from netwright_compiler.features.external import External
+from netwright_compiler.features.host_bgp import BgpHosts
 from netwright_compiler.features.interfaces import Cabling, Panels
 from netwright_compiler.features.management import Management
 from netwright_compiler.features.openr import OpenrLink
@@ -19,6 +22,8 @@ from netwright_compiler.features.prefixes import AnnounceSettings, VirtualIp
 from netwright_compiler.features.roce import RoceProfile, RoceSettings
 from netwright_compiler.features.snippets import Snippet, UnmanagedSettings
 from netwright_compiler.features.static import StaticRoute
+from netwright_compiler.features.tenant_hosts import UnderlayUse
+from netwright_compiler.features.tenants import Tenant
 from netwright_compiler.features.vlans import VlanSettings
 from netwright_compiler.gsc import State
 from netwright_compiler.intent import values as v
@@ -73,7 +78,7 @@ class Distances(Section):
     between: tuple[BuildingRun, ...] = key("Between two named buildings.", ())
 
 
-class Settings(VlanSettings, RoceSettings, AnnounceSettings, UnmanagedSettings):
+class Settings(EvpnSettings, VlanSettings, RoceSettings, AnnounceSettings, UnmanagedSettings):
     """What a switch takes from `defaults`, then from its role, then from `overrides`."""
 
     hardware: v.Label = key("A model from the catalog.", "")
@@ -135,7 +140,7 @@ class LinkOverride(Linking):
     b_addresses: tuple[v.PortAddress, ...] = key("Pins the second switch's addresses.", ())
 
 
-class Attach(Cabling):
+class Attach(Bonding, UnderlayUse, BgpHosts, Cabling):
     hosts: v.Selector = key("A group of hosts, in this block or below it.")
     to: v.Selector = key("The switches. A host's NICs go to them in turn.")
     nic: v.GroupName = key("The NICs' name, to which their number is added.", "eth")
@@ -151,7 +156,7 @@ class Group(Section):
     count: Members = key("How many, or a list of indices such as `[1-3, 7]`.")
 
 
-class SwitchGroup(Group):
+class SwitchGroup(PairedSwitches, Group):
     role: v.GroupName = key("By default, the group's name.", "")
 
 
@@ -162,6 +167,7 @@ class BlockGroup(Group):
 
 class HostGroup(Group):
     per: v.GroupName = key("A group of switches: each has a rack of `count` hosts.", "")
+    per_pair: v.GroupName = key("A group of switches with `pairs`: each pair has such a rack.", "")
 
 
 class Require(Section):
@@ -221,6 +227,8 @@ class Document(Section):
     routing: Routing = key("The protocol, and defaults for every session.", Routing())
     peerings: tuple[Peering, ...] = key("Peer-group templates by role pair.", ())
     external: dict[v.Hostname, External] = key("BGP peers outside the network, one cable each.", {})
+    tenants: dict[v.TenantName, Tenant] = key("Networks of their own, carried by EVPN over VXLAN.", {})
+    overlay: Overlay | None = key("Runs EVPN even without tenants, and sets its pools.", None)
     static_routes: tuple[StaticRoute, ...] = key("Routes with a fixed next hop, or that discard.", ())
     prefix_lists: dict[v.Name, tuple[v.Rule, ...]] = key("Each matches when any rule does.", {})
     community_lists: dict[v.Name, tuple[v.Community, ...]] = key("Each matches any of its communities.", {})

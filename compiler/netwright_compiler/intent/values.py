@@ -279,6 +279,13 @@ def _breakout(text: str) -> tuple[int, int]:
     return int(count), _speed(speed)
 
 
+def _mac(text: str) -> str:
+    _groups(r"[0-9a-f][02468ace]([:-][0-9a-f]{2}){5}", text)
+    if not text.strip("0:-"):
+        raise ValueError(text)
+    return text.lower().replace("-", ":")
+
+
 def _line(text: str) -> str:
     if len(text) > 200 or not re.fullmatch(r"\w[\w .,:/@()+=-]*", text, re.ASCII):
         raise Misread(
@@ -310,6 +317,12 @@ Label = Annotated[str, _shaped(_WORD, "100g-dr", r"[a-z0-9]([a-z0-9_.-]{0,61}[a-
 Hostname = Annotated[str, _shaped("a hostname", "pod1-rack1", r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?", lower=True)]
 Word = Annotated[str, _shaped("one word of letters, digits and _.-", "mgmt", r"\w[\w.-]{0,63}")]
 Secret = Annotated[str, Kind("the name of a secret", "bgp-v1", _secret, ("string", "number"))]
+TenantName = Annotated[str, _shaped(_WORD, "red", r"[a-z]([a-z0-9-]{0,30}[a-z0-9])?", lower=True)]
+HostSelector = Annotated[
+    str,
+    _shaped("a selector of hosts", "pair1/server[1-4]:eth1", r"[\w*][\w*/|\[\]:, -]{0,40000}", lower=True),
+]
+Mac = Annotated[str, Kind("a unicast MAC address", "02:00:00:00:00:01", _mac)]
 PeerPort = Annotated[str, _shaped("a port's name", "Ethernet1/1", r"\w[\w./:-]{0,63}")]
 Selector = Annotated[str, _shaped("a selector", "pod1/rack[1-4]", r"[\w*][\w*/|\[\], -]{0,4000}", lower=True)]
 Path = Annotated[str, _shaped("a path", "pod1/rack2", r"[a-z][a-z0-9-]*(/[a-z][a-z0-9-]*)*", lower=True)]

@@ -21,12 +21,12 @@ blocks:
 
   # A rail-optimized unit: GPU N of every node attaches to leaf N.
   unit:
-    params: {nodes: 32, rails: 8, speed: 400G}
+    params: {nodes: 32, rails: 8, speed: 400G, underlay: true}
     place: row
     switches: {leaf: $rails}
     hosts: {node: $nodes}
     attach:
-      - {hosts: node, to: leaf, nic: gpu, nics: $rails, gpu: true, speed: $speed, length: 30m}
+      - {hosts: node, to: leaf, nic: gpu, nics: $rails, gpu: true, speed: $speed, length: 30m, underlay: $underlay}
 
   # One stage of a disaggregated scheduled fabric. Its links carry cells, and have no IP.
   scheduled-fabric:

@@ -9,9 +9,9 @@ from netwright_compiler.base.sources import Location
 from netwright_compiler.features.external import External
 from netwright_compiler.features.snippets import Snippet
 from netwright_compiler.gsc import ABSENT, State
-from netwright_compiler.intent.sections import BlockType, Linking, Override, Role
+from netwright_compiler.intent.sections import Attach, BlockType, Linking, Override, Role
 from netwright_compiler.intent.values import Interface, Network
-from netwright_compiler.model import Cable
+from netwright_compiler.model import Cable, Membership
 
 
 @dataclass(slots=True, eq=False)
@@ -65,6 +65,7 @@ class Device:
     rank: int = 0  # by tier, then by path; no order of entries in the intent changes it
     ends: "list[End]" = field(default_factory=list)
     has_hosts: bool = False
+    has_underlay_hosts: bool = False  # or could have, were they taken out of their tenants
     protocols: set[str] = field(default_factory=set)
     loopbacks: tuple[str, ...] = ()
     services: tuple[str, ...] = ()
@@ -103,6 +104,13 @@ class Device:
         prefixes = self.settings.announce
         return tuple(dict.fromkeys(map(str, prefixes))) if prefixes else ()
 
+    @property
+    def partner(self) -> "Device | None":
+        """The other switch of its pair: 1 goes with 2, 3 with 4, and so on."""
+        if not self.block.type.switches[self.group].pairs:
+            return None
+        return self.block.devices[self.group].get(self.index + (1 if self.index % 2 else -1))
+
     def index_in(self, group: str) -> int | None:
         return self.index if group == self.group else self.block.indices.get(group)
 
@@ -128,6 +136,7 @@ class End(msgspec.Struct, eq=False):
     peer_addresses: tuple[str, ...] = ()
     external: External | None = None
     gpu: bool = False
+    attach: Attach | None = None  # the entry that declares a host's cable
     pins: Pins | None = None
     overridden: bool = False  # by an entry of `links`
     state: State = "live"
@@ -139,6 +148,9 @@ class End(msgspec.Struct, eq=False):
     cable: Cable | None = None
     addresses: tuple[str, ...] = ()
     slot: int = 0  # a host port's place in its switch's service prefix and system ports
+    memberships: tuple[Membership, ...] = ()
+    in_underlay: bool = True  # False for a host's cable that is in a tenant, or that is unused
+    follows: bool = False  # a bond's later cable, which has no addresses of its own
 
     @property
     def leads_to(self) -> str:

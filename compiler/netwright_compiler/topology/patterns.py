@@ -146,13 +146,18 @@ def racks_of(rule: Attach, block: Block, selectors: Selectors, problems: Problem
             continue
         switches = choices.get(tuple(home.indices.get(name) for name in rule.align), [])
         racks = [Rack(f"{home.holder}{group}".lstrip("/"), hosts.count, switches)]
-        if hosts.per:
+        if hosts.per or hosts.per_pair:
+            width = 2 if hosts.per_pair else 1
             by_index = defaultdict(list)
             for switch in switches:
-                by_index[switch.index].append(switch)
+                by_index[(switch.index - 1) // width].append(switch)
+            tops = {
+                (index - 1) // width: f"{home.holder}pair{(index + 1) // 2}" if hosts.per_pair else top.path
+                for index, top in home.devices[hosts.per or hosts.per_pair].items()
+            }
             racks = [
-                Rack(f"{top.path}/{group}", hosts.count, by_index.get((index - 1) // rule.share + 1, []))
-                for index, top in home.devices[hosts.per].items()
+                Rack(f"{top}/{group}".lstrip("/"), hosts.count, by_index.get(place // rule.share, []))
+                for place, top in tops.items()
             ]
         for rack in racks:
             if rack.switches:

@@ -1,14 +1,16 @@
 """The rest of the topology gate: who may link to whom, which links must be there, and what is required."""
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.sources import Location
+from netwright_compiler.features.feature import Context
+from netwright_compiler.features.tenants import tenant_groups
 from netwright_compiler.gsc import ABSENT
 from netwright_compiler.intent.sections import Document, Linking, Require
-from netwright_compiler.model import Requirement, Selection
+from netwright_compiler.model import HostRequirement, Hosts, Requirement, Selection
 from netwright_compiler.topology.parts import Block, Device, Topology
-from netwright_compiler.topology.selectors import Selectors
 
 
 def check_links(topology: Topology, problems: Problems) -> None:
@@ -46,11 +48,13 @@ def _require_entries(topology: Topology, document: Document) -> Iterator[tuple[s
                 yield f"require:{block.path}:{number}", entry, block
 
 
-def requirements(
-    topology: Topology, document: Document, selectors: Selectors, problems: Problems
-) -> Iterator[tuple[Requirement, Location]]:
+def requirements(context: Context) -> Iterator[tuple[Requirement | HostRequirement, Location]]:
+    topology, selectors, problems = context.topology, context.selectors, context.problems
     island: dict[Device, Device] = {}
-    for key, entry, block in _require_entries(topology, document):
+    for key, entry, block in _require_entries(topology, context.intent.document):
+        if between_hosts := _host_requirement(context, key, entry, block):
+            yield between_hosts, entry.at
+            continue
         for kind in ("reachable", "isolated", "paths", "capacity"):
             if not (texts := getattr(entry, kind)):
                 continue
@@ -63,6 +67,26 @@ def requirements(
                 selection(prefix + text, side) for text, side in zip(texts, sides, strict=True)
             )
             yield Requirement(kind, sources, targets, entry.despite or "", int(entry.minimum), key), entry.at
+
+
+def _host_requirement(context: Context, key: str, entry: Require, block: Block) -> HostRequirement | None:
+    """None for a requirement between switches. A name is taken for switches first, and then for a tenant."""
+    kind: Literal["reachable", "isolated"] = "reachable" if entry.reachable else "isolated"
+    sides = [[part.strip() for part in text.split("|")] for text in getattr(entry, kind) or ()]
+    others = [part for side in sides for part in side if not context.selectors.selects(part, block)]
+    groups = tenant_groups(context.tenants) if others else {}
+    if not any(part in groups or context.hosts.knows(part, block) for part in others):
+        return None
+    found = []
+    for number, side in enumerate(sides):
+        at = entry.where(kind, number)
+        tenants = [tenant.name for part in side for tenant in groups.get(part, ())]
+        links = [
+            link for part in side if part not in groups for link in context.hosts.select(part, at, block)
+        ]
+        names = dict.fromkeys(link.host for link in links if link.present)
+        found.append(Hosts(" | ".join(side), tuple(names), tuple(dict.fromkeys(tenants))))
+    return HostRequirement(kind, found[0], found[1], entry.despite or "", key)
 
 
 def check_prefixes(topology: Topology, document: Document, problems: Problems) -> None:

@@ -72,6 +72,10 @@ class Selectors:
             found |= dict.fromkeys(selected or ())
         return sorted(found, key=lambda device: device.rank)
 
+    def selects(self, text: str, start: Block) -> bool:
+        """Whether one part of a selector names switches."""
+        return self._resolve(text, start) is not None
+
     def blocks(self, text: str) -> list[Block]:
         return [
             block for part in text.split("|") if steps(part) for block in descend(self._root, steps(part))

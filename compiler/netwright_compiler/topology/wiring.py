@@ -93,7 +93,7 @@ class _Wiring:
                 path = f"{rack.path}{index}"
                 name = path.replace("/", "-")
                 self._topology.attachments += [
-                    End(device, f"{path}#{nic}", "hosts", spec, 1, None, name, nic, gpu=rule.gpu)
+                    End(device, f"{path}#{nic}", "hosts", spec, 1, None, name, nic, gpu=rule.gpu, attach=rule)
                     for nic, device in nics
                 ]
 
@@ -226,6 +226,7 @@ class _Wiring:
                 device.protocols.add("bgp")
             else:
                 device.has_hosts = True
+                device.has_underlay_hosts |= bool(end.attach and end.attach.underlay)
         for near, far in topology.links:
             a, b, spec = near.device, far.device, near.spec
             near.state = far.state = _state(spec.state, [a, b]) if a in absent or b in absent else spec.state

@@ -165,7 +165,7 @@ def test_hosts_that_move_to_another_vrf_count_as_cut_off_and_no_such_plan_passes
 
 
 @pytest.mark.parametrize(
-    "fields", [{"static_routes": (StaticRoute(BEHIND),)}, {"tunnels": (Tunnel(1, "10.0.0.1"),)}]
+    "fields", [{"static_routes": (StaticRoute(BEHIND),)}, {"tunnel": Tunnel("10.0.0.1", "", "")}]
 )
 def test_a_field_that_the_planner_does_not_name_counts_as_routing(fields):
     gsc = built().gscs["spine1"]

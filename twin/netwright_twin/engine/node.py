@@ -26,7 +26,7 @@ def is_plain(gsc: Gsc) -> bool:
     names = {port.name for port in gsc.ports}
     ports = [port for port in gsc.ports if port.vrf or port.lag or (port.vlan and port.kind != "host")]
     sessions = [each for each in bgp.neighbors if each.vrf or each.port not in names]
-    return not (ports or sessions or gsc.lags or gsc.tunnels or [each for each in rest if each.vrf])
+    return not (ports or sessions or gsc.lags or gsc.tunnel or [each for each in rest if each.vrf])
 
 
 def instance_of(gsc: Gsc, vrf: str) -> Gsc:
@@ -75,7 +75,7 @@ def _carried(gsc: Gsc) -> dict[str, Lag | Vlan]:
 
 def _unmodelled(gsc: Gsc) -> Iterator[str]:
     carried, vrfs = _carried(gsc), {each.name: each.vrf for each in interfaces(gsc)}
-    if gsc.tunnels:
+    if gsc.tunnel:
         yield "tunnels"
     if any(port.kind in ("external", "cell") and (port.lag or port.vlan) for port in gsc.ports):
         yield "an external or cell port in a LAG or a VLAN"

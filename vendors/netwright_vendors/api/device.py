@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from netwright_compiler.base.errors import NetwrightError
 from netwright_compiler.base.frozen import Frozen
@@ -72,6 +72,7 @@ class SessionState(Frozen):
     established: bool
     uptime: float = 0.0
     bfd_up: bool | None = None  # None without BFD on the session, or where the platform does not report it
+    evpn_up: bool | None = None  # whether both ends agreed to carry EVPN; None where it is not configured
 
 
 class PortState(Frozen):
@@ -130,3 +131,26 @@ class Device(Protocol):
     def lldp(self) -> Mapping[str, LldpNeighbor]: ...
 
     def ping(self, address: str, source: str) -> bool: ...
+
+
+@runtime_checkable
+class TenantDevice(Protocol):
+    """What a `Device` also reports if its platform renders tenants or bonds. Its own getters see no VRF.
+
+    VRFs have their names in the GSC, whatever the switch calls them. The management VRF is left out.
+    """
+
+    def vrf_sessions(self) -> Mapping[str, Sequence[SessionState]]:
+        """By VRF. Here and in `sessions`, a dynamic neighbor is listed while it is connected."""
+
+    def vrf_routes(self) -> Mapping[str, Mapping[str, frozenset[str]]]:
+        """By VRF, each installed prefix that BGP learned, with the remote tunnel endpoints that it goes to.
+
+        The set is empty for a route that leaves by one of the switch's own interfaces.
+        """
+
+    def tunnels(self) -> Mapping[int, frozenset[str]]:
+        """Each VNI that is up. A VLAN's has the remote endpoints that it floods to, and a VRF's has none."""
+
+    def bonds(self) -> Mapping[int, frozenset[str]]:
+        """Each LAG by its number, with the ports on which LACP is distributing."""

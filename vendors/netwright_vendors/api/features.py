@@ -41,7 +41,13 @@ _COMMON = {
     "Snippet": "file",
 }
 # These describe the switch and ask for no config, so a platform is free to ignore them.
-_DESCRIPTIVE = ("Hardware.max_routes", "Hardware.breakout_lanes", "Port.cable_m", "Snippet.routes")
+_DESCRIPTIVE = (
+    "Hardware.max_routes",
+    "Hardware.breakout_lanes",
+    "Port.cable_m",
+    "Snippet.routes",
+    "PeerGroup.graceful_shutdown",
+)
 
 
 class Feature(NamedTuple):
@@ -62,7 +68,20 @@ def _management(gsc: Gsc, **changes: object) -> Gsc:
 
 def _has_session_off_ports(gsc: Gsc) -> bool:
     neighbors = gsc.bgp.neighbors if gsc.bgp else ()
-    return not set(map(attrgetter("name"), gsc.ports)).issuperset(map(attrgetter("port"), neighbors))
+    names = set(map(attrgetter("name"), gsc.ports + gsc.subinterfaces))
+    return not names.issuperset(map(attrgetter("port"), neighbors))
+
+
+def _communities(gsc: Gsc) -> set[str]:
+    found = {each for listed in gsc.community_lists for each in listed.communities}
+    for policy in gsc.policies:
+        for term in policy.terms:
+            found.update(term.add_communities, term.remove_communities)
+    return found
+
+
+def _is_well_known(community: str) -> bool:
+    return community.startswith("65535:") and community.count(":") == 1
 
 
 def _aaa(protocol: str) -> Feature:
@@ -80,7 +99,9 @@ FEATURES: dict[str, Feature] = {
         "sessions over IPv6 link-local addresses",
         used=lambda gsc: gsc.bgp and not all(map(attrgetter("address"), gsc.bgp.neighbors)),
     ),
-    "non-port-sessions": Feature("sessions that are not on a front-panel port", used=_has_session_off_ports),
+    "non-port-sessions": Feature(
+        "sessions that are on neither a port nor a subinterface", used=_has_session_off_ports
+    ),
     "confederation": Feature("BGP confederations", "Bgp.confederation"),
     "aggregates": Feature("BGP aggregates", "Bgp.aggregates"),
     "as-path-lists": Feature("policy that matches AS paths", "Gsc.as_path_lists"),
@@ -90,10 +111,47 @@ FEATURES: dict[str, Feature] = {
     "bfd": Feature("BFD on BGP sessions", "PeerGroup.bfd", optional=True),
     "bgp-password": Feature("TCP MD5 on BGP sessions", "PeerGroup.password", optional=True),
     "static-routes": Feature("static routes", "Gsc.static_routes StaticRoute.next_hops"),
+    "local-as": Feature("showing a peer another AS number", "PeerGroup.local_as"),
+    "remove-private-as": Feature("removing private AS numbers from paths", "PeerGroup.remove_private_as"),
+    "default-originate": Feature("sending a peer a default route", "PeerGroup.default_originate"),
+    "graceful-restart": Feature("BGP graceful restart", "PeerGroup.graceful_restart", optional=True),
+    "well-known-communities": Feature(
+        "communities such as no-export", used=lambda gsc: any(map(_is_well_known, _communities(gsc)))
+    ),
+    "large-communities": Feature(
+        "large communities", used=lambda gsc: any(each.count(":") == 2 for each in _communities(gsc))
+    ),
+    "dynamic-neighbors": Feature("sessions that hosts open from a range of addresses", "Bgp.listen_ranges"),
+    "acls": Feature(
+        "packet filters",
+        "Gsc.acls Port.acl_in Port.acl_out Lag.acl_in Lag.acl_out Vlan.acl_in Vlan.acl_out"
+        " Subinterface.acl_in Subinterface.acl_out AclRule.protocol AclRule.sources AclRule.destinations"
+        " AclRule.source_ports AclRule.destination_ports AclRule.established",
+    ),
+    "bonds": Feature("LACP bonds from hosts", "Gsc.lags Port.lag Lag.addresses Lag.mtu Lag.vlan"),
+    "subinterfaces": Feature("tagged routed subinterfaces", "Gsc.subinterfaces"),
+    "evpn": Feature("EVPN routes on BGP sessions", "Neighbor.evpn Bgp.evpn_transit"),
+    "tenants": Feature(
+        "tenants' VRFs over VXLAN",
+        "Gsc.vrfs Gsc.tunnel Tunnel.drain Port.vrf Lag.vrf Subinterface.vrf Origin.vrf",
+    ),
+    "stretched-subnets": Feature("VLANs over VXLAN, with anycast gateways", "Vlan.vni Vlan.vrf"),
+    "trunks": Feature("tagged VLANs on hosts' ports", "Port.tagged Lag.tagged"),
+    "multihoming": Feature("bonds to two switches by EVPN; MLAG and vPC are not used", "Lag.segment"),
+    "vrf-leaking": Feature("routes exchanged between tenants", "Vrf.imports StaticRoute.vrf"),
+    "vrf-sessions": Feature("BGP sessions in a tenant's VRF", "Neighbor.vrf ListenRange.vrf Aggregate.vrf"),
+    "vrf-loopbacks": Feature("a loopback in a tenant's VRF", "Vrf.loopbacks"),
+    "vrf-dhcp-relay": Feature(
+        "DHCP relay in a tenant's VRF",
+        optional=True,
+        used=lambda gsc: any(vlan.vrf and vlan.dhcp_relays for vlan in gsc.vlans),
+        remove=lambda g: replace(g, vlans=tuple(replace(v, dhcp_relays=()) if v.vrf else v for v in g.vlans)),
+    ),
+    "ipv6-tunnels": Feature("VXLAN over IPv6", used=lambda gsc: gsc.tunnel and ":" in gsc.tunnel.source),
     "openr": Feature("Open/R as the interior protocol", "Gsc.openr"),
     "dsf": Feature("a scheduled fabric (DSF)", "Gsc.dsf"),
     "breakout": Feature("cages split into several ports", "Port.lane"),
-    "vlan": Feature("a rack VLAN with its gateway", "Gsc.vlans"),
+    "vlan": Feature("a VLAN with its gateway", "Gsc.vlans"),
     "dhcp-relay": Feature("DHCP relay on a rack VLAN", "Vlan.dhcp_relays", optional=True),
     "roce": Feature("RoCEv2: DSCP maps, PFC and ECN", "Gsc.roce Port.lossless", optional=True),
     "roce-headroom": Feature("an explicit PFC headroom buffer", "Roce.headroom_kb", optional=True),

@@ -1,0 +1,224 @@
+"""Routed hosts that speak BGP, such as Kubernetes nodes. Their switches accept them as dynamic neighbors.
+
+A host is sent only a default route, so all can share one AS number.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from ipaddress import collapse_addresses, ip_network
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec.structs import replace
+
+from netwright_compiler import model
+from netwright_compiler.base.diagnostics import Problems
+from netwright_compiler.base.ids import IdClaim, IdPool
+from netwright_compiler.features.bgp import NO_ROUTES
+from netwright_compiler.features.feature import Feature, Switch
+from netwright_compiler.features.policy import BoundPolicy, Term, internal_communities
+from netwright_compiler.features.provenance import Entries, Named, SwitchSources
+from netwright_compiler.gsc import ABSENT, Gsc, ListenRange, PeerGroup, PrefixRule
+from netwright_compiler.intent import values as v
+from netwright_compiler.intent.decoding import Keys, Section, key
+
+if TYPE_CHECKING:
+    from netwright_compiler.topology.hosts import HostLink
+    from netwright_compiler.topology.parts import Device
+
+
+class HostBgp(Section):
+    asn: v.Asn = key("The AS number of all these hosts.", 65_100)
+    loopbacks: tuple[v.OwnPrefix, ...] = key("A pool that gives each host an address to announce.", ())
+    accept: tuple[v.Rule, ...] = key("What else the hosts may announce, such as their pods' prefixes.", ())
+    max_prefixes: Annotated[int, v.whole(1, 10**6)] = key("The most routes of one family from a host.", 100)
+    when: v.Flag = key("False leaves the entry out.", True)
+
+    @property
+    def rules(self) -> tuple[PrefixRule, ...]:
+        own = (PrefixRule(str(pool), (pool.max_prefixlen,) * 2) for pool in self.loopbacks)
+        return (*own, *self.accept)
+
+    @property
+    def prefixes(self) -> list[v.Network]:
+        """Those that hold all that the hosts may announce."""
+        found = [ip_network(rule.prefix) for rule in self.rules]
+        families = ([each for each in found if each.version == family] for family in (4, 6))
+        return [prefix for family in families for prefix in collapse_addresses(family)]  # type: ignore[type-var]
+
+    def check(self, families: Collection[int], problems: Problems) -> None:
+        if not self.rules and not self.misread("loopbacks", "accept"):
+            problems.add(
+                "missing-key", "the hosts may announce nothing", self.at, "add `loopbacks` or `accept`"
+            )
+        versions = [pool.version for pool in self.loopbacks]
+        if len(set(versions)) < len(versions) or any(pool.num_addresses < 2 for pool in self.loopbacks):
+            message = "`loopbacks` takes one pool of each family"
+            problems.add("bad-value", message, self.where("loopbacks"), "write it like [10.200.0.0/24]")
+        for prefix in self.prefixes:
+            if v.is_special(prefix):
+                message = f"the hosts could announce any address in {prefix}"
+                problems.add("bad-value", message, self.where("accept"), "list the ranges that are theirs")
+            elif prefix.version not in families:
+                message = f"the hosts have no IPv{prefix.version} session to announce {prefix} on"
+                problems.add("bad-value", message, self.at, "remove it, or give their links that family")
+
+
+class BgpHosts(Keys):
+    bgp: HostBgp | None = key("Lets the hosts speak BGP over their routed links.", None)
+
+    @property
+    def host_bgp(self) -> HostBgp | None:
+        return self.bgp if self.bgp and self.bgp.when else None
+
+
+@dataclass(eq=False)
+class _Speakers:
+    """The hosts of one subnet or one `attach` entry, which share a peer group."""
+
+    group: str
+    section: HostBgp
+    tenant: str = ""
+    subnet: str = ""
+    prefixes: tuple[v.Network, ...] = ()  # of the tenant's subnet
+    links: "list[HostLink]" = field(default_factory=list)
+
+
+class HostBgpFeature(Feature):
+    def check_topology(self) -> None:
+        self._speakers = [
+            _Speakers(
+                f"hosts.{tenant.name}.{s.name}", bgp, tenant.name, s.name, s.section.prefixes, list(s.links)
+            )
+            for tenant in self.context.tenants.values()
+            for s in tenant.subnets
+            if (bgp := s.section.host_bgp)
+        ]
+        hosts = self.context.hosts
+        underlay: dict[object, _Speakers] = {}
+        for link in hosts.links if any(entry.host_bgp for entry in hosts.entries) else ():
+            if (bgp := link.attach.host_bgp) and link.ends[0].in_underlay:
+                # Entries that say the same are one group, so that a host's NICs can come from several.
+                alike = bgp.asn, bgp.rules, bgp.max_prefixes
+                group = f"hosts.{bgp.prefixes[0].network_address}".replace(":", "-") if bgp.rules else "hosts"
+                underlay.setdefault(alike, _Speakers(group, bgp)).links.append(link)
+        self._speakers += underlay.values()
+
+    def prepare(self) -> None:
+        self._on: dict[Device, dict[_Speakers, None]] = defaultdict(dict)
+        of_host: dict[str, _Speakers] = {}
+        named: dict[str, _Speakers] = {}
+        for speakers in self._speakers:
+            at = speakers.section.at
+            if (first := named.setdefault(speakers.group, speakers)) is not speakers:
+                message = f"the hosts at {first.section.at} announce the same addresses, with other settings"
+                self.problems.add(
+                    "duplicate-address", message, at, "make the two alike, or their ranges differ"
+                )
+            for link in speakers.links:
+                if (first := of_host.setdefault(link.path, speakers)) is not speakers:
+                    message = f"{link.host} also speaks BGP by the entry at {first.section.at}"
+                    self.problems.add("bad-value", message, at, "a host speaks BGP in one subnet; keep one")
+                for end in link.ends:
+                    if end.state not in ABSENT:
+                        self._on[end.device][speakers] = None
+            if not speakers.tenant:
+                self._check_underlay(speakers)
+            self._describe(speakers)
+            self._bind(speakers)
+        for device, groups in self._on.items():
+            self._check_switch(device, list(groups))
+
+    def _check_underlay(self, speakers: _Speakers) -> None:
+        section, addresses = speakers.section, self.document.addresses
+        section.check(self.context.plan.families, self.problems)
+        for pool in (*addresses.loopbacks, *addresses.links, *addresses.services, *addresses.management):
+            for prefix in section.prefixes:
+                if prefix.overlaps(pool):
+                    message = f"the hosts could announce {prefix}, which overlaps the network's pool {pool}"
+                    self.problems.add(
+                        "duplicate-address", message, section.at, "give them a range of their own"
+                    )
+
+    def _check_switch(self, device: "Device", groups: list[_Speakers]) -> None:
+        underlay = [each for each in groups if not each.tenant]
+        if underlay and (device.settings.vlan or "bgp" not in device.protocols):
+            message = f"hosts that speak BGP need routed ports and BGP, and {device.path} lacks one of them"
+            self.problems.add("bad-value", message, underlay[0].section.at, "give it BGP links and no `vlan`")
+        if underlay[1:]:
+            message = f"{device.path} also has hosts that speak BGP by the entry at {underlay[0].section.at}"
+            self.problems.add("bad-value", message, underlay[1].section.at, "give both the same `bgp`")
+        for each in groups:
+            if each.section.asn == device.asn:
+                message = f"{device.path} and its hosts are both in AS {device.asn}"
+                self.problems.add("as-conflict", message, each.section.where("asn"), "give the hosts another")
+
+    def _describe(self, speakers: _Speakers) -> None:
+        """Gives each host its loopbacks, and its cables their sessions."""
+        section = speakers.section
+        pools = sorted(section.loopbacks, key=lambda pool: pool.version)
+        claims: dict[str, IdClaim] = {}
+        for link in speakers.links:
+            claims.setdefault(link.path, IdClaim(f"{link.path}#", link.host, link.devices[0].path))
+        if pools:
+            slots, at = (
+                range(1, min(2**24, *(pool.num_addresses for pool in pools))),
+                section.where("loopbacks"),
+            )
+            table, help = f"loopbacks {speakers.tenant} {pools[0][0]}", "give the pool a shorter prefix"
+            pool = IdPool(table, "hosts' loopbacks", [slots], at, help, strict=True)
+            self.context.ids.assign(pool, list(claims.values()))
+        for link in speakers.links:
+            first, device = link.ends[0], link.ends[0].device
+            loopbacks = tuple(f"{pool[claims[link.path].value]}/{pool.max_prefixlen}" for pool in pools)
+            asn = device.block.confederation.asn if device.block.confederation else device.asn
+            bgp = model.HostBgp(section.asn, asn, loopbacks)
+            gateways = tuple(address.partition("/")[0] for address in first.addresses)
+            places = first.memberships or (model.Membership("", "", first.peer_addresses, gateways),)
+            own = speakers.tenant, speakers.subnet
+            places = tuple(
+                replace(each, bgp=bgp) if (each.tenant, each.subnet) == own else each for each in places
+            )
+            for end in link.ends:
+                end.memberships = places
+
+    def _bind(self, speakers: _Speakers) -> None:
+        """The fabric's own communities are removed, so that a host cannot steer its routes with them."""
+        name, lists = speakers.group, self.document.community_lists
+        ours = (*internal_communities(lists), *lists["external"])
+        terms = {"accepted": Term(node=speakers.section.node, prefixes=name, remove=ours)}
+        imported = BoundPolicy(f"from-{name}", terms, {name: speakers.section.rules})
+        self.context.policies.of_group[name] = [imported, BoundPolicy(NO_ROUTES.name, {}, {})]
+
+    def build(self, switch: Switch) -> None:
+        if switch.device not in self._on:
+            return
+        bgp, groups, ranges = switch.fields["bgp"], [], []
+        for each in self._on[switch.device]:
+            name, limit = each.group, each.section.max_prefixes
+            groups.append(
+                PeerGroup(name, f"from-{name}", NO_ROUTES.name, max_prefixes=limit, default_originate=True)
+            )
+            prefixes = map(str, each.prefixes) if each.tenant else switch.device.services
+            ranges += [ListenRange(prefix, each.section.asn, name, each.tenant) for prefix in prefixes]
+        groups = sorted([*bgp.groups, *groups], key=lambda group: group.name)
+        switch.fields["bgp"] = replace(bgp, groups=tuple(groups), listen_ranges=tuple(ranges))
+
+    def record_network(self) -> Entries:
+        found: Entries = {}
+        for each in self._speakers:
+            names = (f"PeerGroup:{each.group}", f"PrefixList:{each.group}", f"Policy:from-{each.group}")
+            found |= {f"name:{name}": each.section.at for name in names}
+            found[f"policy:from-{each.group}"] = each.section.at
+            for feature in (
+                "dynamic-neighbors",
+                "default-originate",
+                *(["vrf-sessions"] if each.tenant else ()),
+            ):
+                found.setdefault(f"network:{feature}", each.section.at)
+        return found
+
+    @staticmethod
+    def provenance(gsc: Gsc, sources: SwitchSources) -> Iterator[Named]:
+        for each in gsc.bgp.listen_ranges if gsc.bgp else ():
+            yield Named(sources.network.definition("PeerGroup", each.group), [each.group])

@@ -1,0 +1,68 @@
+"""The hosts of a model, each with the interfaces that it configures."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from netwright_compiler.gsc import ABSENT
+from netwright_compiler.model import Attachment, HostBgp, Model
+
+
+class HostInterface(NamedTuple):
+    """A NIC or a bond, or one tag on either.
+
+    It has no addresses if it is unused, or if it is on a rack's VLAN, where hosts get theirs elsewhere.
+    """
+
+    host: str
+    link: str  # the NIC or the bond
+    cables: Sequence[Attachment]  # those that are in place
+    addresses: tuple[str, ...] = ()  # with their length
+    gateways: tuple[str, ...] = ()  # one for each address
+    tenant: str = ""  # empty in the underlay, like the next
+    subnet: str = ""
+    mtu: int = 0  # 0 for that of the switch's port
+    tag: int = 0
+    bgp: HostBgp | None = None  # it then has no static routes
+
+    @property
+    def name(self) -> str:
+        return f"{self.link}.{self.tag}" if self.tag else self.link
+
+    @property
+    def bonded(self) -> bool:
+        return bool(self.cables[0].bond)
+
+    @property
+    def unused(self) -> bool:
+        return self.cables[0].unused
+
+
+def host_interfaces(model: Model) -> dict[str, list[HostInterface]]:
+    """By hostname. A host none of whose cables is in place is left out."""
+    links: dict[tuple[str, str], list[Attachment]] = defaultdict(list)
+    for cable in model.attachments:
+        if cable.kind == "host":
+            links[cable.peer, cable.bond or cable.peer_port].append(cable)
+    found: dict[str, list[HostInterface]] = {}
+    for (host, link), cables in links.items():
+        for interface in _interfaces(host, link, cables):
+            found.setdefault(host, []).append(interface)
+    # A stored model lists cables by switch and a new one by host, and both must give the same order.
+    for interfaces in found.values():
+        interfaces.sort(key=lambda each: (len(each.link), each.link, each.tag))
+    return found
+
+
+def _interfaces(host: str, link: str, cables: Sequence[Attachment]) -> Iterator[HostInterface]:
+    if not (present := [cable for cable in cables if cable.state not in ABSENT]):
+        return
+    present.sort(key=lambda cable: (len(cable.peer_port), cable.peer_port))
+    for m in cables[0].memberships:
+        yield HostInterface(
+            host, link, present, m.addresses, m.gateways, m.tenant, m.subnet, m.mtu, m.tag, m.bgp
+        )
+    if not cables[0].memberships:
+        first = next((cable for cable in cables if cable.addresses), cables[0])
+        gateways = tuple([address.partition("/")[0] for address in first.addresses])
+        yield HostInterface(host, link, present, first.peer_addresses, gateways)
