@@ -45,7 +45,7 @@ def link(section, found):
 def default(value):
     if value is MISSING:
         return "required"
-    if isinstance(value, tuple) and value:
+    if isinstance(value, tuple) and value and isinstance(value[0], int):
         return "`{}-{}`".format(*value)
     return f"`{str(value).lower()}`" if isinstance(value, int | str) and value != "" else ""
 

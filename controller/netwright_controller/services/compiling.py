@@ -12,6 +12,8 @@ from netwright_compiler import cabling, gsc
 from netwright_compiler.allocation.allocations import Allocations
 from netwright_compiler.base.collector import collector_paused
 from netwright_compiler.base.errors import BadInput
+from netwright_compiler.host_files import HostFiles, hosts_csv
+from netwright_compiler.hosts import host_interfaces
 from netwright_compiler.intent.inputs import Settings, load_inputs
 from netwright_compiler.pipeline import Compiled, compile_network
 from netwright_controller.base.files import publish
@@ -27,9 +29,9 @@ _ALLOCATIONS = "allocations.json"
 _AFRESH = (
     "addresses, ports and AS numbers were allocated afresh; --allocations keeps those of an earlier compile"
 )
-_FOLDERS = ("configs", "gsc")
+_FOLDERS = ("configs", "gsc", "hosts")
 # The allocations go last: they are the one file that cannot be made again.
-_ENTRIES = (*_FOLDERS, "cabling.csv", "materials.csv", _ALLOCATIONS)
+_ENTRIES = (*_FOLDERS, "cabling.csv", "materials.csv", "hosts.csv", _ALLOCATIONS)
 
 
 class Summary(msgspec.Struct):
@@ -128,7 +130,12 @@ def _check_folder(out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise BadInput("bad-output", f"{out} is a file", help="give --out a folder")
     theirs = [name for name in _ENTRIES if os.path.lexists(out / name)]
-    if theirs and not (out / _ALLOCATIONS).is_file():
+    if (out / _ALLOCATIONS).is_file():
+        # An earlier compile may have written nothing for hosts, and these be the operator's own.
+        table = out / "hosts.csv"
+        ours = table.is_file() and table.read_bytes().startswith(hosts_csv({}).encode())
+        theirs = [name for name in theirs if name.startswith("hosts") and not ours]
+    if theirs:
         raise BadInput(
             "bad-output",
             f"{out / theirs[0]} is not from an earlier compile, and would be replaced",
@@ -143,6 +150,10 @@ def _files(compiled: Compiled | Snapshot, configs: Mapping[str, Config]) -> Iter
             yield f"configs/{name}/{file}", text.encode()
         yield f"gsc/{name}.json", gsc.encode(each) + b"\n"
         interfaces[name] = port_names(each)
+    hosts, files = host_interfaces(compiled.model), HostFiles(compiled.model, compiled.gscs)
+    for host in sorted(hosts):
+        yield from ((f"hosts/{host}/{file}", text.encode()) for file, text in files.of(hosts[host]).items())
+    yield "hosts.csv", hosts_csv(hosts).encode()
     yield "cabling.csv", cabling.cabling_csv(compiled.model, interfaces).encode()
     yield "materials.csv", cabling.materials_csv(compiled.model).encode()
     yield _ALLOCATIONS, compiled.allocations.encode() + b"\n"

@@ -1,0 +1,192 @@
+"""What the servers' owners are handed: `hosts.csv`, and each host's netplan and FRR config.
+
+A host with several interfaces sends by the one that has the packet's source address, so each has a routing
+table of its own. A host in tenants whose addresses overlap has a VRF for each tenant that would clash.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from ipaddress import ip_interface, ip_network
+
+from netwright_compiler.base.listing import natural
+from netwright_compiler.base.spreadsheets import csv_text
+from netwright_compiler.gsc import Gsc, family_of
+from netwright_compiler.hosts import HostInterface
+from netwright_compiler.intent.values import Network
+from netwright_compiler.model import Model
+
+Hosts = Mapping[str, Sequence[HostInterface]]
+_FIRST_TABLE = 1001
+_FIRST_VRF_TABLE = 100_001
+_BOND = "{mode: 802.3ad, lacp-rate: fast, mii-monitor-interval: 100, transmit-hash-policy: layer3+4}"
+
+
+def hosts_csv(hosts: Hosts) -> str:
+    columns = ("host", "interface", "tenant", "addresses", "subnet", "vlan", "gateways", "nics", "loopbacks")
+    rows = (
+        (
+            each.host,
+            each.name,
+            each.tenant,
+            " ".join(each.addresses),
+            each.subnet,
+            each.tag or "",
+            " ".join(each.gateways),
+            " ".join([cable.peer_port for cable in each.cables]),
+            " ".join(each.bgp.loopbacks) if each.bgp else "",
+        )
+        for host in sorted(hosts, key=natural)
+        for each in hosts[host]
+    )
+    return csv_text(columns, rows)
+
+
+class HostFiles:
+    def __init__(self, model: Model, gscs: Mapping[str, Gsc]) -> None:
+        self._tenants = {tenant.name: tenant for tenant in model.tenants}
+        self._pools = model.pools
+        self._mtus = cache(lambda switch: {port.name: port.mtu for port in gscs[switch].ports})
+        self._reached = cache(self._prefixes_reached)
+
+    def of(self, interfaces: Sequence[HostInterface]) -> dict[str, str]:
+        """One host's files, by name."""
+        files = {"netplan.yaml": "\n".join(self._netplan(interfaces)) + "\n"}
+        if speakers := [each for each in interfaces if each.bgp]:
+            files["frr.conf"] = "\n".join(_frr(speakers)) + "\n"
+        return files
+
+    def _prefixes_reached(self, tenant: str) -> list[Network]:
+        if not tenant:
+            return list(map(ip_network, self._pools))
+        names = (tenant, *self._tenants[tenant].partners)
+        return [ip_network(prefix) for name in names for prefix in self._tenants[name].prefixes]
+
+    def _in_vrfs(self, tenants: Sequence[str]) -> list[str]:
+        """Those whose own addresses overlap what an earlier one reaches. Partners' never do."""
+        shared: list[str] = []
+        apart: list[str] = []
+        for tenant in tenants:
+            partners = self._tenants[tenant].partners if tenant else ()
+            others = (self._reached(other) for other in shared if other not in partners)
+            own = map(ip_network, self._tenants[tenant].prefixes) if tenant else self._reached("")
+            clashes = bool(shared) and _overlap(list(own), [prefix for each in others for prefix in each])
+            (apart if clashes else shared).append(tenant)
+        return apart
+
+    def _netplan(self, interfaces: Sequence[HostInterface]) -> Iterator[str]:
+        # The first has the default route: a BGP speaker, or else the underlay.
+        routed = sorted(
+            (each for each in interfaces if each.addresses), key=lambda e: (not e.bgp, bool(e.tenant))
+        )
+        tenants = list(dict.fromkeys(each.tenant for each in routed))
+        apart = self._in_vrfs(tenants) if tenants[1:] else []
+        vrfs = {tenant: table for table, tenant in enumerate(apart, _FIRST_VRF_TABLE)}
+        settings = {
+            each.name: list(self._addressing(each, number, routed, vrfs.get(each.tenant)))
+            for number, each in enumerate(routed)
+        }
+        sections: dict[str, list[str]] = {"ethernets": [], "bonds": [], "vlans": [], "vrfs": []}
+        links: dict[str, list[HostInterface]] = {}
+        for each in interfaces:
+            links.setdefault(each.link, []).append(each)
+        for link, (first, *others) in links.items():
+            cable = first.cables[0]
+            mtu = (
+                f"  mtu: {max(each.mtu for each in (first, *others)) or self._mtus(cable.switch)[cable.port]}"
+            )
+            own = settings.get(link, ["  dhcp4: true"] if not (first.unused or first.tag) else [])
+            if first.bonded:
+                nics = [cable.peer_port for cable in first.cables]
+                sections["ethernets"] += [line for nic in nics for line in (f"{nic}:", mtu)]
+                sections["bonds"] += [
+                    f"{link}:",
+                    f"  interfaces: [{', '.join(nics)}]",
+                    f"  parameters: {_BOND}",
+                ]
+                sections["bonds"] += [mtu, *own]
+            else:
+                sections["ethernets"] += [f"{link}:", mtu, *own]
+            for each in (first, *others):
+                if each.tag:
+                    sections["vlans"] += [f"{each.name}:", f"  id: {each.tag}", f"  link: {link}"]
+                    sections["vlans"] += [f"  mtu: {each.mtu}", *settings[each.name]]
+        if loopbacks := next((each.bgp.loopbacks for each in routed if each.bgp), ()):
+            sections["ethernets"] += ["lo:", f"  addresses: {_listed(loopbacks)}"]
+        for tenant, table in vrfs.items():
+            members = ", ".join(each.name for each in routed if each.tenant == tenant)
+            name = f"vrf{self._tenants[tenant].vni if tenant else 0}"
+            sections["vrfs"] += [f"{name}:", f"  table: {table}", f"  interfaces: [{members}]"]
+        yield from ("network:", "  version: 2")
+        for name, lines in sections.items():
+            if lines:
+                yield f"  {name}:\n    " + "\n    ".join(lines)
+
+    def _addressing(
+        self, own: HostInterface, number: int, routed: Sequence[HostInterface], vrf_table: int | None
+    ) -> Iterator[str]:
+        yield f"  addresses: {_listed(own.addresses)}"
+        yield "  accept-ra: false"
+        if own.bgp:
+            return
+        yield "  routes:"
+        metric, table = f"metric: {100 + number}", f"table: {_FIRST_TABLE + number}"
+        if vrf_table:  # netplan 0.106 crashes on routes that stand under the VRF itself.
+            option = f"{metric}, table: {vrf_table}"
+            yield from (f"    - {_route('default', gateway, option)}" for gateway in own.gateways)
+            return
+        for address, gateway in zip(own.addresses, own.gateways, strict=True):
+            yield f"    - {_route('default', gateway, metric)}"
+            if own.tenant != routed[0].tenant:
+                prefixes = (each for each in self._reached(own.tenant) if each.version == family_of(gateway))
+                yield from (f"    - {_route(str(prefix), gateway, metric)}" for prefix in prefixes)
+            if routed[1:]:
+                yield f"    - {_route('default', gateway, table)}"
+                if not address.endswith(("/31", "/127")):
+                    yield f'    - {{to: "{ip_interface(address).network}", scope: link, {table}}}'
+        if routed[1:]:
+            yield "  routing-policy:"
+            yield from (
+                f'    - {{from: "{address.partition("/")[0]}", {table}}}' for address in own.addresses
+            )
+
+
+def _route(to: str, gateway: str, option: str) -> str:
+    return f'{{to: "{to}", via: "{gateway}", {option}}}'
+
+
+def _listed(addresses: Sequence[str]) -> str:
+    return '["' + '", "'.join(addresses) + '"]'
+
+
+def _overlap(one: Sequence[Network], other: Sequence[Network]) -> bool:
+    return any(a.overlaps(b) for a in one for b in other)
+
+
+def _frr(speakers: Sequence[HostInterface]) -> Iterator[str]:
+    """The host announces only its loopbacks, so it never carries traffic between its switches."""
+    first = speakers[0]
+    assert first.bgp
+    loopbacks = {family_of(prefix): prefix for prefix in first.bgp.loopbacks}
+    peers = [(gateway, each.bgp.peer_asn) for each in speakers if each.bgp for gateway in each.gateways]
+    own = (*first.bgp.loopbacks, *first.addresses)
+    # A router id need only differ from those of the host's own switches.
+    router_id = next((address.partition("/")[0] for address in own if family_of(address) == 4), "0.0.0.1")
+    yield from (
+        "frr defaults datacenter",
+        f"hostname {first.host}",
+        "bgp as-path access-list local permit ^$",
+    )
+    yield from ("route-map local permit 10", " match as-path local", "exit")
+    yield from (f"router bgp {first.bgp.asn}", f" bgp router-id {router_id}", " no bgp default ipv4-unicast")
+    yield " bgp bestpath as-path multipath-relax"
+    yield from (f" neighbor {gateway} remote-as {asn}" for gateway, asn in peers)
+    for family in dict.fromkeys(family_of(gateway) for gateway, _ in peers):
+        yield f" address-family ipv{family} unicast"
+        yield from [f"  network {loopbacks[family]}"] if family in loopbacks else ()
+        for gateway in (gateway for gateway, _ in peers if family_of(gateway) == family):
+            yield from (f"  neighbor {gateway} activate", f"  neighbor {gateway} route-map local out")
+        yield " exit-address-family"
+    yield "exit"
+    for family, prefix in loopbacks.items():
+        yield from (f"route-map source{family} permit 10", f" set src {prefix.partition('/')[0]}", "exit")
+        yield f"{'ip' if family == 4 else 'ipv6'} protocol bgp route-map source{family}"
