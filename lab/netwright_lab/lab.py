@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from netwright_compiler.base.errors import BadInput
 from netwright_compiler.base.listing import some
 from netwright_compiler.gsc import Gsc
-from netwright_lab import images, loading, patching, record, standin, system
+from netwright_lab import images, kernel, loading, patching, record, standin, system
 from netwright_lab.backend import Backend
 from netwright_lab.containerlab.backend import Containerlab
 from netwright_lab.errors import ConfigRefused, LabError, LabNotRunning
+from netwright_lab.guest.backend import Guest
 from netwright_lab.namespaces.backend import Namespaces
 from netwright_lab.prerequisites import require
 from netwright_lab.processes import TIMEOUT, Completed, in_parallel, run, wait_until
@@ -28,7 +29,7 @@ from netwright_vendors.api.registry import STAND_IN
 MAX_SWITCHES = 250
 _IMAGE_BOOT = 1800.0
 _Kind = type[Namespaces | Containerlab]
-_BACKENDS: dict[str, _Kind] = {"namespaces": Namespaces, "containerlab": Containerlab}
+_BACKENDS: dict[str, _Kind] = {"namespaces": Namespaces, "guest": Guest, "containerlab": Containerlab}
 
 
 class Lab:
@@ -43,7 +44,7 @@ class Lab:
     def start(cls, folder: Path, gscs: Mapping[str, Gsc], options: Options | None = None) -> "Lab":
         """Cables `gscs` and boots them with management config only. On failure nothing stays behind."""
         folder = folder.resolve()
-        options = require(options or Options())
+        options = require(options or Options(), kernel.needed(gscs.values()))
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with record.locked(folder):
             if old := cls._recorded(folder):
@@ -212,6 +213,12 @@ class Lab:
                 f"a lab holds up to {MAX_SWITCHES} switches, and this one needs {count:,}",
                 help="`netwright verify --engine lab` emulates a slice, and the `sim` target takes any size",
             )
+        if self._options.backend != "guest" and (absent := kernel.lacking(kernel.needed(gscs.values()))):
+            raise BadInput(
+                "lab-kernel",
+                f"the network needs {' and '.join(absent)}, which the lab's kernel lacks",
+                help="`netwright lab down`, then `netwright lab up --backend guest`, boots one with them",
+            )
         blank = {name: self.adapt(gscs[name]) for name in added}
         platforms = before.platforms | {
             n: gsc.platform for n, gsc in blank.items() if gsc.platform != STAND_IN
@@ -242,7 +249,7 @@ class Lab:
         if self._options.managed:
             blank = registry.platform(STAND_IN).bootstrap(gsc)
             self.exec(gsc.name, loading.LOAD_AND_SAVE, stdin=loading.with_agent(blank))
-            if not self._options.rootless:
+            if self.backend.username == "root":
                 self.exec(gsc.name, system.START_LLDP)
             self._relay(gsc.name)
 

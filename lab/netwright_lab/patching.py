@@ -25,7 +25,10 @@ def ip(backend: Backend, node: str, commands: Sequence[str]) -> None:
 def make_management_network(backend: Backend) -> None:
     # A bridge otherwise takes its lowest port's MAC address, which would change as the lab grows.
     bridge = "link add switches address 02:00:00:00:00:01 up type bridge mcast_snooping 0"
-    ip(backend, MANAGEMENT, [bridge, f"address add {CONTROLLER}/64 dev switches nodad"])
+    if backend.uplink:
+        ip(backend, MANAGEMENT, [bridge, f"link set {backend.uplink} master switches up"])
+    else:
+        ip(backend, MANAGEMENT, [bridge, f"address add {CONTROLLER}/64 dev switches nodad"])
 
 
 def bring_up_far_ends(backend: Backend, cables: Sequence[Cable]) -> None:

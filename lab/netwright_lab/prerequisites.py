@@ -1,18 +1,21 @@
 """What a machine needs for a lab, and how to get what it lacks."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import cast, get_args
 
 from msgspec.structs import replace
 
 from netwright_compiler.base.errors import BadInput
-from netwright_lab import images
+from netwright_lab import images, kernel
 from netwright_lab.errors import LabError
+from netwright_lab.guest import image
+from netwright_lab.guest.backend import QEMU
 from netwright_lab.namespaces.backend import unshare_command
 from netwright_lab.processes import ENVIRONMENT, system_program
 from netwright_lab.record import BackendName, Options
@@ -31,6 +34,7 @@ _PACKAGES = {
     "nftables": ("nft",),
     "iputils-ping": ("ping",),
 }
+_GUEST_PACKAGES: dict[str, tuple[str, ...]] = {"qemu-system-x86": (QEMU,), "kmod": ("modprobe", "depmod")}
 
 
 def missing(backend: BackendName = "namespaces") -> Missing:
@@ -39,17 +43,12 @@ def missing(backend: BackendName = "namespaces") -> Missing:
         return [("a Linux kernel", "run Netwright in a Linux virtual machine")]
     if backend == "containerlab":
         return _missing_for_containerlab()
-    found = [
-        (", ".join(absent), f"sudo apt-get install {package}")
-        for package, programs in _PACKAGES.items()
-        if (absent := [program for program in programs if not system_program(program)])
-    ]
-    found += _missing_of_frr(frr_release())
+    found = _missing_programs(_PACKAGES) + _missing_of_frr(frr_release())
     if not Path("/proc/sys/net/ipv6").exists():
         found.append(("IPv6 in the kernel", "boot without ipv6.disable=1"))
     if system_program("unshare") and system_program("ip"):
         found += _missing_privilege()
-    return found
+    return found or (_missing_for_guest() if backend == "guest" else [])
 
 
 def frr_release() -> str:
@@ -79,18 +78,44 @@ def configured(backend: str | None = None, settings: Sequence[str] = ()) -> Opti
     return Options(cast(BackendName, backend), images=images.parse(settings))
 
 
-def require(options: Options) -> Options:
-    """`options` as this machine can run them. Raises when it can run no such lab."""
+def require(options: Options, features: Collection[str] = ()) -> Options:
+    """`options` as this machine can run them, for a network that needs these `features` of a kernel.
+
+    Raises when it can run no such lab.
+    """
     images.check(options.images)
     if options.images and options.backend != "containerlab":
         raise BadInput("lab-image", "images run only on containerlab", help="add `--backend containerlab`")
-    if lacking := missing(options.backend):
+    lacking = missing(options.backend)
+    if not lacking and options.backend == "namespaces" and kernel.lacking(features):
+        options, lacking = replace(options, backend="guest"), _missing_for_guest()
+    if lacking:
         raise LabError(
             "lab-unavailable",
             "this machine cannot run the lab; it lacks " + "; ".join(what for what, _ in lacking),
             help="; ".join(how for _, how in lacking),
         )
-    return replace(options, rootless=True) if options.backend == "namespaces" and os.geteuid() else options
+    return replace(options, rootless=True) if options.backend != "containerlab" and os.geteuid() else options
+
+
+def _missing_programs(packages: dict[str, tuple[str, ...]]) -> Missing:
+    return [
+        (", ".join(absent), f"sudo apt-get install {package}")
+        for package, programs in packages.items()
+        if (absent := [program for program in programs if not system_program(program)])
+    ]
+
+
+def _missing_for_guest() -> Missing:
+    instead = "use a machine whose own kernel has VRFs, VLANs and bonds"
+    if platform.machine() != "x86_64":
+        return [("an x86-64 processor, for the guest kernel", instead)]
+    found = _missing_programs(_GUEST_PACKAGES)
+    if not kernel.works("tuntap add mode tap\n"):
+        found.append(("tap devices, for the guest kernel", "give this user access to /dev/net/tun"))
+    if not image.folder().exists() and not image.offered():
+        found.append((f"Debian's package {image.PACKAGE}", f"on Debian, sudo apt-get update; else {instead}"))
+    return found
 
 
 def _missing_of_frr(release: str) -> Missing:

@@ -16,9 +16,10 @@ from netwright_lab.wiring import Wiring
 VERSION = 1
 FILE = "lab.json"
 
-BackendName = Literal["namespaces", "containerlab"]
+BackendName = Literal["namespaces", "guest", "containerlab"]
 # A handle is checked strictly, because what it names is killed or deleted when the lab goes down.
-_HANDLES = {"namespaces": r"[0-9]{1,9}:[0-9]{1,20}", "containerlab": r"nw[0-9a-f]{8}"}
+_PROCESS = r"[0-9]{1,9}:[0-9]{1,20}"
+_HANDLES = {"namespaces": _PROCESS, "guest": _PROCESS, "containerlab": r"nw[0-9a-f]{8}"}
 
 
 class Options(Frozen):

@@ -39,6 +39,7 @@ def _environment() -> dict[str, str]:
 
 class Containerlab:
     username = "root"
+    uplink = ""
 
     def __init__(self, folder: Path, options: Options, handle: str) -> None:
         self._folder = folder

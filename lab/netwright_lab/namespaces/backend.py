@@ -10,7 +10,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from netwright_lab import system
 from netwright_lab.errors import LabError, LabNotRunning
@@ -39,6 +39,8 @@ def unshare_command(rootless: bool) -> list[str]:
 
 
 class Namespaces:
+    uplink = ""
+
     def __init__(self, folder: Path, options: Options, handle: str) -> None:
         self._folder = folder
         self._options = options
@@ -46,10 +48,10 @@ class Namespaces:
         self._pid, self._started = map(int, handle.split(":"))
         self._root = Path(f"/proc/{self._pid}/root")
         self.sockets = self._root / SOCKETS.relative_to("/")
-        self.username = "admin" if options.rootless else "root"
+        self.username = "admin" if self._rootless_nodes else "root"
 
     @classmethod
-    def start(cls, folder: Path, options: Options) -> "Namespaces":
+    def start(cls, folder: Path, options: Options) -> Self:
         log = folder / "supervisor.log"
         supervisor = [sys.executable, "-m", "netwright_lab.namespaces.supervisor", str(log)]
         lifetime = "tied" if options.tied else "detached"
@@ -86,13 +88,23 @@ class Namespaces:
     def enter(self, node: str, *, terminal: bool = False) -> list[str]:
         if not self.running():
             raise LabNotRunning
+        words = self._enter_management(terminal=terminal)
+        if node == MANAGEMENT:
+            return words
+        return [*words, "nsenter", f"--target={self._node_pid(node)}", *_NEW_NAMESPACES, "--"]
+
+    @property
+    def _rootless_nodes(self) -> bool:
+        return self._options.rootless
+
+    def _enter_management(self, *, terminal: bool = False) -> list[str]:
+        return self._enter_supervisor(terminal=terminal)
+
+    def _enter_supervisor(self, *, terminal: bool = False) -> list[str]:
         variables = ENVIRONMENT | ({"TERM": os.environ.get("TERM", "dumb")} if terminal else {})
         user = ["--user", "--preserve-credentials"] if self._options.rootless else []
         words = ["env", "-i", *(f"{name}={value}" for name, value in variables.items())]
-        words += ["nsenter", f"--target={self._pid}", *user, *_NEW_NAMESPACES]
-        if node != MANAGEMENT:
-            words += ["nsenter", f"--target={self._node_pid(node)}", *_NEW_NAMESPACES]
-        return [*words, "--"]
+        return [*words, "nsenter", f"--target={self._pid}", *user, *_NEW_NAMESPACES, "--"]
 
     def published(self, switch: str, port: int) -> int:
         raise LabError("lab-image", "vendors' images run only on containerlab")
@@ -137,7 +149,7 @@ class Namespaces:
             return
         self._install_files(files, node)
         user = [f"--map-user={_ROOTLESS_ID}", f"--map-group={_ROOTLESS_ID}", "--keep-caps"]
-        command = ["unshare", *(user if self._options.rootless else []), *_NEW_NAMESPACES]
+        command = ["unshare", *(user if self._rootless_nodes else []), *_NEW_NAMESPACES]
         # The child that setsid forks is the first process of the new PID namespace.
         command += ["setsid", "--fork", "sh", "-c", _NODE_SCRIPT.read_text(), "node", str(RUN / node)]
         done = run([*self.enter(MANAGEMENT), *command], what=f"starting {node}")

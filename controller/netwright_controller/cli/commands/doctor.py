@@ -11,19 +11,24 @@ from rich.text import Text
 from netwright_controller.cli.app import AsJson, app
 from netwright_controller.cli.output import console, emit, say
 
+_TENANTS = "VRFs, VLANs and bonds in the lab"
+
 
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
     """Say what is missing on this machine and how to install it. Fails if the lab cannot run."""
-    from netwright_lab import prerequisites
+    from netwright_lab import kernel, prerequisites
     from netwright_twin.backends.batfish import service
 
     release = prerequisites.frr_release()
     caution = prerequisites.frr_caution(release)
     no_batfish = service.missing()
     no_lldp = [] if prerequisites.lldp_available() else [("lldpd, run as root", "sudo apt-get install lldpd")]
+    no_lab = prerequisites.missing()
+    absent = [] if no_lab else kernel.lacking()
     lacking = {
-        "lab": prerequisites.missing(),
+        "lab": no_lab,
+        _TENANTS: prerequisites.missing("guest") if absent else no_lab,
         "LLDP in the lab": no_lldp,
         "containerlab": prerequisites.missing("containerlab"),
         "Batfish": [("the service", no_batfish)] if no_batfish else [],
@@ -35,7 +40,8 @@ def doctor(as_json: AsJson = False) -> None:
             {"name": name, "ready": not needs, "missing": [{"what": what, "fix": fix} for what, fix in needs]}
             for name, needs in lacking.items()
         ]
-        emit({"parts": parts, "frr": {"release": release, "caution": caution}})
+        frr = {"release": release, "caution": caution}
+        emit({"parts": parts, "frr": frr, "kernel": {"lacks": absent, "guest": bool(absent)}})
     else:
         for name, needs in lacking.items():
             mark = ("ready  ", "green") if not needs else ("missing", "red" if name == "lab" else "yellow")
@@ -44,8 +50,23 @@ def doctor(as_json: AsJson = False) -> None:
                 say(f"           {what}: {fix}")
             if name == "lab" and release and not needs:
                 say(f"           {caution or f'FRR {release}'}", "yellow" if caution else "")
+            if name == _TENANTS and not no_lab:
+                say(f"           {_kernel_in_use(absent)}")
         say("\nCompiling, the built-in twin and the sim target need none of these.")
     raise typer.Exit(1 if lacking["lab"] else 0)
+
+
+def _kernel_in_use(absent: list[str]) -> str:
+    from netwright_lab.guest import backend, image
+
+    if not absent:
+        return "This machine's kernel has them."
+    speed = "with KVM" if backend.accelerated() else "in software emulation, which is slow"
+    download = "" if image.folder().exists() else " It is downloaded from Debian's packages on first use."
+    return (
+        f"This machine's kernel lacks {', '.join(absent)}. "
+        f"A network that needs any of these runs in a guest kernel, {speed}.{download}"
+    )
 
 
 def _extra(module: str, extra: str) -> list[tuple[str, str]]:

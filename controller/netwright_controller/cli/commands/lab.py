@@ -18,7 +18,7 @@ app.add_typer(commands, name="lab")
 
 Switch = Annotated[str, typer.Argument(help="The switch's hostname.")]
 
-Backend = Literal["namespaces", "containerlab"]
+Backend = Literal["namespaces", "guest", "containerlab"]
 
 Fault = Literal["link", "switch", "management"]
 
@@ -26,7 +26,10 @@ Fault = Literal["link", "switch", "management"]
 @commands.command()
 def up(
     backend: Annotated[
-        Backend | None, typer.Option(help="What holds the switches. The default is namespaces.")
+        Backend | None,
+        typer.Option(
+            help="What holds the switches. The default is namespaces, in a guest kernel if need be."
+        ),
     ] = None,
     image: Annotated[
         list[str] | None,
@@ -42,9 +45,7 @@ def up(
     if as_json:
         emit({**_summary(lab), "change": head, "stand_ins": stand_ins})
         return
-    say(
-        f"The lab is up on {options.backend}: {len(lab.switches)} blank switches, cabled as in change {head}."
-    )
+    say(f"The lab is up {_place(lab)}: {len(lab.switches)} blank switches, cabled as in change {head}.")
     if stand_ins:
         platforms = ", ".join(sorted(set(stand_ins.values())))
         say(f"FRR stands in for {len(stand_ins)} of them ({platforms}).")
@@ -68,7 +69,7 @@ def status(as_json: AsJson = False) -> None:
     except LabNotRunning:
         answer(as_json, {"running": False}, "No lab is running.")
         return
-    answer(as_json, _summary(lab), f"The lab is up on {lab.record.options.backend}: {' '.join(lab.switches)}")
+    answer(as_json, _summary(lab), f"The lab is up {_place(lab)}: {' '.join(lab.switches)}")
 
 
 @commands.command("exec")
@@ -105,6 +106,22 @@ def build(as_json: AsJson = False) -> None:
 
     image = build_image()
     answer(as_json, {"image": image}, f"Built {image}.")
+
+
+@commands.command()
+def kernel(as_json: AsJson = False) -> None:
+    """Download the guest kernel now. Otherwise the first lab that needs it does."""
+    from netwright_lab import prerequisites
+    from netwright_lab.guest import image
+
+    prerequisites.require(prerequisites.configured("guest"))
+    folder = image.fetch()
+    answer(as_json, {"folder": str(folder)}, f"The guest kernel is in {folder}.")
+
+
+def _place(lab: "Lab") -> str:
+    backend = lab.record.options.backend
+    return "in a guest kernel" if backend == "guest" else f"on {backend}"
 
 
 def _summary(lab: "Lab") -> dict[str, object]:
