@@ -55,13 +55,9 @@ def _run(connection: socket.socket) -> None:
     else:
         (stdin, feed), (out, stdout), (error, stderr) = os.pipe(), os.pipe(), os.pipe()
         theirs, outputs = [stdin, stdout, stderr], {out: STDOUT, error: STDERR}
-    process = subprocess.Popen(
-        [b"setsid", b"--ctty", *command] if size else command,
-        stdin=theirs[0],
-        stdout=theirs[1],
-        stderr=theirs[2],
-        start_new_session=not size,
-    )
+    # setsid also reports a program that does not exist, with the usual message and status.
+    session = [b"setsid", b"--ctty"] if size else [b"setsid"]
+    process = subprocess.Popen([*session, *command], stdin=theirs[0], stdout=theirs[1], stderr=theirs[2])
     for descriptor in set(theirs):
         os.close(descriptor)
 
