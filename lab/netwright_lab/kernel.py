@@ -22,6 +22,8 @@ def needed(gscs: Iterable[Gsc]) -> set[str]:
     for gsc in gscs:
         if len(routing_instances(gsc)) > 1:
             found.add("VRFs")
+        if gsc.subinterfaces or gsc.tunnel or any(each.tagged for each in gsc.ports + gsc.lags):
+            found.add("VLANs")
         if gsc.lags:
             found.add("bonds")
     return found
