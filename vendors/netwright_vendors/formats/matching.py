@@ -1,6 +1,9 @@
 """What every platform derives from a GSC's routing before writing it in its own syntax."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+
+from msgspec.structs import replace
 
 from netwright_compiler.gsc import (
     Aggregate,
@@ -18,6 +21,16 @@ from netwright_compiler.gsc import (
 def removed_communities(term: Term) -> tuple[str, ...]:
     """Those that are added again are left out, so that the order of the two steps cannot matter."""
     return tuple(each for each in term.remove_communities if each not in term.add_communities)
+
+
+def is_large(community: str) -> bool:
+    return community.count(":") == 2
+
+
+def by_size(communities: Iterable[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The standard communities and the large ones, which are separate attributes of a route."""
+    every = tuple(communities)
+    return tuple(each for each in every if not is_large(each)), tuple(filter(is_large, every))
 
 
 # A switch warns when a peer nears its prefix limit, and retries a session that the limit has ended.
@@ -56,6 +69,18 @@ def session_policies(neighbor: Neighbor, group: PeerGroup) -> tuple[str, str]:
 
 def announced(bgp: Bgp) -> list[Origin | Aggregate]:
     return [*bgp.origins, *bgp.aggregates]
+
+
+def by_vrf(bgp: Bgp) -> defaultdict[str, Bgp]:
+    """`bgp` with only one VRF's sessions, ranges, origins and aggregates. The default VRF is ""."""
+    fields = ("neighbors", "listen_ranges", "origins", "aggregates")
+    parts: dict[str, dict[str, list[object]]] = defaultdict(lambda: defaultdict(list))
+    for field in fields:
+        for each in getattr(bgp, field):
+            parts[each.vrf][field].append(each)
+    bare = replace(bgp, **dict.fromkeys(fields, ()))
+    found = {vrf: replace(bare, **{k: tuple(v) for k, v in own.items()}) for vrf, own in parts.items()}
+    return defaultdict(lambda: bare, found)
 
 
 def widest_multipath(bgp: Bgp) -> int:

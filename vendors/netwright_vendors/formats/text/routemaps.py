@@ -6,7 +6,7 @@ list applies to an IPv6 route.
 
 import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from netwright_compiler.gsc import (
@@ -23,8 +23,11 @@ from netwright_compiler.gsc import (
     Term,
     family_of,
 )
+from netwright_vendors.formats import evpn
 from netwright_vendors.formats.matching import (
     announced,
+    by_size,
+    is_large,
     length_range,
     ordered_communities,
     path_patterns,
@@ -48,19 +51,35 @@ class Policies(NamedTuple):
     tags: tuple[tuple[str, ...], ...]  # the communities of origins and aggregates
     asn: int  # 0 unless a term prepends it
     dotted: bool
+    evpn: Policy | None = None  # for EVPN sessions; it is one map, as it names no prefix list
+
+    @property
+    def large(self) -> frozenset[str]:
+        """The names of the lists of large communities."""
+        return frozenset(each.name for each in self.community_lists if any(map(is_large, each.communities)))
 
 
 def policies_of(gsc: Gsc) -> Policies:
-    lists = (gsc.policies, gsc.prefix_lists, gsc.community_lists, gsc.as_path_lists)
+    lists = (gsc.policies, gsc.prefix_lists, gsc.community_lists)
     if not (bgp := gsc.bgp):
-        return Policies(*lists, (), (), 0, False)
+        return Policies(*lists, gsc.as_path_lists, (), (), 0, False)
     tags = tuple(dict.fromkeys(each.communities for each in announced(bgp) if each.communities))
-    prepends = any(term.prepend for policy in gsc.policies for term in policy.terms)
-    return Policies(*lists, families(bgp), tags, bgp.asn if prepends else 0, bgp.dotted)
+    overlay, paths = evpn.export_policy(gsc) or (None, ())
+    prepends = any(term.prepend for policy in (*gsc.policies, overlay) if policy for term in policy.terms)
+    asn = bgp.asn if prepends else 0
+    return Policies(*lists, gsc.as_path_lists + paths, families(bgp), tags, asn, bgp.dotted, overlay)
+
+
+def named_maps(rules: Policies) -> Iterator[tuple[str, Policy, Family]]:
+    """Each route map's name, with its policy and the family of the prefix lists that it matches."""
+    for policy in rules.policies:
+        yield from ((f"{policy.name}-v{family}", policy, family) for family in rules.families)
+    if rules.evpn:
+        yield rules.evpn.name, rules.evpn, 4
 
 
 def families(bgp: Bgp) -> tuple[Family, ...]:
-    addresses = "".join([each.address for each in bgp.neighbors])
+    addresses = "".join([each.address for each in bgp.neighbors] + [r.prefix for r in bgp.listen_ranges])
     marks: dict[Family, str] = {4: ".", 6: ":"}
     return tuple(family for family, mark in marks.items() if family in bgp.families or mark in addresses)
 
@@ -76,8 +95,10 @@ def clauses(rules: Policies, terms: Sequence[Term], family: Family) -> Iterator[
             yield position * 10, term
 
 
-def matches(term: Term, family: Family) -> list[str]:
-    lists = (("as-path", term.as_paths), ("community", term.communities), (_PREFIXES[family], term.prefixes))
+def matches(term: Term, family: Family, large: Collection[str] = ()) -> list[str]:
+    """`large` names the lists of large communities."""
+    community = "large-community" if term.communities in large else "community"
+    lists = (("as-path", term.as_paths), (community, term.communities), (_PREFIXES[family], term.prefixes))
     return [f"match {kind} {name}" for kind, name in lists if name]
 
 
@@ -117,12 +138,14 @@ def tag_maps(rules: Policies, indent: str) -> Iterator[str]:
         yield f"route-map {name} permit 10\n{indent}set community {communities}\n"
 
 
-def community_lists(rules: Policies) -> dict[str, Sequence[str]]:
-    """The GSC's own, and one for each set that a term removes."""
-    removed = (removed_communities(term) for policy in rules.policies for term in policy.terms)
-    return {each.name: each.communities for each in rules.community_lists} | {
-        set_name("strip", communities): sorted(communities) for communities in removed if communities
-    }
+def community_lists(rules: Policies, *, large: bool = False) -> dict[str, Sequence[str]]:
+    """The GSC's own of one size, and one for each set of that size that a term removes."""
+    terms = (term for policy in rules.policies for term in policy.terms)
+    removed = (by_size(removed_communities(term))[large] for term in terms)
+    names = rules.large
+    return {
+        each.name: each.communities for each in rules.community_lists if (each.name in names) == large
+    } | {set_name("strip", communities): sorted(communities) for communities in removed if communities}
 
 
 def bindings(inward: str, outward: str, family: Family) -> list[str]:
