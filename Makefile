@@ -1,7 +1,7 @@
 # Every target sets up what it needs: .venv with pinned versions, and Debian or Ubuntu packages.
 BIN := .venv/bin
 LAB_PACKAGES := $(shell cat .ci/lab-packages)
-TEST_PACKAGES := git postgresql chromium
+TEST_PACKAGES := git postgresql chromium netplan.io
 LOCK := $(BIN)/uv pip compile --quiet --universal --no-header --no-annotate
 PYTEST_ARGS ?=
 # Twice what two cores hold, because lab tests spend much of their time waiting for routers.

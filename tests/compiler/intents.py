@@ -10,6 +10,7 @@ from netwright_twin.verify import verify
 
 SMALL = {
     "leaf-spine": {},
+    "evpn": {},
     "fabric": {},
     "fabric-aggregator": {"racks": 2},
     "ai-zone": {},

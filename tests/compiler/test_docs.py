@@ -90,6 +90,15 @@ def test_every_example_compiles(number):
     assert (compiled.gscs, compiled.model) != (plain.gscs, plain.model)
 
 
+def test_the_examples_of_tenants_compile_together():
+    examples = re.findall(r"```yaml\n(.*?)```", (DOCS / "tenants.md").read_text(), re.S)
+    compiled = build("".join(examples))
+    assert len(compiled.model.tenants) == len(examples) + 1
+    assert {vrf.name for each in compiled.gscs.values() for vrf in each.vrfs} == {
+        tenant.name for tenant in compiled.model.tenants
+    }
+
+
 @pytest.mark.parametrize("name", designs.names())
 def test_every_parameter_of_a_design_is_in_the_docs(name):
     text = (DOCS / "designs.md").read_text()

@@ -29,7 +29,7 @@ CASES = [
     (BASE + "overides: {}", "schema", "unknown-key", "did you mean `overrides`?"),
     (BASE + "build: site", "schema", "duplicate-key", "and again on line"),
     (BASE + "overrides: {leaf1: {}, LEAF1: {}}", "schema", "duplicate-key", "`leaf1` is on line"),
-    (BASE + "evpn: {vni: 10}", "schema", "not-modelled", "the GSC cannot express `evpn`"),
+    (BASE + "evpn: {vni: 10}", "schema", "unknown-key", "declare `tenants`"),
     (BASE + "overrides: {leaf: {mlag: true}}", "schema", "not-modelled", "`mlag`"),
     (BASE + "routing: {protocol: ospf}", "schema", "not-modelled", "choose from bgp, openr"),
     (BASE + "policies: {from-upper: [{prepend: 2}]}", "schema", "not-modelled", "prepending on import"),

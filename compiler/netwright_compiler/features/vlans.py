@@ -37,7 +37,7 @@ class VlanFeature(Feature):
 
     @staticmethod
     def provenance(gsc: Gsc, sources: SwitchSources) -> Iterator[Named | Variant]:
-        for vlan in gsc.vlans:
+        for vlan in (each for each in gsc.vlans if not each.vrf):
             for gateway in vlan.gateways:
                 yield Named(sources.member("services", gateway), [gateway])
             for index, server in enumerate(vlan.dhcp_relays):

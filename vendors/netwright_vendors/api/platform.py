@@ -38,6 +38,8 @@ class InterfaceNames(Frozen):
     anycast: str = "lo"  # holds the virtual IPs
     management: str = "eth0"
     vlan: str = "vlan{}"  # with the VLAN's number
+    lag: str = "bond{}"
+    subinterface: str = "{}.{}"  # with its parent's name and its tag
 
 
 class Capabilities(Frozen):
