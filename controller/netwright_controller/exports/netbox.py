@@ -9,6 +9,7 @@ from netwright_compiler.base.spreadsheets import csv_text
 from netwright_compiler.gsc import ABSENT, Gsc, Port, State, family_of
 from netwright_compiler.model import Link, Model, Switch
 from netwright_vendors.api import registry
+from netwright_vendors.api.port_names import port_names
 
 _MANUFACTURER = "Unspecified"  # NetBox requires one, and the catalog does not name it
 # The most that NetBox's columns hold.
@@ -54,6 +55,7 @@ class _Interface(NamedTuple):
     mtu: int = 0
     management: bool = False
     description: str = ""
+    vrf: str = ""
 
 
 def netbox(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, str]:
@@ -61,6 +63,7 @@ def netbox(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, str]:
     # NetBox looks a device's name up in all sites at once, and two networks may both have a leaf1. So
     # the later files find a device by its description, which names the network too.
     keys = {s.name: _fitted(f"{network}/{s.path}", _LONGEST_DESCRIPTION) for s in model.switches}
+    tenants = ["", *(tenant.name for tenant in model.tenants)]
     ports = _ports(model, gscs)
     interfaces = {
         keys[s.name]: [*_inner_interfaces(s, gscs.get(s.name)), *ports[s.name].values()]
@@ -95,7 +98,7 @@ def netbox(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, str]:
             (_cable(link, keys, ports) for link in model.links),
         ),
         # Networks may draw on the same private ranges, which NetBox takes only in different VRFs.
-        "vrfs": ("name,enforce_unique", [(network, "true")]),
+        "vrfs": ("name,enforce_unique", [(_vrf(network, name), "true") for name in tenants]),
         "prefixes": ("prefix,vrf,status,description", _prefixes(model)),
         "ip-addresses": (
             "address,vrf,status,role,device.description,interface,is_primary",
@@ -123,6 +126,10 @@ def _slugged(names: Iterable[str]) -> Iterator[Row]:
         yield name, _marked(slug, name, _LONGEST_NAME) if replaced else slug
 
 
+def _vrf(network: str, tenant: str) -> str:
+    return f"{network}/{tenant}" if tenant else network
+
+
 def _site(network: str, switch: Switch) -> str:
     return _fitted(f"{network}-{switch.building}", _LONGEST_NAME) if switch.building else network
 
@@ -148,7 +155,14 @@ def _inner_interfaces(switch: Switch, gsc: Gsc | None) -> Iterator[_Interface]:
     if gsc.management.addresses:
         yield _Interface(naming.management, "other", gsc.management.addresses, management=True)
     for vlan in gsc.vlans:
-        yield _Interface(naming.vlan.format(vlan.id), "virtual", vlan.gateways, mtu=vlan.mtu)
+        name, role = naming.vlan.format(vlan.id), "anycast" if vlan.vni else ""
+        yield _Interface(name, "virtual", vlan.gateways, role=role, mtu=vlan.mtu, vrf=vlan.vrf)
+    names = {**port_names(gsc), **{lag.name: naming.lag.format(lag.id) for lag in gsc.lags}}
+    for lag in gsc.lags:
+        yield _Interface(names[lag.name], "lag", lag.addresses, mtu=lag.mtu, vrf=lag.vrf)
+    for each in gsc.subinterfaces:
+        name = naming.subinterface.format(names[each.parent], each.tag)
+        yield _Interface(name, "virtual", each.addresses, mtu=each.mtu, vrf=each.vrf)
 
 
 def _ports(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, dict[str, _Interface]]:
@@ -167,6 +181,7 @@ def _ports(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, dict[str, _Interf
             enabled=port.enabled,
             mtu=port.mtu,
             description=_fitted(port.description or port.peer, _LONGEST_DESCRIPTION),
+            vrf=port.vrf,
         )
 
     for name, gsc in gscs.items():
@@ -239,10 +254,14 @@ def _prefixes(model: Model) -> Iterator[Row]:
             found.setdefault(each.prefix, ("container", "aggregate"))
         elif each.kind == "service":
             found[each.prefix] = ("active", f"services of {each.switch}")
-    return ((prefix, model.network, *rest) for prefix, rest in found.items())
+    yield from ((prefix, model.network, *rest) for prefix, rest in found.items())
+    for tenant in model.tenants:
+        subnets = {prefix: subnet.name for subnet in tenant.subnets for prefix in subnet.prefixes}
+        for prefix in tenant.prefixes:
+            yield prefix, _vrf(model.network, tenant.name), "active", subnets.get(prefix, "")
 
 
-def _addresses(vrf: str, interfaces: Mapping[str, list[_Interface]]) -> Iterator[Row]:
+def _addresses(network: str, interfaces: Mapping[str, list[_Interface]]) -> Iterator[Row]:
     for device, listed in interfaces.items():
         for each in listed:
             status = _ADDRESS_STATUS.get(each.state, "active")
@@ -250,4 +269,4 @@ def _addresses(vrf: str, interfaces: Mapping[str, list[_Interface]]) -> Iterator
             first = {family_of(address): address for address in reversed(each.addresses)}
             for address in each.addresses:
                 primary = each.management and address in first.values()
-                yield address, vrf, status, each.role, device, each.name, _flag(primary)
+                yield address, _vrf(network, each.vrf), status, each.role, device, each.name, _flag(primary)

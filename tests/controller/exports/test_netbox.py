@@ -6,6 +6,7 @@ import pytest
 
 from netwright_controller.exports.netbox import netbox
 from netwright_vendors.api import registry
+from tests.compiler.tenancy import cloud
 from tests.controller.exports.netbox_cases import CASES, MIXED, compiled, in_service, tables
 
 DEVICE = "device.description"
@@ -136,3 +137,23 @@ def test_values_fit_netboxs_columns():
     assert cells(made["devices"], "serial", "comments", name="leaf1") == [("", "Serial number: " + "S" * 60)]
     assert ("1200.00", "km") in cells(made["cables"], "length", "length_unit")
     assert cells(exported("mixed")["devices"], "serial", "comments", name="leaf1") == [("JPE1234", "")]
+
+
+def test_each_tenant_is_a_vrf_with_its_own_addresses():
+    network = cloud()
+    made = tables(netbox(network.model, network.gscs))
+    assert cells(made["vrfs"], "name") == [("cloud",), ("cloud/blue",), ("cloud/red",), ("cloud/shared",)]
+    assert cells(made["prefixes"], "vrf", prefix="172.16.1.0/24") == [("cloud/blue",), ("cloud/red",)]
+    # NetBox lets an address repeat in a VRF only if it is anycast.
+    unique = cells(made["ip-addresses"], "vrf", "address", role="")
+    assert len(set(unique)) == len(unique)
+    assert {("cloud/red", "172.16.3.2/31"), ("cloud/blue", "172.16.3.2/31")} <= set(unique)
+    assert (
+        len(cells(made["ip-addresses"], DEVICE, vrf="cloud/red", address="172.16.1.1/24", role="anycast"))
+        == 4
+    )
+    interfaces = cells(made["interfaces"], DEVICE, "name")
+    assert set(cells(made["ip-addresses"], DEVICE, "interface")) <= set(interfaces)
+    assert len(cells(made["interfaces"], DEVICE, type="lag")) == sum(
+        len(g.lags) for g in network.gscs.values()
+    )
