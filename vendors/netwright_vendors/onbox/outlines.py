@@ -25,8 +25,8 @@ class SecretLines(NamedTuple):
         return self.pattern.sub(lambda found: f"{found[(found.lastindex or 1) - 1]}<secret>", lines)
 
 
-def parse(text: str, noise: re.Pattern[str], listing: str) -> Tree:
-    """A line that starts with `listing` holds several values, and becomes one line for each."""
+def parse(text: str, noise: re.Pattern[str], listings: tuple[str, ...]) -> Tree:
+    """A line that starts with one of `listings` holds several values, and becomes one line for each."""
     root: Tree = {}
     open_sections = [(-1, root)]
     for raw in text.splitlines():
@@ -37,7 +37,8 @@ def parse(text: str, noise: re.Pattern[str], listing: str) -> Tree:
         while open_sections[-1][0] >= indent:
             open_sections.pop()
         section = open_sections[-1][1]
-        if line.startswith(listing):
+        if line.startswith(listings):
+            listing = next(filter(line.startswith, listings))
             section.update({listing + item: {} for item in line[len(listing) :].split()})
         else:
             open_sections.append((indent, section.setdefault(line, {})))

@@ -1,23 +1,29 @@
-"""A Linux host's files: ports and addresses, the management ACL and system services."""
+"""A Linux host's files: ports and addresses, ACLs and system services."""
 
 from collections.abc import Iterator, Mapping
 
-from netwright_compiler.gsc import Gsc, Management, Port, Vlan, family_of
+from netwright_compiler.gsc import Gsc, Management, Vlan, family_of
 from netwright_vendors.api.platform import Unrenderable, require_range
 from netwright_vendors.api.secrets import placeholder
 from netwright_vendors.formats.lanes import require_fec
-from netwright_vendors.formats.linux.switch import gateways
+from netwright_vendors.formats.linux import filters
+from netwright_vendors.formats.linux.interfaces import Interfaces
+from netwright_vendors.formats.linux.names import require_vrf_names
+from netwright_vendors.formats.linux.switch import gateways, nftables, vrfs
 
-_FEC = {"none": "off", "fc": "baser", "rs": "rs"}
 _MAX_TEXT = 255  # bytes, in the kernel's alias of a port and in a string of SNMP
 
 
-def host_files(gsc: Gsc, port_names: Mapping[str, str]) -> dict[str, str]:
+def host_files(gsc: Gsc, names: Mapping[str, str]) -> dict[str, str]:
+    """`names` are those of the ports, LAGs and subinterfaces."""
     management = gsc.management
     _require_ranges(gsc)
+    require_vrf_names(gsc)
+    interfaces = Interfaces(gsc, names)
     splits = {port.cage: port.split for port in gsc.ports if port.lane}
     files = {
-        "interfaces": list(_interfaces(gsc, port_names)),
+        "interfaces": list(_interfaces(gsc, interfaces)),
+        nftables.FILTERS: filters.render(gsc, names, bool(interfaces.closed)),
         "ports.conf": [f"{cage}={split}x" for cage, split in splits.items()],
         "nftables.conf": list(_acl(management.allow)) if management.allow else [],
         "chrony.sources": [f"server {server} iburst" for server in management.ntp],
@@ -47,9 +53,11 @@ def _require_ranges(gsc: Gsc) -> None:
             require_range(gsc.platform, f"{what} in bytes", size, 0, _MAX_TEXT, feature=feature, item=item)
 
 
-def _interfaces(gsc: Gsc, port_names: Mapping[str, str]) -> Iterator[str]:
+def _interfaces(gsc: Gsc, interfaces: Interfaces) -> Iterator[str]:
     yield from ("auto lo", "iface lo inet loopback")
     yield from (f"    address {address}" for address in (*gsc.loopbacks, *gsc.virtual_ips))
+    if gsc.vrfs:
+        yield from (f"    {line}" for line in vrfs.RULE_LINES)
     yield from ("", "auto eth0", "iface eth0" if gsc.management.addresses else "iface eth0 inet dhcp")
     yield from (f"    address {address}" for address in gsc.management.addresses)
     if gsc.management.gateways:
@@ -57,25 +65,7 @@ def _interfaces(gsc: Gsc, port_names: Mapping[str, str]) -> Iterator[str]:
         yield f"    metric {gateways.METRIC}"
         for command in gateways.commands(gsc.management.addresses, gsc.management.gateways):
             yield f"    post-up {command}"
-    for port in gsc.ports:
-        yield from _port(port, port_names[port.name])
-    for vlan in gsc.vlans:
-        yield from ("", f"auto vlan{vlan.id}", f"iface vlan{vlan.id}")
-        members = [port_names[port.name] for port in gsc.ports if port.vlan == vlan.id]
-        yield f"    bridge-ports {' '.join(members) or 'none'}"
-        yield from (f"    address {gateway}" for gateway in vlan.gateways)
-        yield f"    mtu {vlan.mtu}"
-
-
-def _port(port: Port, name: str) -> Iterator[str]:
-    yield f"\nauto {name}\niface {name}"
-    if port.description.strip():
-        yield f"    alias {' '.join(port.description.split())}"
-    for address in port.addresses:
-        yield f"    address {address}"
-    yield f"    mtu {port.mtu}\n    link-speed {port.speed * 1000}\n    link-fec {_FEC[port.fec]}"
-    if not port.enabled:
-        yield "    link-down yes"
+    yield from interfaces.stanzas()
 
 
 def _acl(allowed: tuple[str, ...]) -> Iterator[str]:

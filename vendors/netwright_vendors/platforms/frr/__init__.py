@@ -7,6 +7,7 @@ from netwright_compiler.gsc import Gsc, Hardware, Port
 from netwright_vendors.api.device import Device, Endpoint
 from netwright_vendors.api.platform import Config
 from netwright_vendors.formats.linux import canonical as host
+from netwright_vendors.formats.linux.names import interface_names
 from netwright_vendors.formats.linux.render import host_files
 from netwright_vendors.formats.structured import snippets
 from netwright_vendors.formats.structured.platform import StructuredPlatform
@@ -36,7 +37,7 @@ class Frr(StructuredPlatform):
         return f"swp{port.cage}s{port.lane - 1}" if port.lane else f"swp{port.cage}"
 
     def render(self, gsc: Gsc) -> Config:
-        names = {port.name: self.port_name(gsc.hardware, port) for port in gsc.ports}
+        names = interface_names(gsc, {port.name: self.port_name(gsc.hardware, port) for port in gsc.ports})
         files = {"frr.conf": render.routing(gsc, names, "vlan{}") + _ZEBRA, **host_files(gsc, names)}
         # A port without a stanza is shut, and one that the operator configures in FRR must not be.
         theirs = [*gsc.unmanaged, *(each.text for each in gsc.snippets if each.file in ("", "frr.conf"))]

@@ -12,6 +12,9 @@ ROUTING = frozenset(
 CAPABILITIES = Capabilities(
     features=ROUTING
     | {"breakout", "vlan", "dhcp-relay", "management-acl", "ntp", "dns", "syslog", "snmp", "lldp"}
+    | {"local-as", "remove-private-as", "default-originate", "graceful-restart", "dynamic-neighbors"}
+    | {"well-known-communities", "large-communities", "acls", "bonds", "subinterfaces", "trunks"}
+    | {"evpn", "tenants", "stretched-subnets", "multihoming", "vrf-leaking", "vrf-sessions", "vrf-loopbacks"}
     | {"snippets", "unmanaged"},
     port_naming="swp7, swp7s0",
     max_name=64,

@@ -15,15 +15,17 @@ SECRETS = SecretLines(
 )
 PORT = re.compile(r"swp\d+(s\d+)?")
 _INTERFACE_NOISE = re.compile(
-    rf"#.*|auto .*|mtu 1500|link-down no|bridge-ports none|metric {gateways.METRIC}"
+    rf"#.*|auto .*|mtu 1500|link-down no|bridge-ports none|bridge-allow-untagged no|metric {gateways.METRIC}"
 )
 _INTERFACE_METHOD = re.compile(r"^(iface \S+) inet6? (loopback|static|manual|dhcp)$", re.MULTILINE)
+_LISTS = ("bridge-ports ", "bond-slaves ", "bridge-vids ")
 
 
 def interfaces(text: str) -> Tree:
-    """A port that is down and has no address, alias or bridge is the same as one that is not mentioned."""
-    tree = outlines.parse(_INTERFACE_METHOD.sub(r"\1", text), _INTERFACE_NOISE, "bridge-ports ")
-    bridged = {f"iface {port}" for stanza in tree.values() for port in values(stanza, "bridge-ports")}
+    """A port that is down and has no address, alias or other use is the same as one that is not mentioned."""
+    tree = outlines.parse(_INTERFACE_METHOD.sub(r"\1", text), _INTERFACE_NOISE, _LISTS)
+    members = masters(tree)
+    tags = {line for header, stanza in tree.items() if "." in header for line in stanza}
     for header in ("iface lo", "iface eth0"):
         tree.setdefault(header, {})
     return {
@@ -31,9 +33,21 @@ def interfaces(text: str) -> Tree:
         for header, stanza in tree.items()
         if not header.startswith("iface swp")
         or "link-down yes" not in stanza
-        or header in bridged
+        or header[len("iface ") :] in members
+        or values(stanza, "vrf")
+        or f"vlan-raw-device {header[len('iface ') :]}" in tags
         or values(stanza, "address")
         or values(stanza, "alias")
+    }
+
+
+def masters(stanzas: Tree) -> dict[str, str]:
+    """The bridge or bond of each device that is in one. `stanzas` are keyed by header or by name."""
+    return {
+        line.partition(" ")[2]: header.rpartition(" ")[2]
+        for header, stanza in stanzas.items()
+        for line in stanza
+        if line.startswith(_LISTS[:2])
     }
 
 

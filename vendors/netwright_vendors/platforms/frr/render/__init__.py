@@ -1,15 +1,19 @@
 """frr.conf from a GSC, in the words that `show running-config` uses. SONiC renders its routing here too."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from netwright_compiler.gsc import Gsc, Vlan, family_of
+from netwright_vendors.formats.matching import by_vrf
 from netwright_vendors.platforms.frr import ranges
-from netwright_vendors.platforms.frr.render import bgp, policy, static
+from netwright_vendors.platforms.frr.render import bgp, evpn, policy, static
 
 
-def routing(gsc: Gsc, port_names: Mapping[str, str], vlan_name: str) -> str:
-    """`vlan_name` has `{}` where the number of a VLAN goes."""
-    ranges.require(gsc, set(port_names.values()))
+def routing(
+    gsc: Gsc, interface_names: Mapping[str, str], vlan_name: str, vrf_name: Callable[[str], str] = str
+) -> str:
+    """`interface_names` are those of ports, LAGs and subinterfaces. `vlan_name` has `{}` for the number."""
+    ranges.require(gsc, set(interface_names.values()))
+    gsc = evpn.with_export_policy(gsc)
     lines = [
         "frr version 8.4",
         "frr defaults traditional",
@@ -20,18 +24,37 @@ def routing(gsc: Gsc, port_names: Mapping[str, str], vlan_name: str) -> str:
         "service integrated-vtysh-config",
         "!",
     ]
-    names = {**port_names, **{vlan.name: vlan_name.format(vlan.id) for vlan in gsc.vlans}}
+    names = {**interface_names, **{vlan.name: vlan_name.format(vlan.id) for vlan in gsc.vlans}}
     if routes := static.render(gsc, names):
         lines += [*routes, "!"]
+    lines += evpn.vrfs(gsc, vrf_name)
     for vlan in gsc.vlans:
         lines += _router_advertisements(vlan, names[vlan.name])
+    lines += evpn.multihoming(gsc, names)
     if gsc.bgp:
-        lines += bgp.router(gsc.bgp, names)
+        lines += _routers(gsc, names, vrf_name)
     lines += policy.lists(gsc)
+    lines += evpn.route_maps(gsc)
     lines += policy.route_maps(gsc)
     if gsc.bgp:
         lines += bgp.bfd_profiles(gsc.bgp)
     return "\n".join(lines) + "\n"
+
+
+def _routers(gsc: Gsc, names: Mapping[str, str], vrf_name: Callable[[str], str]) -> Iterator[str]:
+    assert gsc.bgp
+    instances = bgp.instances(gsc.bgp, by_vrf(gsc.bgp), [vrf.name for vrf in gsc.vrfs])
+    default = instances[""]
+    yield from bgp.router(default, names, evpn=list(evpn.default_family(gsc, default, names)))
+    for vrf in gsc.vrfs:
+        yield from bgp.router(
+            instances[vrf.name],
+            names,
+            vrf=vrf_name(vrf.name),
+            families=vrf.families,
+            imports=list(evpn.imports(vrf, vrf_name)),
+            evpn=list(evpn.vrf_family(vrf)),
+        )
 
 
 def _router_advertisements(vlan: Vlan, interface: str) -> Iterator[str]:

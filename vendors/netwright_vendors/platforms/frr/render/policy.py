@@ -1,12 +1,14 @@
 """FRR's prefix, community and AS path lists, and route maps."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from netwright_compiler.gsc import Family, Gsc, Policy, PrefixRule, Term, family_of
 from netwright_vendors.formats.matching import (
     announced,
+    by_size,
+    is_large,
     ordered_communities,
     path_patterns,
     removed_communities,
@@ -14,6 +16,7 @@ from netwright_vendors.formats.matching import (
 from netwright_vendors.formats.text import routemaps
 from netwright_vendors.formats.text.routemaps import IP
 
+_SIZES = ("", "large-")
 WELL_KNOWN = {
     "65535:0": "graceful-shutdown",
     "65535:1": "accept-own",
@@ -45,11 +48,13 @@ def lists(gsc: Gsc) -> Iterator[str]:
     communities = {each.name: each.communities for each in gsc.community_lists}
     for policy in gsc.policies:
         for term in policy.terms:
-            if term.action == "permit" and (removed := removed_communities(term)):
-                communities[content_name("strip", removed)] = removed
+            for removed in by_size(removed_communities(term)) if term.action == "permit" else ():
+                if removed:
+                    communities[content_name("strip", removed)] = removed
     for name, members in communities.items():
         # An entry that names several communities would need them all.
-        yield from _numbered(f"bgp community-list standard {name}", _spelled(members))
+        size = "large-" if any(map(is_large, members)) else ""
+        yield from _numbered(f"bgp {size}community-list standard {name}", _spelled(members))
     yield "!"
 
 
@@ -69,38 +74,48 @@ def _prefix_rule(rule: PrefixRule) -> str:
 
 def route_maps(gsc: Gsc) -> Iterator[str]:
     families = {each.name: sorted({family_of(r.prefix) for r in each.rules}) for each in gsc.prefix_lists}
+    large = {each.name for each in gsc.community_lists if any(map(is_large, each.communities))}
     for policy in gsc.policies:
-        entries = list(_entries(policy, families, gsc.bgp.asn if gsc.bgp else 0))
+        entries = list(_entries(policy, families, large, gsc.bgp.asn if gsc.bgp else 0))
         yield from entries or [f"route-map {policy.name} deny 10", "exit", "!"]
     tags = (each.communities for each in announced(gsc.bgp)) if gsc.bgp else ()
     for name, communities in {content_name("tag", each): each for each in tags if each}.items():
         yield f"route-map {name} permit 10"
-        yield from (f" set community {' '.join(_spelled(communities))}", "exit", "!")
+        yield from (*(f" {line}" for line in _set_communities(communities)), "exit", "!")
 
 
-def _entries(policy: Policy, families: Mapping[str, list[Family]], asn: int) -> Iterator[str]:
+def _entries(
+    policy: Policy, families: Mapping[str, list[Family]], large: Collection[str], asn: int
+) -> Iterator[str]:
     for index, term in enumerate(policy.terms, 1):
         # All matches of one entry must hold, so each family of a prefix list needs an entry of its own.
         wanted: Iterable[Family] = families.get(term.prefixes, IP) if term.prefixes else [4]
         for offset, family in enumerate(wanted):
-            body = _body(term, family, asn if term.prepend else 0)
+            body = _body(term, family, term.communities in large, asn if term.prepend else 0)
             yield f"route-map {policy.name} {term.action} {10 * index + offset}\n {body}\nexit\n!"
 
 
 @lru_cache(4096)
-def _body(term: Term, family: Family, asn: int) -> str:
+def _body(term: Term, family: Family, large: bool, asn: int) -> str:
     actions = _actions(term, asn) if term.action == "permit" else ()
-    return "\n ".join([f"description {term.name}", *routemaps.matches(term, family), *actions])
+    matches = routemaps.matches(term, family, frozenset([term.communities] if large else []))
+    return "\n ".join([f"description {term.name}", *matches, *actions])
 
 
 def _actions(term: Term, asn: int) -> Iterator[str]:
     if term.prepend and asn:
         yield "set as-path prepend" + f" {asn}" * term.prepend
-    if removed := removed_communities(term):
-        yield f"set comm-list {content_name('strip', removed)} delete"
-    if term.add_communities:
-        yield f"set community {' '.join(_spelled(term.add_communities))} additive"
+    for size, removed in zip(_SIZES, by_size(removed_communities(term)), strict=True):
+        if removed:
+            yield f"set {size}comm-list {content_name('strip', removed)} delete"
+    yield from (f"{line} additive" for line in _set_communities(term.add_communities))
     yield from routemaps.metrics(term)
+
+
+def _set_communities(communities: Iterable[str]) -> Iterator[str]:
+    for size, members in zip(_SIZES, by_size(communities), strict=True):
+        if members:
+            yield f"set {size}community {' '.join(_spelled(members))}"
 
 
 def _spelled(communities: Iterable[str]) -> list[str]:

@@ -10,7 +10,7 @@ Name = tuple[str, str]  # the kind of object, and its name
 
 _DEFINITION = re.compile(
     r"(?P<kind>route-map|ip prefix-list|ipv6 prefix-list|access-list|ipv6 access-list|bgp as-path access-list"
-    r"|bgp (?:large-|ext)?community-list)(?: standard| expanded)? (?P<name>\S+) "
+    r"|mac access-list|bgp (?:large-|ext)?community-list)(?: standard| expanded)? (?P<name>\S+) "
 )
 # Each pattern's group is the name. For a neighbor's list, the address family says which kind is meant.
 _REFERENCES = [
@@ -22,6 +22,7 @@ _REFERENCES = [
         ("{ip} prefix-list", r"^neighbor \S+ prefix-list (\S+)"),
         ("access-list", r"^match ip address (\S+)$"),
         ("ipv6 access-list", r"^match ipv6 address (\S+)$"),
+        ("mac access-list", r"^match mac address (\S+)$"),
         ("bgp as-path access-list", r"^(?:match as-path|neighbor \S+ filter-list) (\S+)"),
         ("bgp community-list", r"^(?:match community|set comm-list) (\S+)"),
         ("bgp large-community-list", r"^(?:match large-community|set large-comm-list) (\S+)"),

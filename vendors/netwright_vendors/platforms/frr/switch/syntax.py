@@ -32,7 +32,7 @@ SECRETS = SecretLines(
 
 
 def frr_conf(text: str) -> Tree:
-    return _without_empty_containers(outlines.parse(text, _FRR_NOISE, "bgp confederation peers "))
+    return _without_empty_containers(outlines.parse(text, _FRR_NOISE, ("bgp confederation peers ",)))
 
 
 def described(config: Mapping[str, str]) -> dict[tuple[str, ...], str]:

@@ -1,0 +1,40 @@
+"""Our tables in nftables. Other programs' tables are neither read nor changed."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterable, Mapping
+
+from netwright_vendors.onbox import outlines
+from netwright_vendors.onbox.system import run
+
+FILTERS = "filters.nft"
+FILTERS_TABLE = "netwright-filters"
+_TABLES = {
+    "nftables.conf": ("inet netwright",),
+    FILTERS: (f"inet {FILTERS_TABLE}", f"bridge {FILTERS_TABLE}"),
+}
+_LISTED = re.compile(r"^table (\S+ \S+) \{\n.*?^\}\n", re.MULTILINE | re.DOTALL)
+
+
+def read(file: str) -> dict[str, str]:
+    if not shutil.which("nft"):
+        return {}
+    # One call, which also succeeds when our tables are not there. Protocols' names come from a local file.
+    listing = ["--numeric-protocol", "list", "ruleset"] if file == FILTERS else ["list", "ruleset", "inet"]
+    tables = {found[1]: found[0] for found in _LISTED.finditer(run(["nft", *listing]))}
+    text = "".join(tables.get(name, "") for name in _TABLES[file])
+    return {file: text} if text else {}
+
+
+def apply(file: str, old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    if outlines.plain(old.get(file, "")) != outlines.plain(new.get(file, "")):
+        # Naming a table creates it, which a kernel without bridge filtering would refuse.
+        both = old.get(file, "") + new.get(file, "")
+        replace([name for name in _TABLES[file] if f"table {name} " in both], new.get(file, ""))
+
+
+def replace(tables: Iterable[str], text: str) -> None:
+    """In one transaction, so that there is no moment without the rules."""
+    run(["nft", "-f", "-"], "".join(f"table {name}\ndelete table {name}\n" for name in tables) + text)
