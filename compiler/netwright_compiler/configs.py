@@ -35,9 +35,11 @@ def build_gscs(context: Context, features: Sequence[Feature]) -> dict[str, Gsc]:
 
 
 def _in_state(gsc: Gsc, switch: Switch) -> Gsc:
-    idle = [end for end in switch.ends if end.state != "live"]
+    idle = {end.port: end.state for end in switch.ends if end.state != "live"}
+    tagged = (peer for end in switch.ends if end.children for peer in end.peers_in_place if peer.tag)
+    idle |= {peer.interface: peer.state for peer in tagged if peer.state != "live"}
     for level in ("warm", "drained"):
-        if ports := {end.port for end in idle if _LEVELS[end.state] == level}:
+        if ports := {name for name, state in idle.items() if _LEVELS[state] == level}:
             gsc = drain_ports(gsc, ports, level)
     state = switch.device.settings.state
     return gsc if state == "live" else replace(drain_switch(gsc, _LEVELS[state]), state=state)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from netwright_compiler.features import FEATURES
 from netwright_compiler.features.bgp import drained_ports
 from netwright_compiler.gsc import ABSENT, Gsc, Level
+from netwright_compiler.gsc.interfaces import with_subinterfaces
 
 __all__ = ["drain_ports", "drain_switch", "drained_ports"]
 
@@ -33,6 +34,7 @@ def drain_ports(gsc: Gsc, names: Collection[str], level: Level) -> Gsc:
         in_use = {port.lag for port in gsc.ports if port.enabled and port.name not in names}
         named = {port.lag for port in gsc.ports if port.name in names}
         names = {*names, *(lag.name for lag in gsc.lags if lag.id in named - in_use)}
+    names = with_subinterfaces(gsc, names)
     for feature in FEATURES:
         gsc = feature.drain_interfaces(gsc, names, level)
     return gsc

@@ -3,7 +3,9 @@
 from typing import Literal
 
 from netwright_compiler.base.frozen import Frozen
-from netwright_compiler.gsc import Hardware, State
+from netwright_compiler.gsc import Acl, AclRule, Hardware, State
+
+Direction = Literal["in", "out"]  # as the switch sees it
 
 
 class Block(Frozen):
@@ -11,6 +13,15 @@ class Block(Frozen):
     kind: str  # the block type's name in the intent
     parent: str | None = None
     building: str = ""
+
+
+class Filter(Frozen):
+    """An ACL that the intent binds to an interface."""
+
+    interface: str
+    direction: Direction
+    acl: str  # one of `Model.acls`
+    kept: tuple[AclRule, ...] = ()  # come first, and permit the interface's own BGP, BFD and DHCP
 
 
 class Switch(Frozen):
@@ -27,6 +38,7 @@ class Switch(Frozen):
     hosts: int = 0
     gpus: int = 0
     host_mtu: int = 0  # of hosts that the intent does not name; 0 if no link of the network is smaller
+    filters: tuple[Filter, ...] = ()
 
 
 class Cable(Frozen):
@@ -74,6 +86,18 @@ class Membership(Frozen):
     bgp: HostBgp | None = None
 
 
+class ExternalPeer(Frozen):
+    """A peer that has a tag on its cable, or is in a tenant's VRF."""
+
+    name: str
+    asn: int
+    addresses: tuple[str, ...]  # the switch's
+    peer_addresses: tuple[str, ...]
+    tag: int = 0
+    tenant: str = ""
+    state: State = "live"
+
+
 class Attachment(Frozen):
     """A cable from a switch to a host's NIC or to an external router."""
 
@@ -91,6 +115,7 @@ class Attachment(Frozen):
     bond: str = ""  # the host's bond that the NIC is in; its first cable has the bond's `addresses`
     memberships: tuple[Membership, ...] = ()
     unused: bool = False  # in no tenant and kept out of the underlay, so its port is shut
+    peers: tuple[ExternalPeer, ...] = ()  # beside the untagged one in the underlay that has `addresses`
 
 
 class Subnet(Frozen):
@@ -180,3 +205,4 @@ class Model(Frozen):
     renames: tuple[tuple[str, str], ...] = ()  # old path and new path, of switches and blocks
     tenants: tuple[Tenant, ...] = ()
     host_requirements: tuple[HostRequirement, ...] = ()
+    acls: tuple[Acl, ...] = ()

@@ -9,9 +9,9 @@ from netwright_compiler import model
 from netwright_compiler.allocation.addresses import AddressPlan
 from netwright_compiler.configs import hardware_of
 from netwright_compiler.features.roce import lossless_mtu
-from netwright_compiler.gsc import Gsc
+from netwright_compiler.gsc import Acl, Gsc
 from netwright_compiler.intent.sections import Document
-from netwright_compiler.topology.parts import Device, Topology
+from netwright_compiler.topology.parts import Device, End, Topology
 
 _JUMBO = 9000  # what hosts use where switches allow 9100 or more
 
@@ -63,6 +63,7 @@ def build_model(
                     end.attach.bond if end.attach else "",
                     end.memberships,
                     not (end.in_underlay or end.memberships),
+                    tuple(map(_external_peer, end.children)),
                 )
                 for end in topology.attachments
             ]
@@ -95,6 +96,21 @@ def with_host_mtus(
         return built
     switches = (replace(each, host_mtu=sizes.get(each.name, 0)) for each in built.switches)
     return replace(built, switches=tuple(switches))
+
+
+def with_filters(
+    built: model.Model, acls: Mapping[str, Acl], filters: Mapping[str, tuple[model.Filter, ...]]
+) -> model.Model:
+    if not acls:
+        return built
+    switches = (replace(each, filters=filters.get(each.name, ())) for each in built.switches)
+    return replace(built, switches=tuple(switches), acls=tuple(acls.values()))
+
+
+def _external_peer(end: End) -> model.ExternalPeer:
+    assert end.external
+    asn, tenant = end.external.asn, end.external.tenant
+    return model.ExternalPeer(end.entry, asn, end.addresses, end.peer_addresses, end.tag, tenant, end.state)
 
 
 def _switch(device: Device, platform: str | None) -> model.Switch:

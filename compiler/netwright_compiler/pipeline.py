@@ -28,7 +28,7 @@ from netwright_compiler.intent import intent as language
 from netwright_compiler.intent.inputs import Inputs
 from netwright_compiler.locating import record_sources
 from netwright_compiler.model import HostRequirement, Model, Requirement
-from netwright_compiler.modelling import build_model, with_host_mtus
+from netwright_compiler.modelling import build_model, with_filters, with_host_mtus
 from netwright_compiler.physical.cables import choose_cables
 from netwright_compiler.physical.capacity import oversubscription
 from netwright_compiler.physical.ports import assign_ports
@@ -130,6 +130,7 @@ def compile_network(
     with gate("gsc"):
         gscs = build_gscs(context, features)
         model = with_host_mtus(model, topology, document, gscs)
+        model = with_filters(model, context.acls, context.filters)
         required = {requirement.key: at for requirement, at in requirements.items()}
         sources = record_sources(context, features, gscs, required)
     with gate("invariants"):

@@ -58,6 +58,82 @@ tenants:
       services: {prefixes: [172.20.0.0/24, "fd00:20::/64"], hosts: leaf4/single1}
 """
 
+# red leaves by shared's ISP. On the same cable blue has a peer of its own, with the ISP's link addresses, and
+# the underlay has one too. It follows `TENANTS`.
+PEERS = """
+external:
+  isp:
+    switch: leaf4
+    tenant: shared
+    vlan: 100
+    asn: 64500
+    addresses: [198.51.100.2/30, "2001:db8:ff::2/64"]
+    peer_addresses: [198.51.100.1/30, "2001:db8:ff::1/64"]
+    accept: [0.0.0.0/0, "::/0"]
+    export: to-isp
+    bfd: true
+    local_as: 64496
+    remove_private_as: true
+    graceful_shutdown: true
+    graceful_restart: true
+  office:
+    switch: leaf4
+    cable: isp
+    tenant: blue
+    vlan: 200
+    asn: 64501
+    addresses: [198.51.100.2/30]
+    accept: [192.168.0.0/16 le 24]
+    export: to-external
+    default_originate: true
+  campus:
+    switch: leaf4
+    cable: isp
+    vlan: 300
+    asn: 64502
+    addresses: [198.51.100.6/30]
+    accept: [192.0.2.0/24]
+    import: from-campus
+    export: to-external
+community_lists:
+  unwanted: ["64502:1:2"]
+policies:
+  to-isp: [{prefixes: pools, prepend: 1, add: [no-export, "64496:1:2"]}]
+  from-campus: [{action: deny, communities: unwanted}, {prefixes: accepted}]
+"""
+
+ACLS = """
+acls:
+  from-outside:
+    - {name: spoofed, action: deny, sources: [172.16.0.0/12, "fd00::/8"]}
+    - {name: web, protocol: tcp, destinations: [172.16.1.0/24, "fd00:1::/64"], ports: [443, 8000-8080]}
+    - {name: replies, protocol: tcp, established: true}
+    - {name: dns, protocol: udp, source_ports: 53}
+    - {name: ping, protocol: icmp}
+  no-telnet:
+    - {name: telnet, action: deny, protocol: [tcp, udp], ports: 23}
+    - {name: rest}
+  database:
+    - {name: sql, protocol: tcp, sources: 172.16.1.0/24, ports: 5432}
+    - {name: ping, protocol: icmp}
+"""
+
+
+def bordered(previous=None, *, acls=True, **settings):
+    """`cloud` with external peers, and with ACLs on a peer, on ports, on bonds and on each kind of subnet."""
+    fabric, rest = FABRIC, TENANTS + PEERS
+    if acls:
+        for hosts in ("single", "store"):
+            fabric = fabric.replace(f"{{hosts: {hosts},", f"{{acl_in: no-telnet, hosts: {hosts},")
+        rest = rest.replace("db: {", "db: {acl_out: database, ")
+        rest = rest.replace("gpu: {prefixes: 172", "gpu: {acl_in: no-telnet, prefixes: 172")
+        rest = rest.replace("hosts: node\n", "hosts: node\n        acl_in: database\n")
+        rest = (
+            rest.replace("vlan: 100\n", "vlan: 100\n    acl_in: from-outside\n    acl_out: no-telnet\n")
+            + ACLS
+        )
+    return cloud(rest, previous, fabric=fabric, **settings)
+
 
 def cloud(tenants=TENANTS, previous=None, *, fabric=FABRIC, **settings):
     """`bonded=False` leaves out multihoming, for platforms that lack it."""

@@ -199,18 +199,23 @@ class _Family:
                 device = near.device
                 claim = Claim(device.path, near.key, device.block, 2, (far.device.path, far.key))
                 yield near, claim, self._pin_link(claim, near, far.pins.addresses) if far.pins else -1
-        for end in self._topology.attachments:
-            if end.external:
-                claim = Claim(end.device.path, end.key, end.device.block, 2)
-                far_value = self._pin_link(claim, end, end.external.peer_addresses)
-                # The peer is configured elsewhere, so pins in one family mean that it speaks only that one.
-                if claim.pin or not (end.external.addresses or end.external.peer_addresses):
-                    yield end, claim, far_value
+        for end in (peer for cable in self._topology.attachments if cable.external for peer in cable.peers):
+            assert end.external
+            claim = Claim(end.device.path, end.key, end.device.block, 2)
+            far_value = self._pin_link(claim, end, end.external.peer_addresses, end.external.tenant)
+            if end.external.tenant:  # Its addresses are all pinned, and other tenants may have the same.
+                write = self._notation.write
+                end.addresses += (write(claim.value, claim.size),) if claim.pin else ()
+                end.peer_addresses += (write(far_value, claim.size),) if claim.pin else ()
+            # The peer is configured elsewhere, so pins in one family mean that it speaks only that one.
+            elif claim.pin or not (end.external.addresses or end.external.peer_addresses):
+                yield end, claim, far_value
 
-    def _pin_link(self, claim: Claim, end: End, far_pins: Sequence[Interface]) -> int:
+    def _pin_link(self, claim: Claim, end: End, far_pins: Sequence[Interface], vrf: str = "") -> int:
         assert end.pins
         at = end.pins.at
-        near, far = (next(iter(self._own(pins, at)), None) for pins in (end.pins.addresses, far_pins))
+        sides = (self._own(pins, at, routed=not vrf) for pins in (end.pins.addresses, far_pins))
+        near, far = (next(iter(pins), None) for pins in sides)
         given = near or far
         if given is None:
             return -1

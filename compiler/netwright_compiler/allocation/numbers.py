@@ -22,8 +22,10 @@ def assign_asns(topology: Topology, document: Document, allocator: Allocator) ->
         if block.pinned_asn:
             claim.value, claim.pin = block.pinned_asn
     external = [
-        Claim(name, "", topology.root, pin=peer.where("asn"), value=peer.asn)
+        Claim(name, "", topology.root, pin=peer.where(key), value=asn)
         for name, peer in document.external.items()
+        for key, asn in (("asn", peer.asn), ("local_as", peer.local_as))
+        if asn
     ]
     for confederation, devices in members.items():
         home = confederation or topology.root

@@ -95,21 +95,19 @@ class Subnets:
     def _check_pinned_ports(self) -> None:
         for device in self._topology.devices:
             seen: dict[object, str] = {}
-            for end in device.ends:
-                if not end.pins:
-                    continue
+            for end in (each for cable in device.ends if cable.pins for each in (cable, *cable.children)):
+                assert end.pins
+                vrf = end.external.tenant if end.external else ""
                 for pin in (pin for pin in end.pins.addresses if pin.version == self._family):
-                    if seen.setdefault(pin.network, end.port) != end.port:
-                        message = (
-                            f"{device.path} has {pin.network} on ports {seen[pin.network]} and {end.port}"
-                        )
+                    if (first := seen.setdefault((vrf, pin.network), end.interface)) != end.interface:
+                        message = f"{device.path} has {pin.network} on ports {first} and {end.interface}"
                         self._add("duplicate-address", message, end.pins.at, "give each port its own subnet")
                 for address in self._own((*end.addresses, *end.peer_addresses)):
                     self._require_host(address.partition("/")[0], self._span(address), end.pins.at)
 
     def _check_announced(self, device: Device) -> None:
         settings = device.settings
-        addresses = [address for end in device.ends for address in end.addresses]
+        addresses = [each for cable in device.ends for end in cable.underlay_ends for each in end.addresses]
         addresses += () if settings.management.vrf else device.management
         connected = sorted(map(self._span, self._own(addresses)))
         for index, prefix in enumerate(settings.announce):

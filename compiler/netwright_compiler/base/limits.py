@@ -18,5 +18,6 @@ MEMBERSHIPS = 3_000_000  # of a host's NIC or bond in a subnet
 CAGES = 8192
 EXPRESSION_TERMS = 64
 PARAMETER_DEPTH = 32  # parameters that are defined by one another
+ACL_ENTRIES = 20_000  # in one ACL, with one for each combination of a rule's prefixes and ports
 POLICY_TERMS = 1000
 INCLUDE_DEPTH = 64  # policies that include one another

@@ -1,6 +1,7 @@
 """What a switch can be configured to do. Each feature is one module, and one line in `FEATURES`."""
 
 from netwright_compiler.features import (
+    acl_bindings,
     aggregates,
     bgp,
     bonds,
@@ -39,6 +40,7 @@ FEATURES: tuple[type[Feature], ...] = (
     host_bgp.HostBgpFeature,
     external.ExternalFeature,
     policy.PolicyFeature,
+    acl_bindings.AclFeature,
     openr.OpenrFeature,
     dsf.DsfFeature,
     roce.RoceFeature,

@@ -20,6 +20,7 @@ from netwright_compiler.features.interfaces import cable_entry
 from netwright_compiler.features.provenance import Entries, Named, SwitchSources, Variant, enabled, given
 from netwright_compiler.gsc import (
     WARM_PREPEND,
+    WELL_KNOWN,
     Bgp,
     Gsc,
     Level,
@@ -81,6 +82,7 @@ def check_timers(section: Sessions, routing: Routing, problems: Problems) -> Non
 
 # From the name by which a platform refuses something, to the key of the intent that sets it.
 SESSION_KEYS = {"bfd": "bfd", "bgp-password": "password", "allow-own-as": "allow_own_as"}
+BORDER_KEYS = ("local_as", "remove_private_as", "default_originate", "graceful_restart")
 EXTERNAL = "external."  # starts the name of an external peer's group
 
 
@@ -118,6 +120,9 @@ def group_variants(config: Gsc, bgp: Bgp, group: PeerGroup, sources: SwitchSourc
         "allow-own-as": replace(group, allow_own_as=0),
         "max-prefixes": replace(group, max_prefixes=0),
     }
+    for field in BORDER_KEYS:
+        if getattr(group, field):
+            changed[field.replace("_", "-")] = replace(group, **{field: False})
     for name, other in changed.items():
         groups = tuple(other if each is group else each for each in bgp.groups)
         yield Variant.of(group_setting(sources, name, group.name), config, "bgp.groups", groups)
@@ -239,7 +244,7 @@ class BgpFeature(Feature):
         lists: list[PrefixList] = []
         variants = {
             policy.name: _warm(policy) if level == "warm" else _loopbacks_only(policy, gsc, lists)
-            for policy in gsc.policies
+            for policy in _shutting_down(gsc.policies, gsc.bgp)
             if policy.name in bound
         }
         groups = tuple(replace(g, export_policy=variants[g.export_policy].name) for g in gsc.bgp.groups)
@@ -261,7 +266,7 @@ class BgpFeature(Feature):
         if gsc.bgp is None:
             return gsc
 
-        policies = {policy.name: policy for policy in gsc.policies}
+        policies = {policy.name: policy for policy in _shutting_down(gsc.policies, gsc.bgp)}
         exports = {group.name: group.export_policy for group in gsc.bgp.groups}
         added: list[Policy] = []
 
@@ -273,15 +278,32 @@ class BgpFeature(Feature):
             return replace(neighbor, export_policy=added[-1].name)
 
         neighbors = tuple(drained(n) if (n.port or n.address) in names else n for n in gsc.bgp.neighbors)
-        return replace(
-            gsc, bgp=replace(gsc.bgp, neighbors=neighbors), policies=_including(gsc.policies, added)
-        )
+        # No policy holds back a default route. An external peer has a group of its own to turn it off in.
+        idle = {n.group for n in neighbors if n.import_policy == NO_ROUTES.name}
+        idle -= {n.group for n in neighbors if n.import_policy != NO_ROUTES.name}
+        groups = tuple(replace(g, default_originate=False) if g.name in idle else g for g in gsc.bgp.groups)
+        bgp = replace(gsc.bgp, groups=groups, neighbors=neighbors)
+        return replace(gsc, bgp=bgp, policies=_including(gsc.policies, added))
 
 
 def drained_ports(gsc: Gsc) -> set[str]:
     """The interfaces whose sessions a drain has emptied of routes, or the address of a session on none."""
     neighbors = gsc.bgp.neighbors if gsc.bgp else ()
     return {each.port or each.address for each in neighbors if each.import_policy == NO_ROUTES.name}
+
+
+def _shutting_down(policies: Iterable[Policy], bgp: Bgp) -> Iterator[Policy]:
+    """The policies, of which those toward a peer with `graceful_shutdown` tag all that they send."""
+    groups = {group.name: group.export_policy for group in bgp.groups if group.graceful_shutdown}
+    names = {*groups.values(), *(each.export_policy for each in bgp.neighbors if each.group in groups)}
+    tag = WELL_KNOWN["graceful-shutdown"]
+
+    def tagging(term: Term) -> Term:
+        if term.action == "deny" or tag in term.add_communities:
+            return term
+        return replace(term, add_communities=(*term.add_communities, tag))
+
+    return (Policy(p.name, tuple(map(tagging, p.terms))) if p.name in names else p for p in policies)
 
 
 def _permits_nothing(policy: Policy) -> bool:

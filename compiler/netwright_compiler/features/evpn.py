@@ -70,9 +70,6 @@ class EvpnFeature(Feature):
         if tenants and not self._overlay.enabled:
             message = "the overlay is turned off, and the tenants need it"
             self.problems.add("bad-value", message, self._overlay.at, "remove `overlay: false`")
-        for end in self.context.topology.attachments if tenants else ():
-            if end.external and end.external.tenant and end.state not in ABSENT:
-                tenants[end.external.tenant].switches[end.device] = None
         for device in self.context.topology.devices if self._enabled else ():
             if (block := device.block.confederation) and device.settings.evpn:
                 help = "turn the confederation off, or give its switches `evpn: false`"

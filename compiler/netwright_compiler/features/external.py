@@ -1,20 +1,23 @@
-"""BGP peers outside the network, each with one cable, a peer group of its own and guarded policies.
+"""BGP peers outside the network, each with a port or a subinterface, and a peer group of its own.
 
 A new peer gets defaults that suit another operator's router. A peer that release 0.1.0 set up was sent the
 pools, and had the fabric's MTU and timers. Its far end is configured to match, so it keeps those.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from ipaddress import ip_interface
 from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import structs
 
 from netwright_compiler.base.diagnostics import Problems
+from netwright_compiler.features.acls import Filtering
 from netwright_compiler.features.bgp import (
+    BORDER_KEYS,
     EXTERNAL,
-    NO_ROUTES,
     TIMERS,
     Seconds,
     Sessions,
@@ -22,30 +25,32 @@ from netwright_compiler.features.bgp import (
     peer_group,
     record_sessions,
 )
+from netwright_compiler.features.external_policy import Guards, accepted_list
 from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.interfaces import Cabling
-from netwright_compiler.features.policy import BoundPolicy, Term, internal_communities, record_policy
-from netwright_compiler.features.provenance import Entries, Named, SwitchSources, given
-from netwright_compiler.gsc import Gsc, Neighbor, PrefixRule, family_of
-from netwright_compiler.gsc.prefix_rules import common_rules
+from netwright_compiler.features.policy import BoundPolicy, record_policy
+from netwright_compiler.features.provenance import Entries, Named, SwitchSources, enabled, given
+from netwright_compiler.gsc import Aggregate, Gsc, Neighbor, PrefixRule, Subinterface, family_of
 from netwright_compiler.intent import values as v
 from netwright_compiler.intent.decoding import key
 
 if TYPE_CHECKING:
     from netwright_compiler.allocation.allocations import Allocations
-    from netwright_compiler.intent.sections import Document
+    from netwright_compiler.features.tenants import Tenancy
+    from netwright_compiler.topology.parts import Device, End
 
 TABLE = "/", "standard-peers"  # the holder and the table of the allocations that list the new peers
 _OLD_EXPORT = "to-external"
-Terms = Mapping[str, Term]
 
 
-class External(Sessions, Cabling):
+class External(Filtering, Sessions, Cabling):
     switch: v.Selector = key("The one switch that peers with it.")
     asn: v.Asn = key("The peer's AS number.")
-    router: v.Hostname = key("The peer's hostname; by default the entry's name.", "")
+    router: v.Hostname = key("The peer's hostname; by default the name of its cable.", "")
     network: v.Label = key("The Netwright network that the peer belongs to.", "")
     tenant: v.TenantName = key("The tenant in whose VRF it peers.", "")
+    vlan: Annotated[int, v.whole(1, 4094)] = key("Puts it on a subinterface with this tag.", 0)
+    cable: v.Hostname = key("Entries that name the same one share it; by default the entry's name.", "")
     port: v.PortName | None = key("Pins the switch's port.", None)
     peer_port: v.PeerPort = key("The peer's port.", "")
     addresses: tuple[v.PortAddress, ...] = key("Pins the switch's addresses.", ())
@@ -57,6 +62,11 @@ class External(Sessions, Cabling):
     keepalive: Seconds = key("Seconds; a third of `hold` if only that is given.", 30)
     hold: Annotated[int, v.whole(3, 3600)] = key("Seconds; three keepalives if only that is given.", 90)
     mtu: v.Mtu | None = key("Of the IP packet.", 1500)
+    local_as: v.Asn = key("The AS number that it is shown in place of the switch's.", 0)
+    remove_private_as: v.Flag = key("Takes private AS numbers out of the paths that it is sent.", False)
+    default_originate: v.Flag = key("Sends it a default route, whatever `export` says.", False)
+    graceful_shutdown: v.Flag = key("Tags routes in a drain, and honors its tag (RFC 8326).", False)
+    graceful_restart: v.Flag = key("Keeps its routes while its BGP restarts (RFC 4724).", False)
 
 
 def legacy_peers(names: Iterable[str], earlier: Sequence["Allocations"]) -> set[str]:
@@ -121,6 +131,10 @@ class ExternalFeature(Feature):
             peer.check_name("export", "policy", [*document.policies, "none"], problems)
             if {*TIMERS} <= {*peer.given}:  # Otherwise one timer is derived from the other.
                 check_timers(peer, document.routing, problems)
+            pinned = peer.addresses or peer.peer_addresses or peer.misread("addresses", "peer_addresses")
+            if peer.tenant and not pinned:
+                message = "the pool of links is the underlay's, so a peer in a tenant needs its own addresses"
+                problems.add("missing-key", message, peer.at, "add `addresses: [198.51.100.2/30]`")
 
     def resolve(self) -> None:
         context = self.context
@@ -132,32 +146,104 @@ class ExternalFeature(Feature):
             for name, peer in self.document.external.items()
         }
         context.intent.document = replace(self.document, external=peers)
-        terms = context.policies.terms
-        self._policies = {name: _Guards(name, self.document, self.problems).bind(terms) for name in peers}
-        context.policies.of_group |= {EXTERNAL + name: bound for name, bound in self._policies.items()}
+        self._policies: dict[str, list[BoundPolicy]] = {}
+        for name, peer in peers.items():
+            self._bind(name, peer.local_as)
+
+    def _bind(self, name: str, shown_as: int) -> None:
+        context = self.context
+        guards = Guards(
+            name, self.document, context.tenants.get(self.document.external[name].tenant), self.problems
+        )
+        self._policies[name] = guards.bind(context.policies.terms, shown_as)
+        context.policies.of_group[EXTERNAL + name] = self._policies[name]
+
+    def check_topology(self) -> None:
+        self._peers: dict[Device, list[tuple[End, External]]] = defaultdict(list)
+        for cable in self.context.topology.attachments if self.document.external else ():
+            for end in cable.peers_in_place if cable.external else ():
+                assert end.external
+                self._peers[end.device].append((end, end.external))
+                if end.external.tenant:
+                    self.context.tenants[end.external.tenant].switches[end.device] = None
 
     def prepare(self) -> None:
-        new = self._policies.keys() - self._legacy
+        cables = {peer.cable for peer in self.document.external.values() if peer.cable}
+        new = sorted({*self._policies, *cables} - self._legacy)
         self.context.ledger.table(*TABLE).update(dict.fromkeys(new, ""))
-        self._borders = {end.device for end in self.context.topology.attachments if end.external}
+        for device, peers in self._peers.items():
+            for end, peer in peers:
+                self._check_local_as(device, peer)
+                if peer.tenant:
+                    self._check_link(end, peer, self.context.tenants[peer.tenant])
+                if peer.remove_private_as and (block := device.block.confederation):
+                    self._bind(end.entry, block.asn)  # A member's own number is private.
+
+    def _check_local_as(self, device: "Device", peer: External) -> None:
+        at = peer.where("local_as")
+        if peer.local_as and device.block.confederation:
+            message = f"{device.path} is in a confederation, whose number a router always shows"
+            help = f"give its block `confederation: {peer.local_as}` under `overrides`, and remove `local_as`"
+            self.problems.add("not-modelled", message, at, help)
+        elif peer.local_as in (device.asn, peer.asn):
+            owner = "the peer" if peer.local_as == peer.asn else device.path
+            self.problems.add(
+                "as-conflict", f"{owner} is itself in AS {peer.local_as}", at, "remove `local_as`"
+            )
+
+    def _check_link(self, end: "End", peer: External, tenant: "Tenancy") -> None:
+        links = [ip_interface(address).network for address in end.addresses]
+        for prefix, at, owner in (each for t in (tenant, *tenant.partners) for each in t.owned()):
+            for link in (each for each in links if each.overlaps(prefix)):
+                message = f"the link {link} to {end.entry} overlaps {prefix} of {owner.name} at {at}"
+                self.problems.add("duplicate-address", message, peer.at, "give the link other addresses")
 
     def build(self, switch: Switch) -> None:
         """Nothing comes from `routing`, which holds the fabric's own key and timers."""
-        if switch.device not in self._borders or not (bgp := switch.fields.get("bgp")):
+        if switch.device not in self._peers or not (bgp := switch.fields.get("bgp")):
             return
-        groups, neighbors = [*bgp.groups], [*bgp.neighbors]
-        for end in switch.ends:
-            if peer := end.external:
-                name = end.key.removeprefix("@")
-                imported, exported = self._policies[name]
-                group = peer_group(EXTERNAL + name, imported.name, exported.name, peer)
-                groups.append(group)
-                for address in end.peer_addresses or ("",):
-                    neighbors.append(Neighbor(end.port, peer.asn, group.name, address.partition("/")[0]))
+        groups, neighbors, peers = [*bgp.groups], [*bgp.neighbors], self._peers[switch.device]
+        for end, peer in peers:
+            imported, exported = self._policies[end.entry]
+            groups.append(group := peer_group(EXTERNAL + end.entry, imported.name, exported.name, peer))
+            for address in end.peer_addresses or ("",):
+                address = address.partition("/")[0]
+                neighbors.append(Neighbor(end.interface, peer.asn, group.name, address, vrf=peer.tenant))
+            if end.parent:
+                self._add_interface(switch, end, peer)
         order = {end.port: index for index, end in enumerate(switch.ends)}
-        neighbors.sort(key=lambda neighbor: order[neighbor.port])
+        neighbors.sort(key=lambda neighbor: order[neighbor.port.partition(".")[0]])
         groups.sort(key=attrgetter("name"))
-        switch.fields["bgp"] = structs.replace(bgp, groups=tuple(groups), neighbors=tuple(neighbors))
+        aggregates = (*bgp.aggregates, *self._aggregates([peer for _, peer in peers]))
+        switch.fields["bgp"] = structs.replace(
+            bgp, groups=tuple(groups), neighbors=tuple(neighbors), aggregates=aggregates
+        )
+
+    def _add_interface(self, switch: Switch, end: "End", peer: External) -> None:
+        assert end.parent
+        port = next(port for port in switch.fields["ports"] if port.name == end.parent.port)
+        if not end.tag:
+            switch.change_ports({port.name: {"addresses": end.addresses, "vrf": peer.tenant}})
+            return
+        if (mtu := peer.mtu or port.mtu) > port.mtu:
+            message = f"{end.entry} has an MTU of {mtu}, and its port has {port.mtu}"
+            self.problems.add("link-mismatch", message, peer.where("mtu"), "raise the `mtu` of the cable")
+        switch.add("subinterfaces", [Subinterface(port.name, end.tag, end.addresses, mtu, peer.tenant)])
+
+    def _aggregates(self, peers: Iterable[External]) -> list[Aggregate]:
+        """A peer is told of whole subnets, and only a stretched one has such a route already.
+
+        Each aggregate is in its owner's VRF. In that of a shared exit, other tenants would get a route to it.
+        """
+        exits = [self.context.tenants[each.tenant] for each in peers if each.tenant and each.export != "none"]
+        found = []
+        for tenant in sorted({t for each in exits for t in (each, *each.partners)}, key=attrgetter("name")):
+            stretched = {
+                p for each in tenant.subnets if not each.section.routed for p in each.section.prefixes
+            }
+            prefixes = (each.prefix for each in tenant.owned() if each.prefix not in stretched)
+            found += [Aggregate(str(each), vrf=tenant.name) for each in prefixes if each.num_addresses > 1]
+        return found
 
     def record_network(self) -> Entries:
         places, found = self.context.intent.places, {}
@@ -179,124 +265,22 @@ class ExternalFeature(Feature):
             keys = {f"{key.replace('_', '-')} {group}": key for key in ("asn", "accept", "max_prefixes")}
             found |= record_sessions(peer, group) | given(peer, keys)
             found |= {f"group {group}": peer.at, "max-prefixes": peer.where("max_prefixes")}
+            options = {key.replace("_", "-"): key for key in BORDER_KEYS}
+            found |= given(peer, {f"{option} {group}": key for option, key in options.items()})
+            options |= {"subinterfaces": "vlan", "vrf-sessions": "tenant"}
+            found |= enabled(peer, options | {"well-known-communities": "graceful_shutdown"})
         return found
 
     @staticmethod
     def provenance(gsc: Gsc, sources: SwitchSources) -> Iterator[Named]:
         for group, name in _peers(gsc):
             yield Named(sources.setting(f"accept {group}"), [accepted_list(name)])
+        groups = {each.port: each.group for each in gsc.bgp.neighbors} if gsc.bgp else {}
+        for each in (each for each in gsc.subinterfaces if each.name in groups):
+            yield Named(sources.setting(f"group {groups[each.name]}"), each.addresses)
 
 
 def _peers(gsc: Gsc) -> list[tuple[str, str]]:
     """The group and the name of each external peer of a switch."""
     groups = [group.name for group in gsc.bgp.groups] if gsc.bgp else []
     return [(group, group.removeprefix(EXTERNAL)) for group in groups if group.startswith(EXTERNAL)]
-
-
-def accepted_list(peer: str) -> str:
-    """What the list `accepted` is called for one external peer."""
-    return f"accepted.{peer}"
-
-
-class _Guards:
-    """What holds for one peer whatever the intent's own terms say.
-
-    The first term that matches decides, so a term ahead of an `include` would skip guards that were only
-    terms of the default.
-    """
-
-    def __init__(self, name: str, document: "Document", problems: Problems) -> None:
-        self._name = name
-        self._peer = document.external[name]
-        self._document = document
-        self._problems = problems
-        self._internal = internal_communities(document.community_lists)
-        self._tag = document.community_lists["external"][:1]
-        self.lists = {accepted_list(name): self._peer.accept}
-
-    def bind(self, policies: Mapping[str, Terms]) -> list[BoundPolicy]:
-        """The import policy, then the export policy. One that the guards change is named for the peer."""
-        name, peer, found = self._name, self._peer, []
-        for policy, guard in ((peer.import_, self.on_import), (peer.export, self.on_export)):
-            if policy not in policies:  # `export: none`
-                found.append(BoundPolicy(NO_ROUTES.name, {}, self.lists))
-                continue
-            terms = {
-                label: replace(term, prefixes=accepted_list(name)) if term.prefixes == "accepted" else term
-                for label, term in guard(policies[policy]).items()
-            }
-            bound_name = policy if terms == policies[policy] else f"{policy}.{name}"
-            found.append(BoundPolicy(bound_name, terms, self.lists))
-        if peer.import_ == peer.export and _permits(policies[peer.export]):
-            message = f"`{peer.export}` is both the import and the export of {name}, whose guards differ"
-            help = "write a policy for each direction"
-            self._problems.add("bad-value", message, peer.where("export"), help)
-        return found
-
-    def on_import(self, written: Terms) -> Terms:
-        if not _permits(written):
-            return written
-        label, refusal = next(
-            ((label, term) for label, term in written.items() if _denies_only(term, prefixes="pools")),
-            ("not-ours", Term(node=self._peer.node, action="deny", prefixes="pools")),
-        )
-        while written.get(label, refusal) is not refusal:
-            label += "-first"
-        terms = {label: refusal} | {
-            label: self._guard_import(term) if term.action == "permit" else term
-            for label, term in written.items()
-        }
-        own = [term for term in _permits(written) if term.prefixes != "accepted"]
-        if own and not any(self._rules(term.prefixes) for term in _permits(terms)):
-            message = f"`{self._peer.import_}` permits nothing that lies in the `accept` of {self._name}"
-            help = "list under `accept` all that the peer may send; a policy can only narrow that"
-            self._problems.add("bad-value", message, self._peer.where("import"), help)
-        return terms
-
-    def _guard_import(self, term: Term) -> Term:
-        remove = tuple(each for each in (*term.remove, *self._internal) if each not in self._tag)
-        return replace(term, prefixes=self._narrowed(term), remove=remove, add=(*term.add, *self._tag))
-
-    def _narrowed(self, term: Term) -> str:
-        """A term has one prefix list, so one of the intent's is cut down to what lies in `accept`."""
-        if term.prefixes in ("", "accepted"):
-            return "accepted"
-        if term.prefixes not in self._document.prefix_lists:
-            message = f"`{term.prefixes}` holds the network's own routes, which {self._name} may not send"
-            self._problems.add("bad-value", message, term.where("prefixes"), "write `prefixes: accepted`")
-            return "accepted"
-        rules = self._document.prefix_lists[term.prefixes]
-        common = tuple(dict.fromkeys(common_rules(rules, self._peer.accept)))
-        if common == rules:
-            return term.prefixes
-        self.lists[name := f"{accepted_list(self._name)}.{term.prefixes}"] = common
-        return name
-
-    def _rules(self, name: str) -> tuple[PrefixRule, ...]:
-        name = accepted_list(self._name) if name == "accepted" else name
-        return self.lists[name] if name in self.lists else self._document.prefix_lists[name]
-
-    def on_export(self, written: Terms) -> Terms:
-        """Transit is allowed, but only by a term that says which routes it matches."""
-        for term in written.values():
-            if _denies_only(term, communities="external"):
-                break
-            if term.action == "permit" and not (term.prefixes or term.communities or term.as_paths):
-                message = f"this term would send {self._name} every route, those of other external peers too"
-                help = "add `prefixes: pools` or a list of your own; for transit, `communities: external`"
-                self._problems.add("bad-value", message, term.at, help)
-        return {label: self._guard_export(term) for label, term in written.items()}
-
-    def _guard_export(self, term: Term) -> Term:
-        if term.action == "deny" or {*self._internal} <= {*term.remove}:
-            return term
-        return replace(term, remove=(*term.remove, *self._internal))
-
-
-def _permits(terms: Terms) -> list[Term]:
-    return [term for term in terms.values() if term.action == "permit"]
-
-
-def _denies_only(term: Term, prefixes: str = "", communities: str = "") -> bool:
-    conditions = term.prefixes, term.communities, term.as_paths, term.backup
-    return term.action == "deny" and conditions == (prefixes, communities, "", False)

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.sources import Location
 from netwright_compiler.features.provenance import Entries, Named, SwitchSources, Variant
-from netwright_compiler.gsc import ABSENT, Gsc, Level
+from netwright_compiler.gsc import ABSENT, Acl, Gsc, Level
+from netwright_compiler.model import Filter
 
 # The schema and the earlier stages import the features, so features import them only as types.
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ class Context:
     problems: Problems
     platform: str | None  # replaces the platform of every switch
     earlier: "list[Allocations]"  # the previous allocations, then the held and the restored ones
-    policies: "Policies" = field(init=False)  # from `resolve` on, like the next
+    policies: "Policies" = field(init=False)  # from `resolve` on, like the next two
+    acls: dict[str, Acl] = field(default_factory=dict)
     tenants: "dict[str, Tenancy]" = field(default_factory=dict)
     topology: "Topology" = field(init=False)  # from `check_topology` on, like the next two
     hosts: "Hosts" = field(init=False)
@@ -43,6 +45,7 @@ class Context:
     plan: "AddressPlan" = field(init=False)  # from `prepare` on, like the next two
     ledger: "Ledger" = field(init=False)
     ids: "Ids" = field(init=False)
+    filters: dict[str, tuple[Filter, ...]] = field(default_factory=dict)  # by switch, from `build` on
 
 
 @dataclass(slots=True)

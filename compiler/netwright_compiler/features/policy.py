@@ -61,6 +61,7 @@ class Term(Section):
     prepend: Annotated[int, v.whole(0, 7)] = key("Extra copies of the local AS number; export only.", 0)
     backup: v.Flag = key("Keeps the term only in blocks whose aggregate has backup paths.", False)
     include: v.Name = key("Stands for all the terms of another policy.", "")
+    prepend_as: int = 0  # not a key: `external` sets it for a peer that is shown another AS number
 
 
 def internal_communities(lists: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
@@ -271,6 +272,11 @@ class PolicyFeature(Feature):
         for name in document.prefix_lists.keys() & BUILT_IN_LISTS:
             at = document.where("prefix_lists", name)
             problems.add("duplicate-key", f"the prefix list `{name}` is built in", at, "choose another name")
+        for name, communities in document.community_lists.items():
+            if len({each.count(":") for each in communities}) > 1:
+                message = f"`{name}` has both standard and large communities, which routers match apart"
+                at = self.context.intent.places["community_lists", name]
+                problems.add("bad-value", message, at, "write a list and a term for each kind")
         for name, paths in document.as_path_lists.items():
             keys = ("anywhere", "first", "origin")
             if not (any(getattr(paths, key) for key in keys) or paths.misread(*keys)):
@@ -325,6 +331,11 @@ class PolicyFeature(Feature):
                 found[f"name:{_KINDS[section]}:{name}"] = at
         for name in self.document.as_path_lists:
             found.setdefault("network:as-path-lists", places["as_path_lists", name])
+        for term in (term for written in self.document.policies.values() for term in written):
+            for each in (*term.add, *term.remove, *self.document.community_lists.get(term.communities, ())):
+                if each.count(":") == 2 or each in gsc.WELL_KNOWN.values():
+                    kind = "large" if each.count(":") == 2 else "well-known"
+                    found.setdefault(f"network:{kind}-communities", term.at)
         return found
 
     @staticmethod

@@ -69,7 +69,8 @@ class StaticRouteFeature(Feature):
                     message = f"{device.path} also has a static route to {route.prefix} at {first.at}"
                     self.problems.add("duplicate-key", message, route.at, "list all next hops in one entry")
         for device, routes in self._routes.items():
-            held = [each for end in device.ends for each in end.addresses] + list(device.vlan_gateways)
+            ends = [end for cable in device.ends for end in cable.underlay_ends]
+            held = [each for end in ends for each in end.addresses] + list(device.vlan_gateways)
             subnets = {each.network: each.ip for each in map(ip_interface, held)}
             for route in routes.values():
                 for message, at, help in _faults(route, device, subnets):
@@ -81,7 +82,8 @@ class StaticRouteFeature(Feature):
         # A next hop on a link that is planned or decommissioned is left out, as that link's port is.
         absent = [
             ip_interface(each).network
-            for end in switch.device.ends
+            for cable in switch.device.ends
+            for end in cable.underlay_ends
             if end.state in ABSENT
             for each in end.addresses
         ]

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 from netwright_compiler import model
 from netwright_compiler.base import limits
 from netwright_compiler.base.sources import Location
+from netwright_compiler.features.acls import Filtering
 from netwright_compiler.features.feature import Feature
 from netwright_compiler.features.host_bgp import BgpHosts
 from netwright_compiler.gsc import Family, family_of
@@ -26,7 +27,7 @@ VniPin = Annotated[int, v.whole(1, 2**24 - 2)]
 _RESERVED = ("default", "global", "main", "master", "mgmt", "management", "all", "none")
 
 
-class Subnet(BgpHosts):
+class Subnet(Filtering, BgpHosts):
     shorthand: ClassVar[str] = "prefixes"
     prefixes: tuple[v.OwnPrefix, ...] = key("One for IPv4, one for IPv6, or both.")
     hosts: tuple[v.HostSelector, ...] = key("The hosts, or single NICs, that are in it untagged.", ())

@@ -22,6 +22,14 @@ PortKind = Literal["network", "host", "external", "cell"]
 WARM_PREPEND = 3  # extra copies of its AS number that a warm switch or link adds
 ABSENT = ("planned", "decommissioned")  # states that keep their allocations and have no config
 BETWEEN_SWITCHES = ("network", "cell")  # the kinds of port that lead to another switch of the network
+WELL_KNOWN = {  # communities
+    "graceful-shutdown": "65535:0",
+    "blackhole": "65535:666",
+    "no-export": "65535:65281",
+    "no-advertise": "65535:65282",
+    "no-export-subconfed": "65535:65283",
+    "no-peer": "65535:65284",
+}
 
 
 class Port(Frozen):
@@ -47,7 +55,7 @@ class Port(Frozen):
     lag: int = 0  # member of this LAG, which then holds the addresses, the VLANs and the ACLs
     vrf: str = ""
     tagged: tuple[int, ...] = ()  # VLANs that it carries with a tag; without `vlan`, it drops untagged frames
-    acl_in: str = ""  # on what the switch receives here, whether that is then bridged or routed
+    acl_in: str = ""  # on what the switch receives here, bridged or routed, but not by a subinterface
     acl_out: str = ""
 
 
@@ -240,6 +248,7 @@ class Term(Frozen):
     add_communities: tuple[str, ...] = ()
     remove_communities: tuple[str, ...] = ()
     prepend: int = 0  # extra copies of the switch's own AS number; export only
+    prepend_as: int = 0  # the number to prepend in place of the switch's own
 
 
 class Policy(Frozen):

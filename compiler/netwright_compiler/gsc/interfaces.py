@@ -5,7 +5,7 @@ copied. Each has `name`, `addresses`, `unnumbered` and `vrf`, and its type is it
 VRF: it joins the VRFs and the stretched VLANs to those of other switches.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from ipaddress import ip_address, ip_interface
 from typing import Any, ClassVar
 
@@ -56,6 +56,10 @@ def member_ports(gsc: Gsc, interface: Interface) -> list[Port]:
     if isinstance(interface, Subinterface):
         return [port for port in gsc.ports if interface.parent in (port.name, f"lag{port.lag}")]
     return [interface] if isinstance(interface, Port) else []
+
+
+def with_subinterfaces(gsc: Gsc, names: Collection[str]) -> set[str]:
+    return {*names, *(each.name for each in gsc.subinterfaces if each.parent in names)}
 
 
 def connected(candidates: Iterable[Interface], address: str) -> Interface | None:

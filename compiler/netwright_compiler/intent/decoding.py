@@ -18,7 +18,6 @@ from netwright_compiler.intent.values import Count, Kind, Misread, Spans
 T = TypeVar("T", bound=Frozen)
 NOWHERE = Node({}, Location("", 1))
 _BAD: Any = object()
-_NOT_FOR_PEERS = ("local_as", "remove_private_as")
 _NOT_MODELLED = {"mlag", "vpc", "ospf", "isis", "mpls"}
 # Words that people try, and how an intent says the same.
 _SAID_OTHERWISE = dict.fromkeys(
@@ -301,8 +300,6 @@ class Decoder:
                 help = "`announce` is a setting of switches: put it in their role, or under `overrides`"
             elif name in _SAID_OTHERWISE:
                 help = _SAID_OTHERWISE[name]
-            elif name in _NOT_FOR_PEERS:
-                help = "there is no such key; docs/routing.md lists the limits of external peers"
             elif "with" in keys and help.startswith("choose from"):
                 help = f"a block's parameter goes under `with`; otherwise {help}"
             self._problems.add("unknown-key", f"`{name[:80]}` is not a key here", at, help)

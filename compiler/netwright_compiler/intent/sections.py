@@ -6,6 +6,7 @@ Decoding, the JSON Schema and the reference all follow these classes.
 from typing import Annotated, ClassVar, Literal
 
 from netwright_compiler.base import limits
+from netwright_compiler.features.acls import AclName, AclRule, Filtering, VlanFiltering
 from netwright_compiler.features.aggregates import Aggregation
 from netwright_compiler.features.bgp import Peering, Routing
 from netwright_compiler.features.bonds import Bonding, PairedSwitches
@@ -78,7 +79,7 @@ class Distances(Section):
     between: tuple[BuildingRun, ...] = key("Between two named buildings.", ())
 
 
-class Settings(EvpnSettings, VlanSettings, RoceSettings, AnnounceSettings, UnmanagedSettings):
+class Settings(VlanFiltering, EvpnSettings, VlanSettings, RoceSettings, AnnounceSettings, UnmanagedSettings):
     """What a switch takes from `defaults`, then from its role, then from `overrides`."""
 
     hardware: v.Label = key("A model from the catalog.", "")
@@ -128,7 +129,7 @@ class Connect(Linking):
     when: v.Flag = key("False leaves the entry out.", True)
 
 
-class LinkOverride(Linking):
+class LinkOverride(Filtering, Linking):
     between: Pair = key("A switch, and the switch or the host at the far end.")
     ordinal: v.Positive | None = key("One of several parallel links; by default all.", None)
     peer_port: v.PeerPort = key("For cables to a host: the one NIC that is meant.", "")
@@ -140,7 +141,7 @@ class LinkOverride(Linking):
     b_addresses: tuple[v.PortAddress, ...] = key("Pins the second switch's addresses.", ())
 
 
-class Attach(Bonding, UnderlayUse, BgpHosts, Cabling):
+class Attach(Filtering, Bonding, UnderlayUse, BgpHosts, Cabling):
     hosts: v.Selector = key("A group of hosts, in this block or below it.")
     to: v.Selector = key("The switches. A host's NICs go to them in turn.")
     nic: v.GroupName = key("The NICs' name, to which their number is added.", "eth")
@@ -226,7 +227,7 @@ class Document(Section):
     virtual_ips: dict[v.Name, VirtualIp] = key("Addresses that several switches may share.", {})
     routing: Routing = key("The protocol, and defaults for every session.", Routing())
     peerings: tuple[Peering, ...] = key("Peer-group templates by role pair.", ())
-    external: dict[v.Hostname, External] = key("BGP peers outside the network, one cable each.", {})
+    external: dict[v.Hostname, External] = key("BGP peers outside the network.", {})
     tenants: dict[v.TenantName, Tenant] = key("Networks of their own, carried by EVPN over VXLAN.", {})
     overlay: Overlay | None = key("Runs EVPN even without tenants, and sets its pools.", None)
     static_routes: tuple[StaticRoute, ...] = key("Routes with a fixed next hop, or that discard.", ())
@@ -234,6 +235,7 @@ class Document(Section):
     community_lists: dict[v.Name, tuple[v.Community, ...]] = key("Each matches any of its communities.", {})
     as_path_lists: dict[v.Name, AsPaths] = key("Each matches when any number does.", {})
     policies: dict[v.Name, tuple[Term, ...]] = key("The first term that matches decides; none denies.", {})
+    acls: dict[AclName, tuple[AclRule, ...]] = key("The first rule that matches decides; none drops.", {})
     management: Management = key("Management of every switch.", Management())
     overrides: dict[v.Selector, Override] = key("Settings and pins for selected switches and blocks.", {})
     links: tuple[LinkOverride, ...] = key("Settings and pins for selected links.", ())

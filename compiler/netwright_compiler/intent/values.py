@@ -9,7 +9,7 @@ from math import ceil
 from typing import Annotated, Any
 
 from netwright_compiler.base import limits
-from netwright_compiler.gsc import PrefixRule
+from netwright_compiler.gsc import WELL_KNOWN, PrefixRule
 
 Interface = ipaddress.IPv4Interface | ipaddress.IPv6Interface
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
@@ -164,14 +164,17 @@ def _asn_scheme(text: str) -> str | int:
 
 
 def _community(text: str) -> str:
-    if re.fullmatch(r"[0-9]+:[0-9]+:[0-9]+|(rt|target|soo):.*", text):
-        raise Misread("the GSC has only standard communities", "write one such as 65000:100", "not-modelled")
-    high, low = map(int, _groups(r"([0-9]{1,5}):([0-9]{1,5})", text))
-    if max(high, low) > 65535:
+    if re.fullmatch(r"(rt|target|soo):.*", text):
+        raise Misread("the GSC has no extended communities", "write one such as 65000:100", "not-modelled")
+    written = _groups(r"([0-9]{1,10}):([0-9]{1,10})(?::([0-9]{1,10}))?", WELL_KNOWN.get(text.lower(), text))
+    parts = [int(part) for part in written if part]
+    if max(parts) >= (2**32 if parts[2:] else 2**16):
         raise ValueError(text)
-    if high == 65535:
-        raise Misread("the GSC has no well-known communities", "deny the route in a policy", "not-modelled")
-    return f"{high}:{low}"
+    community = ":".join(map(str, parts))
+    if parts[:-1] == [65535] and community not in WELL_KNOWN.values():
+        help = f"the well-known ones are {', '.join(WELL_KNOWN)}"
+        raise Misread("it is reserved, and routers differ in what they do with it", help, "not-modelled")
+    return community
 
 
 def _interface(text: str) -> Interface:
@@ -343,7 +346,9 @@ AsnScheme = Annotated[
         "an AS scheme", "per-switch, per-block, per-role or an AS number", _asn_scheme, ("string", "number")
     ),
 ]
-Community = Annotated[str, Kind("a community", "65000:100", _community, flaw=_matches_all)]
+Community = Annotated[
+    str, Kind("a community", "65000:100, 4200000000:1:2 or no-export", _community, flaw=_matches_all)
+]
 Address = Annotated[str, Kind("an IP address", "192.0.2.1", _address, flaw=_special_address)]
 Server = Annotated[str, Kind("an IP address or a DNS name", "192.0.2.1", _server, flaw=_special_address)]
 Prefix = Annotated[Network, Kind("a prefix", "10.0.0.0/16", _prefix)]

@@ -10,6 +10,7 @@ community_lists:
   in-block: ["65000:3"]    # a route of this block, sent down by a switch that aggregates it
   external: ["65000:4"]
   from-above: ["65000:5"]
+  shutting-down: [graceful-shutdown]
 
 policies:
   to-upper:

@@ -151,6 +151,34 @@ class End(msgspec.Struct, eq=False):
     memberships: tuple[Membership, ...] = ()
     in_underlay: bool = True  # False for a host's cable that is in a tenant, or that is unused
     follows: bool = False  # a bond's later cable, which has no addresses of its own
+    entry: str = ""  # the external peer whose sessions are on this end
+    # The peers of a cable that are tagged or in a tenant. Each is an end with addresses, but with no port.
+    children: "tuple[End, ...]" = ()
+    parent: "End | None" = None
+
+    @property
+    def peers(self) -> "tuple[End, ...]":
+        """An end for each external peer on the cable."""
+        return (self, *self.children) if self.entry else self.children
+
+    @property
+    def peers_in_place(self) -> "list[End]":
+        return [each for each in self.peers if each.state not in ABSENT]
+
+    @property
+    def underlay_ends(self) -> "tuple[End, ...]":
+        """Itself, and those of its children whose addresses are in the default VRF."""
+        return self, *(each for each in self.children if each.external and not each.external.tenant)
+
+    @property
+    def tag(self) -> int:
+        return self.external.vlan if self.parent and self.external else 0
+
+    @property
+    def interface(self) -> str:
+        """The name of its port or subinterface."""
+        port = (self.parent or self).port
+        return f"{port}.{self.tag}" if self.tag else port
 
     @property
     def leads_to(self) -> str:

@@ -3,20 +3,26 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from netwright_compiler.base import limits
 from netwright_compiler.base.diagnostics import Problems
+from netwright_compiler.features.acls import Filtering
 from netwright_compiler.gsc import ABSENT, State
 from netwright_compiler.intent.decoding import Section, overlaid
 from netwright_compiler.intent.intent import Intent
 from netwright_compiler.intent.sections import Linking, LinkOverride
 from netwright_compiler.intent.values import Interface
+from netwright_compiler.topology.external import external_cables
 from netwright_compiler.topology.parts import Device, End, Pins, Topology
 from netwright_compiler.topology.patterns import Pattern, patterns, racks_of
 from netwright_compiler.topology.selectors import Selectors
 
 _TOO_MANY = "lower the counts, or split the network in two"
+
+
+class _HostLinking(Filtering, Linking):
+    """The settings of a cable that may lead to a host."""
 
 
 def wire(topology: Topology, intent: Intent, selectors: Selectors, problems: Problems) -> None:
@@ -38,7 +44,7 @@ class _Wiring:
         self._spec: Callable[[Linking, Section], Linking] = cache(overlaid)
         routing = intent.document.routing
         self._plain = Linking(protocol=routing.protocol, unnumbered=routing.unnumbered)
-        self._numbered = Linking(protocol="bgp", unnumbered=False)
+        self._numbered = _HostLinking(protocol="bgp", unnumbered=False)
         self._removed: set[int] = set()
 
     def connect(self) -> None:
@@ -98,26 +104,9 @@ class _Wiring:
                 ]
 
     def attach_routers(self) -> None:
-        for name, peer in sorted(self._document.external.items()):
-            known = self._problems.count()
-            devices = self._selectors.devices(peer.switch, peer.where("switch"))
-            if self._problems.count() > known:
-                continue
-            router = peer.router or name
-            if len(devices) != 1:
-                message = (
-                    f"`{peer.switch}` selects {len(devices)} switches, and an external peer has one cable"
-                )
-                help = "write an entry for each cable"
-                self._problems.add("bad-pattern", message, peer.where("switch"), help)
-            elif router in self._selectors.by_name:
-                message = f"the external router {router} has the name of a switch"
-                self._problems.add("duplicate-name", message, peer.at, "give it another `router` name")
-            else:
-                end = End(devices[0], f"@{name}", "external", self._spec(self._numbered, peer), external=peer)
-                end.peer, end.peer_port = router, peer.peer_port
-                end.pins = Pins(peer.at, peer.port, peer.addresses)
-                self._topology.attachments.append(end)
+        spec_of = partial(self._spec, self._numbered)
+        cables = external_cables(self._document.external, spec_of, self._selectors, self._problems)
+        self._topology.attachments += cables
 
     @cached_property
     def _neighbors(self) -> dict[Device, dict[Device | str, list[End]]]:
@@ -168,6 +157,10 @@ class _Wiring:
                 self._problems.add("bad-pin" if ends else "unknown-link", message, entry.at, help)
                 continue
             for end in ends:
+                if not end.attach and (entry.acl_in or entry.acl_out):
+                    message = f"`links` binds ACLs only to hosts' cables, and this leads to {end.leads_to}"
+                    help = "bind it in the entry of an external peer, of hosts or of a subnet"
+                    self._problems.add("bad-value", message, entry.at, help)
                 sides = [(end, ports[0], entry.a_addresses)]
                 sides += [(end.far, ports[1], entry.b_addresses)] if end.far else []
                 spec = self._spec(end.spec, entry)
@@ -184,6 +177,9 @@ class _Wiring:
     def _pin_outside(self, end: End, port: tuple[int, int] | None, entry: LinkOverride) -> None:
         """Takes the pins of a host's or an external router's side of a cable."""
         assert end.pins
+        if end.external and not end.entry and (entry.a_addresses or entry.b_addresses):
+            message = f"the peers on the cable to {end.peer} have addresses of their own"
+            self._problems.add("bad-pin", message, entry.at, "pin them in the entries under `external`")
         earlier = end.external.peer_addresses if end.external else end.pins.host_addresses
         if entry.b_addresses and earlier not in ((), entry.b_addresses):
             message = f"the addresses of {end.peer} toward {end.device.path} are pinned to two values"
@@ -224,6 +220,10 @@ class _Wiring:
             device.ends.append(end)
             if end.external:
                 device.protocols.add("bgp")
+                for peer in end.children:
+                    # The state of an untagged peer is that of its cable, which `links` may have replaced.
+                    own = peer.external.state if peer.external and peer.tag else "live"
+                    peer.state = end.state if end.state in ABSENT or own == "live" else own
             else:
                 device.has_hosts = True
                 device.has_underlay_hosts |= bool(end.attach and end.attach.underlay)

@@ -111,7 +111,7 @@ FEATURES: dict[str, Feature] = {
     "bfd": Feature("BFD on BGP sessions", "PeerGroup.bfd", optional=True),
     "bgp-password": Feature("TCP MD5 on BGP sessions", "PeerGroup.password", optional=True),
     "static-routes": Feature("static routes", "Gsc.static_routes StaticRoute.next_hops"),
-    "local-as": Feature("showing a peer another AS number", "PeerGroup.local_as"),
+    "local-as": Feature("showing a peer another AS number", "PeerGroup.local_as Term.prepend_as"),
     "remove-private-as": Feature("removing private AS numbers from paths", "PeerGroup.remove_private_as"),
     "default-originate": Feature("sending a peer a default route", "PeerGroup.default_originate"),
     "graceful-restart": Feature("BGP graceful restart", "PeerGroup.graceful_restart", optional=True),
