@@ -6,10 +6,10 @@ Ports are named as in the GSC.
 from collections.abc import Iterable, Sequence
 
 from netwright_compiler.base.errors import BadInput
-from netwright_lab import loading, patching, system
+from netwright_lab import hosts, loading, patching, system
 from netwright_lab.lab import Lab
 from netwright_lab.processes import in_parallel
-from netwright_lab.wiring import MANAGEMENT, End, edge_end, management_end
+from netwright_lab.wiring import MANAGEMENT, End, management_end
 
 # On a real loss of carrier the kernel drops the port's next hops, and FRR 10 counts on that. It keeps those
 # of a dormant port, so the port is shut for an instant, unless its config has it shut already.
@@ -75,9 +75,14 @@ def _set_cables(lab: Lab, ends: Sequence[End], *, up: bool) -> None:
     # zebra and to a bridge; it would still send, so it gets a queue that drops in silence.
     record = lab.record
     scripts: dict[str, str] = {}
-    far_ends = (record.wiring[node][port].peer or edge_end((node, port)) for node, port in ends)
-    for node, port in dict.fromkeys((*ends, *far_ends)):
-        if up:
+    far_ends = {end: record.wiring[end[0]][end[1]].far_end(end) for end in ends}
+    near_ends = (end for end, far in far_ends.items() if far[0] not in record.hosts)
+    for node, port in dict.fromkeys((*near_ends, *far_ends.values())):
+        if node in record.hosts:
+            # A bond heeds only carrier. A host's config is never read back, so its end can be shut.
+            script = f"ip link set dev {port} {'up' if up else 'down'}\n"
+            script += hosts.route_script(record.hosts[node]) if up else ""
+        elif up:
             script = f"tc qdisc delete dev {port} root 2> /dev/null || true\n"
             script += f"ip link set {port} mode default state up\n"
         else:

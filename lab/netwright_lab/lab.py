@@ -155,7 +155,7 @@ class Lab:
         raise BadInput("lab-unknown-port", f"{switch} has no port {port} in the lab")
 
     def argv(self, switch: str, command: Sequence[str], *, terminal: bool = False) -> list[str]:
-        if switch not in (MANAGEMENT, EDGE):
+        if switch not in (MANAGEMENT, EDGE) and switch not in self.record.hosts:
             self.ports(switch)
         return [*self.backend.enter(switch, terminal=terminal), *command]
 
@@ -168,7 +168,7 @@ class Lab:
         check: bool = True,
         timeout: float = TIMEOUT,
     ) -> Completed:
-        """Runs a command, or a shell script, as if on the console: it needs no management access."""
+        """Runs a command or a shell script on a switch or a host, as if on its console."""
         words = ["sh", "-ec", command] if isinstance(command, str) else command
         what = f"`{shlex.join(words)[:60].splitlines()[0]}` on {switch}"
         return run(self.argv(switch, words), stdin=stdin, check=check, timeout=timeout, what=what)
@@ -229,7 +229,7 @@ class Lab:
         laid = set(cables(before.wiring, platforms))
         wanted = list(cables(after.wiring, platforms))
         new = [cable for cable in wanted if cable not in laid]
-        with patching.unplugged(self.backend, laid.difference(wanted)):
+        with patching.unplugged(self.backend, laid.difference(wanted), before.hosts):
             self.backend.extend(after, added, new)
         record.write(self.folder, after)
         if not before.wiring:

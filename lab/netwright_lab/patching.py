@@ -37,12 +37,13 @@ def bring_up_far_ends(backend: Backend, cables: Sequence[Cable]) -> None:
 
 
 @contextmanager
-def unplugged(backend: Backend, cables: Collection[Cable]) -> Iterator[None]:
+def unplugged(backend: Backend, cables: Collection[Cable], hosts: Collection[str] = ()) -> Iterator[None]:
     """Removes `cables`. The body plugs their ports in again, and they then get their settings back.
 
     A veth pair is both the cable and its two ports, so the ports cannot stay while the cable goes.
     """
-    settings = {end: _settings(backend, end) for cable in cables for end in cable if end[0] != EDGE}
+    kept = (end for cable in cables for end in cable if end[0] != EDGE and end[0] not in hosts)
+    settings = {end: _settings(backend, end) for end in kept}
     for (node, interface), _ in cables:
         ip(backend, node, [f"link delete {interface}"])
     yield

@@ -95,6 +95,7 @@ def ping_all(lab: Lab, switch: str, pairs: Sequence[tuple[str, str]], *, size: i
 
 
 def miswired(lab: Lab) -> list[str]:
-    """Where the cables differ from the lab's record."""
+    """Where the cables, apart from those to hosts, differ from the lab's record."""
     record = lab.record
-    return patching.miswired(lab.backend, list(cables(record.wiring, record.platforms)), record.platforms)
+    laid = [cable for cable in cables(record.wiring, record.platforms) if cable[1][0] not in record.hosts]
+    return patching.miswired(lab.backend, laid, record.platforms)

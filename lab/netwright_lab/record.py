@@ -37,6 +37,7 @@ class Record(Frozen):
     wiring: Wiring
     platforms: dict[str, str] = msgspec.field(default_factory=dict)  # of switches on a vendor's image
     owner: int = 0  # the inode of the lab's folder, which a move keeps and a copy does not
+    hosts: dict[str, dict[str, str]] = msgspec.field(default_factory=dict)  # each one's files, by name
 
 
 def read(folder: Path) -> Record | None:

@@ -8,6 +8,7 @@ import msgspec
 
 from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.gsc import Family, Gsc, Neighbor, family_of
+from netwright_compiler.gsc.interfaces import interfaces
 from netwright_lab import loading, patching, programs, standin
 from netwright_lab.lab import Lab
 from netwright_lab.programs import speaker
@@ -38,6 +39,13 @@ for new in *.new; do
         setsid python3 -m netwright_lab.programs.peer "$name.json" < /dev/null > "$name.log" 2>&1 &
     fi
 done
+"""
+_OWN_VRF = """
+if [ ! -e /proc/sys/net/ipv4/conf/{vrf} ]; then
+    ip link add {vrf} up type vrf table {table}
+    for family in -4 -6; do ip $family route add blackhole default table {table}; done
+fi
+ip link set {interface} master {vrf}
 """
 
 
@@ -97,8 +105,7 @@ def _session(each: Speaker, interface: str) -> Session:
     neighbor = each.neighbor
     if neighbor.address:
         family = family_of(neighbor.address)
-        port = next(port for port in each.gsc.ports if port.name == neighbor.port)
-        length = next(int(own.partition("/")[2]) for own in port.addresses if family_of(own) == family)
+        length = int(_own_address(each).partition("/")[2])
         return Session(
             interface, neighbor.address, length, neighbor.asn, each.router_id, (family,), each.routes
         )
@@ -107,18 +114,41 @@ def _session(each: Speaker, interface: str) -> Session:
     return Session(interface, address, 64, neighbor.asn, each.router_id, families, each.routes)
 
 
+def _own_address(each: Speaker) -> str:
+    """The switch's address on a numbered session, with its length."""
+    addresses = next(one.addresses for one in interfaces(each.gsc) if one.name == each.neighbor.port)
+    return next(own for own in addresses if family_of(own) == family_of(each.neighbor.address))
+
+
+def _peer_interface(lab: Lab, gsc: Gsc, neighbor: Neighbor) -> tuple[str, str]:
+    """The edge node's interface for a session, and a script that makes it if it is not there."""
+    tagged = next((each for each in gsc.subinterfaces if each.name == neighbor.port), None)
+    name = port = edge_end(lab.interface(gsc.name, tagged.parent if tagged else neighbor.port))[1]
+    script = ""
+    if tagged:
+        name = f"t{port[1:10]}.{tagged.tag}"
+        script += f"[ -e /proc/sys/net/ipv4/conf/{name} ] || "
+        script += f"ip link add link {port} name {name} up type vlan id {tagged.tag}\n"
+    if neighbor.vrf:
+        # The peers of two tenants may have the same addresses.
+        code = fingerprint(name)[:7]
+        script += _OWN_VRF.format(interface=name, vrf=f"v{code}", table=1000 + int(code, 16))
+    return name, script
+
+
 def run_peers(lab: Lab, peers: Iterable[Speaker], *, additive: bool = False) -> None:
     """Starts these peers or brings them up to date, and leaves all others running for a rollback.
 
     A peer whose routes change resets its session. With `additive` it does not, and keeps its old routes too.
     """
     files: dict[str, str | bytes] = {}
+    setup = ""
     for peer in peers:
         gsc, neighbor = peer.gsc, peer.neighbor
         assert gsc.bgp, "a neighbor is part of a switch's BGP"
-        interface = edge_end(lab.interface(gsc.name, neighbor.port))[1]
-        addresses = next(port.addresses for port in gsc.ports if port.name == neighbor.port)
-        own = next(each for each in addresses if family_of(each) == family_of(neighbor.address))
+        interface, commands = _peer_interface(lab, gsc, neighbor)
+        setup += commands
+        own = _own_address(peer)
         password = next(group.password for group in gsc.bgp.groups if group.name == neighbor.group)
         dialling = {"switch": own.partition("/")[0], "password": password and standin.secret(password)}
         session = msgspec.structs.asdict(_session(peer, interface)) | dialling | {"additive": additive}
@@ -128,4 +158,4 @@ def run_peers(lab: Lab, peers: Iterable[Speaker], *, additive: bool = False) -> 
         files["netwright_lab/__init__.py"] = ""
         for name in ("__init__.py", "speaker.py", "peer.py"):
             files[f"netwright_lab/programs/{name}"] = (folder / name).read_bytes()
-        lab.exec(EDGE, _START_PEERS, stdin=loading.packed(files))
+        lab.exec(EDGE, setup + _START_PEERS, stdin=loading.packed(files))

@@ -1,6 +1,6 @@
 """The operating system of a lab switch: its keys, its files under /etc, and how its daemons start."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -32,6 +32,19 @@ _EDGE_SYSCTLS = {
     "net.ipv6.conf.default.accept_ra": 0,
     "net.ipv6.conf.default.addr_gen_mode": 1,
 }
+HOST_ETC = {
+    "sysctl.conf": """\
+net.ipv4.ip_forward = 0
+net.ipv4.fib_multipath_hash_policy = 1
+net.ipv4.conf.all.rp_filter = 0
+net.ipv4.conf.default.rp_filter = 0
+net.ipv6.conf.all.keep_addr_on_down = 1
+net.ipv6.conf.default.accept_dad = 0
+net.ipv6.conf.default.accept_ra = 0
+net.ipv6.fib_multipath_hash_policy = 1
+""",
+    "frr/vtysh.conf": "",
+}
 
 # FRR 9 added mgmtd, through which zebra and staticd get their config. It must start first.
 _DAEMONS = ("mgmtd", "zebra", "bgpd", "staticd", "bfdd")
@@ -39,7 +52,7 @@ _DAEMONS = ("mgmtd", "zebra", "bgpd", "staticd", "bfdd")
 # By default zebra changes an IPv6 route's next hops by deleting it and adding it again, which loses packets.
 _FLAGS = {"zebra": "--v6-rr-semantics"}
 
-START_FRR = """
+_START_DAEMON = """
 install -d -o frr -g frr /run/frr /var/log/frr
 start() {
     daemon=$1; shift
@@ -50,7 +63,15 @@ start() {
         exit 1
     }
 }
-""" + "".join(f"start {daemon} {_FLAGS.get(daemon, '')}\n" for daemon in _DAEMONS)
+"""
+
+
+def _start(daemons: Sequence[str]) -> str:
+    return _START_DAEMON + "".join(f"start {daemon} {_FLAGS.get(daemon, '')}\n" for daemon in daemons)
+
+
+START_FRR = _start(_DAEMONS)
+START_HOST_FRR = _start(("mgmtd", "zebra", "bgpd"))
 
 STOP_FRR = f"""
 for daemon in {" ".join(_DAEMONS)}; do

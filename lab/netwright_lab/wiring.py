@@ -26,11 +26,15 @@ Cable = tuple[End, End]
 
 
 class LabPort(Frozen):
-    """A port. Without a `peer` its cable ends in the edge node, which gives it carrier as a host would."""
+    """A port. Without a `peer` or a `host` its cable ends in the edge node, which gives it carrier."""
 
     port: str  # as the GSC names it
     peer: End | None = None
     native: str = ""  # as a vendor's image names it
+    host: End | None = None  # the NIC that has taken the place of the edge node's port
+
+    def far_end(self, own: End) -> End:
+        return self.peer or self.host or edge_end(own)
 
 
 Wiring = Mapping[str, Mapping[str, LabPort]]
@@ -52,18 +56,22 @@ def extended(wiring: Wiring, gscs: Mapping[str, Gsc], with_images: Collection[st
     ends = {key: (key[0], interface_of(key[0], port)) for key, port in ports.items()}
     wired = {name: dict(own) for name, own in wiring.items()}
     for name in gscs:
-        if not _HOSTNAME.fullmatch(name):
-            raise BadInput("lab-hostname", f"{name!r} is not a hostname of letters, digits and hyphens")
-        wired.setdefault(name, {})
+        wired.setdefault(check_hostname(name), {})
     for (name, port_name), (_, interface) in ends.items():
-        old = wired[name].get(interface)
+        old = wired[name].get(interface, LabPort(port_name))
         shown = native[name][port_name] if name in native else ""
-        wired[name][interface] = LabPort(port_name, old.peer if old else None, shown)
+        wired[name][interface] = replace(old, port=port_name, native=shown)
     for key, port in ports.items():
         far = ports.get((port.peer, port.peer_port))
         if far and (far.peer, far.peer_port) == key:
             _point(wired, ends[key], ends[port.peer, port.peer_port])
     return wired
+
+
+def check_hostname(name: str) -> str:
+    if not _HOSTNAME.fullmatch(name):
+        raise BadInput("lab-hostname", f"{name!r} is not a hostname of letters, digits and hyphens")
+    return name
 
 
 def _point(wired: dict[str, dict[str, LabPort]], end: End, peer: End) -> None:
@@ -72,18 +80,18 @@ def _point(wired: dict[str, dict[str, LabPort]], end: End, peer: End) -> None:
         left = wired[old.peer[0]][old.peer[1]]
         if left.peer == end:
             wired[old.peer[0]][old.peer[1]] = replace(left, peer=None)
-    wired[end[0]][end[1]] = replace(old, peer=peer)
+    wired[end[0]][end[1]] = replace(old, peer=peer, host=None)
 
 
 def cables(wiring: Wiring, with_images: Collection[str] = ()) -> Iterator[Cable]:
-    """Every cable once, those to the management and edge nodes included."""
+    """Every cable once, those to the management node, the edge node and hosts included."""
     for name, wired in wiring.items():
         if name not in with_images:
             yield (name, "eth0"), management_end(name)
         for interface, lab_port in wired.items():
             end = (name, interface)
             if lab_port.peer is None:
-                yield end, edge_end(end)
+                yield end, lab_port.far_end(end)
             elif end < lab_port.peer:
                 yield end, lab_port.peer
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from netwright_compiler.base.errors import BadInput
 from netwright_compiler.gsc import Gsc
+from netwright_controller.changes import Snapshot
 from netwright_controller.targets.target import RemoteTarget
-from netwright_lab import faults
+from netwright_lab import faults, hosts
 from netwright_lab.lab import Lab
 from netwright_twin.backends.lab import peers
 from netwright_vendors.api.device import Endpoint
@@ -33,6 +34,9 @@ class LabTarget(RemoteTarget):
             )
         self.lab.grow(gscs)
         peers.announce(self.lab, gscs)
+
+    def set_up_hosts(self, change: Snapshot) -> None:
+        hosts.run(self.lab, change.model, change.gscs)
 
     def endpoint(self, switch: str) -> Endpoint:
         return self.lab.endpoint(switch)

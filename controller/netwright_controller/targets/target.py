@@ -11,6 +11,7 @@ from netwright_vendors.api.device import Device, Endpoint
 from netwright_vendors.api.platform import Config
 
 if TYPE_CHECKING:
+    from netwright_controller.changes import Snapshot
     from netwright_twin.engine import Network
 
 
@@ -65,6 +66,9 @@ class Target(ABC):
 
     def prepare(self, gscs: Mapping[str, Gsc], renamed: Mapping[str, str]) -> None:  # noqa: B027
         """Adds the blank switches and the cables that `gscs` call for. `renamed` is old name to new."""
+
+    def set_up_hosts(self, change: "Snapshot") -> None:  # noqa: B027
+        """Gives emulated hosts the configs that a change has for them."""
 
     def register(self, gsc: Gsc, config: Config) -> None:  # noqa: B027
         """Tells a simulated switch which GSC a config that is about to be committed was rendered from."""

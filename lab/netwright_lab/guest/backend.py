@@ -7,6 +7,7 @@ devices lead to the supervisor's network namespace, which has no other. They car
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
@@ -74,10 +75,10 @@ class Guest(Namespaces):
         variables = ["env", f"TERM={os.environ.get('TERM', 'dumb')}"] if terminal else []
         return [*self._enter_supervisor(), *call, *variables]
 
-    def _install_files(self, files: Path, node: str) -> None:
-        super()._install_files(files, node)
+    def _install_files(self, files: Path, etc: Mapping[str, str]) -> None:
+        super()._install_files(files, etc)
         unpack = [*self.enter(MANAGEMENT), "tar", "-xm", "--no-same-owner", "-C", str(RUN)]
-        run(["sh", "-c", 'tar -cC "$0" "$1" | { shift; "$@"; }', str(files.parent), node, *unpack])
+        run(["sh", "-c", 'tar -cC "$0" "$1" | { shift; "$@"; }', str(files.parent), files.name, *unpack])
 
     def _boot(self, kernel: Path) -> None:
         modprobe = f'#!/bin/sh\nexec /sbin/modprobe -C /dev/null -d {shlex.quote(str(kernel))} "$@"\n'

@@ -8,7 +8,8 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Self
 
@@ -24,6 +25,8 @@ _NEW_NAMESPACES = ["--net", "--mount", "--uts", "--ipc", "--pid"]
 
 # What programs need from the host's /etc. Nothing else of it is seen by a switch.
 _HOST_FILES = ("alternatives", "iproute2", "ld.so.cache", "localtime", "os-release", "protocols", "services")
+
+_PRIVATE_FOLDERS = ("tmp", "var/tmp", "var/log", "var/lib")
 
 # Without root, OpenSSH works only if it is not uid 0. So a switch's own user namespace maps the caller to
 # this id, and hands it the capabilities that root would have.
@@ -91,7 +94,7 @@ class Namespaces:
         words = self._enter_management(terminal=terminal)
         if node == MANAGEMENT:
             return words
-        return [*words, "nsenter", f"--target={self._node_pid(node)}", *_NEW_NAMESPACES, "--"]
+        return [*words, "nsenter", f"--target={self.node_pid(node)}", *_NEW_NAMESPACES, "--"]
 
     @property
     def _rootless_nodes(self) -> bool:
@@ -110,12 +113,29 @@ class Namespaces:
         raise LabError("lab-image", "vendors' images run only on containerlab")
 
     def extend(self, record: Record, switches: Sequence[str], cables: Sequence[Cable]) -> None:
-        edge = [] if self._files(EDGE).exists() else [EDGE]
-        in_parallel(self._add_node, [*edge, *switches])
+        # A `grow` that was interrupted may have left some of them.
+        new = [node for node in (EDGE, *switches) if not self._has(node)]
+        managed = self._options.managed
+        in_parallel(lambda node: self._add_node(node, system.etc(node, self._folder, managed)), new)
         self.plug(cables)
 
+    def add_hosts(self, hosts: Sequence[str]) -> None:
+        in_parallel(
+            lambda host: self._add_node(host, system.HOST_ETC),
+            [host for host in hosts if not self._has(host)],
+        )
+
+    def move_ports(self, moves: Sequence[tuple[End, End]]) -> None:
+        """Takes ports to other nodes and names, with their cables. They arrive down."""
+        batches: dict[str, str] = defaultdict(str)
+        for (node, old), (to, new) in moves:
+            batches[node] += f"link set dev {old} netns {self.node_pid(to)} name {new}\n"
+        for node, batch in batches.items():
+            ip = ["nsenter", f"--target={self.node_pid(node)}", "--net", "ip", "-batch", "-"]
+            run([*self.enter(MANAGEMENT), *ip], stdin=batch, what=f"moving the ports of {node}")
+
     def plug(self, cables: Sequence[Cable]) -> None:
-        pids = {node: self._node_pid(node) for node in {end[0] for cable in cables for end in cable}}
+        pids = {node: self.node_pid(node) for node in {end[0] for cable in cables for end in cable}}
 
         def port(end: End) -> str:
             return f"name {end[1]} address {mac_address(end)} netns {pids[end[0]]}"
@@ -140,33 +160,36 @@ class Namespaces:
     def _files(self, node: str) -> Path:
         return self._root / RUN.relative_to("/") / node
 
-    def _node_pid(self, node: str) -> int:
+    def node_pid(self, node: str) -> int:
+        """Its first process, as the management node sees it."""
         return 1 if node == MANAGEMENT else int((self._files(node) / "pid").read_text())
 
-    def _add_node(self, node: str) -> None:
+    def _has(self, node: str) -> bool:
+        return (self._files(node) / "pid").exists()
+
+    def _add_node(self, node: str, etc: Mapping[str, str]) -> None:
         files = self._files(node)
-        if (files / "pid").exists():  # left by a `grow` that was interrupted
-            return
-        self._install_files(files, node)
+        self._install_files(files, _accounts(node) | dict(etc))
         user = [f"--map-user={_ROOTLESS_ID}", f"--map-group={_ROOTLESS_ID}", "--keep-caps"]
         command = ["unshare", *(user if self._rootless_nodes else []), *_NEW_NAMESPACES]
         # The child that setsid forks is the first process of the new PID namespace.
         command += ["setsid", "--fork", "sh", "-c", _NODE_SCRIPT.read_text(), "node", str(RUN / node)]
+        command += _PRIVATE_FOLDERS
         done = run([*self.enter(MANAGEMENT), *command], what=f"starting {node}")
         if not done.stdout.strip().isdigit():
             raise LabError("lab-start", f"{node} did not start: {done.stderr.strip()}")
         (files / "pid").write_text(done.stdout)
 
-    def _install_files(self, files: Path, node: str) -> None:
+    def _install_files(self, files: Path, etc: Mapping[str, str]) -> None:
         shutil.rmtree(files, ignore_errors=True)
-        for folder in ("etc", "run/home", "run/sshd"):
+        for folder in ("etc", "run/home", "run/sshd", *_PRIVATE_FOLDERS):
             (files / folder).mkdir(mode=0o755, parents=True)
         for source in (Path("/etc", name) for name in _HOST_FILES):
             if source.is_dir():
                 shutil.copytree(source, files / "etc" / source.name, symlinks=True)
             elif source.exists():
                 shutil.copyfile(source, files / "etc" / source.name)
-        system.write(files / "etc", _accounts(node) | system.etc(node, self._folder, self._options.managed))
+        system.write(files / "etc", etc)
 
 
 def _accounts(node: str) -> dict[str, str]:

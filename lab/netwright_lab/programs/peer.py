@@ -82,6 +82,7 @@ def _dial(tcp: socket.socket, session: Json) -> None:
     # A cut cable sends no reset, so the session ends when a keepalive goes unacknowledged.
     tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 5000)
     tcp.settimeout(5)
+    tcp.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, session["interface"].encode())
     tcp.bind((session["address"], 0))
     tcp.connect((session["switch"], 179))
     tcp.sendall(speaker.opening(session, HOLD, REFRESH_CAPABILITY))

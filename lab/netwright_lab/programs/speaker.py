@@ -21,6 +21,7 @@ Json = dict[str, Any]
 
 OPEN, UPDATE, KEEPALIVE = 1, 2, 4
 ORIGIN, AS_PATH, NEXT_HOP, MED, LOCAL_PREF, COMMUNITIES, MP_REACH = 1, 2, 3, 4, 5, 8, 14
+LARGE_COMMUNITIES = 32
 AS_SEQUENCE, CONFEDERATION_SEQUENCE = 2, 3
 MULTIPROTOCOL, EXTENDED_NEXT_HOP, FOUR_BYTE_AS = 1, 5, 65
 OPTIONAL, TRANSITIVE, LONG = 0x80, 0x40, 0x10
@@ -63,8 +64,10 @@ def _attributes(route: Json) -> bytes:
         encoded += _attribute(OPTIONAL, MED, struct.pack("!I", route["med"]))
     if route["local_preference"] is not None:
         encoded += _attribute(TRANSITIVE, LOCAL_PREF, struct.pack("!I", route["local_preference"]))
-    if tags := b"".join(struct.pack("!HH", *map(int, each.split(":"))) for each in route["communities"]):
-        encoded += _attribute(OPTIONAL | TRANSITIVE, COMMUNITIES, tags)
+    communities = [tuple(map(int, each.split(":"))) for each in route["communities"]]
+    for code, layout in ((COMMUNITIES, "HH"), (LARGE_COMMUNITIES, "III")):
+        if tags := b"".join(struct.pack(f"!{layout}", *c) for c in communities if len(c) == len(layout)):
+            encoded += _attribute(OPTIONAL | TRANSITIVE, code, tags)
     return encoded
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from netwright_compiler.base.listing import some
 from netwright_controller import services
 from netwright_controller.cli.app import AsJson, app, workspace
 from netwright_controller.cli.output import answer, emit, say
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 commands = typer.Typer(help="Run the network on emulated switches.", no_args_is_help=True)
 app.add_typer(commands, name="lab")
 
-Switch = Annotated[str, typer.Argument(help="The switch's hostname.")]
+Node = Annotated[str, typer.Argument(metavar="NODE", help="The name of a switch or a host.")]
 
 Backend = Literal["namespaces", "guest", "containerlab"]
 
@@ -46,6 +47,8 @@ def up(
         emit({**_summary(lab), "change": head, "stand_ins": stand_ins})
         return
     say(f"The lab is up {_place(lab)}: {len(lab.switches)} blank switches, cabled as in change {head}.")
+    if lab.record.hosts:
+        say(f"Its hosts are set up: {some(list(lab.record.hosts), most=8)}.")
     if stand_ins:
         platforms = ", ".join(sorted(set(stand_ins.values())))
         say(f"FRR stands in for {len(stand_ins)} of them ({platforms}).")
@@ -69,26 +72,27 @@ def status(as_json: AsJson = False) -> None:
     except LabNotRunning:
         answer(as_json, {"running": False}, "No lab is running.")
         return
-    answer(as_json, _summary(lab), f"The lab is up {_place(lab)}: {' '.join(lab.switches)}")
+    answer(
+        as_json, _summary(lab), f"The lab is up {_place(lab)}: {' '.join([*lab.switches, *lab.record.hosts])}"
+    )
 
 
 @commands.command("exec")
 def execute(
-    switch: Switch, command: Annotated[list[str], typer.Argument(help="After `--`: what to run.")]
+    switch: Node, command: Annotated[list[str], typer.Argument(help="After `--`: what to run.")]
 ) -> None:
-    """Run a command on a switch's console, and exit with its status."""
-    argv = services.lab.attach(workspace()).argv(
-        switch, command, terminal=sys.stdin.isatty() and sys.stdout.isatty()
-    )
+    """Run a command on the console of a switch or a host, and exit with its status."""
+    terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    argv = services.lab.console(workspace(), switch, command, terminal=terminal)
     os.execvp(argv[0], argv)
 
 
 @commands.command()
 def fault(
     kind: Annotated[Fault, typer.Argument(help="Cut a link, power a switch off, or cut its management.")],
-    switch: Switch,
+    switch: Node,
     port: Annotated[
-        str, typer.Argument(help="For a link: its port on that switch, such as swp1 or Ethernet1/1.")
+        str, typer.Argument(help="For a link: the port or the NIC, such as swp1, Ethernet1/1 or eth1.")
     ] = "",
     clear: Annotated[bool, typer.Option("--clear", help="Mend the fault.")] = False,
     as_json: AsJson = False,
@@ -125,4 +129,5 @@ def _place(lab: "Lab") -> str:
 
 
 def _summary(lab: "Lab") -> dict[str, object]:
-    return {"running": True, "backend": lab.record.options.backend, "switches": lab.switches}
+    backend, hosts = lab.record.options.backend, list(lab.record.hosts)
+    return {"running": True, "backend": backend, "switches": lab.switches, "hosts": hosts}

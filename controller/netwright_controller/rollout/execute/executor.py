@@ -80,6 +80,7 @@ class _Executor:
         finals = {switch: run.gsc(switch, -1) for switch in wanted if switch not in away}
         run.context.report("preparing the target", 0, 1)
         run.context.target.prepare(finals, dict(sequence.proposal.plan.renamed))
+        run.context.target.set_up_hosts(run.context.changes.snapshot(run.change))
         known = {s for s, at in self._positions.items() if at.touched or at.seen.switch} | progress.repair
         self._read_back(sorted(known - sequence.quarantined))
         check_all_switches(run)
@@ -141,6 +142,7 @@ class _Executor:
     def _roll_back(self) -> None:
         run, sequence, progress = self._run, self._run.sequence, self._progress
         touched = progress.touched
+        run.context.target.set_up_hosts(run.context.changes.snapshot(progress.started.before.change))
         recovery.settle(run, touched, wait=True)
         self._repair(touched)
         if progress.wave and any(self._positions[switch].seen.step for switch in touched):
