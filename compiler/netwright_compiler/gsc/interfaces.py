@@ -34,6 +34,13 @@ def interfaces(gsc: Gsc) -> list[Interface]:
     return [*ports, *lags, loopback(gsc), *gsc.vlans, *gsc.subinterfaces]
 
 
+def tenant_addresses(gsc: Gsc) -> dict[str, str]:
+    """Each address that the switch has in a VRF, without its length, and one VRF that has it."""
+    held = [(each.vrf, each.addresses) for each in interfaces(gsc) if each.vrf]
+    held += [(vrf.name, vrf.loopbacks) for vrf in gsc.vrfs]
+    return {address.partition("/")[0]: vrf for vrf, addresses in held for address in addresses}
+
+
 def static_routes(gsc: Gsc) -> list[StaticRoute]:
     """The static routes of every instance, including the discards that let a prefix be announced."""
     return [*map(StaticRoute, gsc.discards), *gsc.static_routes]

@@ -143,7 +143,8 @@ class Nxos(Box):
             return f"`{bad[0]}`\nSyntax error while parsing\nConfigure replace failed."
         config = parse_indented(text)
         ports = self.printer.ports(config)
-        if absent := [line for line in config if line.startswith("interface Ethernet") and line not in ports]:
+        parents = (line.partition(".")[0] for line in config if line.startswith("interface Ethernet"))
+        if absent := [line for line in parents if line not in ports]:
             return f"`{absent[0]}`\nInvalid range\nConfigure replace failed."
         if re.findall(r"(?m)^ssh key \S+ \d+", text) != re.findall(r"(?m)^ssh key \S+ \d+", self.running):
             return "ssh server is enabled, cannot delete/generate the keys\nConfigure replace failed."

@@ -57,6 +57,7 @@ class Capabilities(Frozen):
     transports: tuple[str, ...] = ("ssh",)  # `ssh` or `https`; an endpoint's port is that of the first
     interfaces: InterfaceNames = InterfaceNames()
     timer_assumed: bool = False  # the driver's timed commit rests on assumptions that no switch has confirmed
+    esi_type: int = 0  # of the segment ids that it announces, on which both switches of a bond must agree
 
 
 class Unrenderable(BadInput):

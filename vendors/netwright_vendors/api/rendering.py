@@ -56,6 +56,8 @@ def render_all(
                 refusals.append(_Refusal(error.code, error.message, error.help, at))
         for refusal in refusals:
             refused[refusal].append(name)
+    for name, refusal in _segment_refusals([gscs[name] for name in configs], sources):
+        refused[refusal].append(name)
     if refused:
         raise IntentError([_diagnostic(*each, files or {}) for each in refused.items()], "platform")
     _check_syntax(by_platform)
@@ -90,6 +92,21 @@ def _feature_refusals(gsc: Gsc, platform: Platform, sources: Sources) -> Iterato
         cause = f"{platform.name} cannot render {feature} ({summary})"
         help = "remove the feature, or choose a platform that `netwright platforms` lists for it"
         yield _Refusal("unsupported-feature", cause, help, sources.feature(gsc.name, feature))
+
+
+def _segment_refusals(gscs: Sequence[Gsc], sources: Sources) -> Iterator[tuple[str, _Refusal]]:
+    """Two switches that gave one bond different ids would each flood to it, and send its floods back."""
+    platforms: dict[str, str] = {}
+    for gsc in gscs:
+        others = {platforms.setdefault(lag.segment.esi, gsc.platform) for lag in gsc.lags if lag.segment}
+        for other in sorted(others - {gsc.platform}):
+            if len({registry.platform(each).capabilities.esi_type for each in (other, gsc.platform)}) > 1:
+                cause = f"{gsc.platform} and {other} cannot share a bond, as their segment ids differ in type"
+                help = "give both switches of the pair one platform, or use routed hosts with `bgp`"
+                yield (
+                    gsc.name,
+                    _Refusal("unsupported-feature", cause, help, sources.feature(gsc.name, "multihoming")),
+                )
 
 
 def _name_refusals(gsc: Gsc, platform: Platform, sources: Sources) -> Iterator[_Refusal]:

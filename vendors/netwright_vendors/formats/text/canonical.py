@@ -33,6 +33,8 @@ class Dialect:
     # A port is unused if all its lines match, and the group `shut` does in one of them.
     unused_port: re.Pattern[str] | None = None
     enables_port: re.Pattern[str] | None = None  # brings up a port that was down, which is hitless
+    # A subject with such a line serves only its own tenant or hosts, so removing all of it is hitless.
+    removable: re.Pattern[str] | None = None
     free_text: re.Pattern[str] | None = None  # on the line alone: a line of free text, which holds no secret
 
 
@@ -121,6 +123,10 @@ def diff(old: Sequence[Statement], new: Sequence[Statement], dialect: Dialect) -
     if not changes:
         return ConfigDiff("", Impact.NONE)
     known = _in_use(old, dialect)
+    if dialect.removable:
+        leaving = (each for sign, each in changes if sign == "-" and dialect.removable.match(each.path))
+        if subjects := {_subject(each, dialect) for each in leaving}:
+            known -= subjects - {_subject(each, dialect) for each in new}
     # A bare Junos statement goes from the text when it gains a statement below it, and stays in force.
     above = {(sign, start) for sign, statement in changes for start in _starts(statement.path)}
     lines = []

@@ -2,6 +2,7 @@
 
 import re
 
+from netwright_vendors.api.asns import plain_asns
 from netwright_vendors.api.platform import Impact
 from netwright_vendors.formats.text.canonical import URL_PASSWORD, Dialect, any_of
 from netwright_vendors.formats.text.indented import SINGLE, numbers, respelled
@@ -9,12 +10,16 @@ from netwright_vendors.formats.text.tree import Tree, merge
 
 _FOLDED = re.compile(r"(vlan |confederation peers |interface breakout module \d+ port )([\d, -]+?)( map .*)?")
 _ONE_PORT = re.compile(r"interface (?:Ethernet|Vlan)[\d/]+")
-_PEER = r"router bgp \d+ (?:neighbor|template peer) \S+"
+_ROUTER = r"router bgp \d+(?: vrf \S+)?"
+_PEER = rf"{_ROUTER} (?:neighbor|template peer) \S+"
+_SUBINTERFACE = r"interface (?:Ethernet|port-channel)[\d/]+\.\d+"
 
 
 def _spell(line: str) -> str:
     if line.startswith(("ipv6 route ", "ipv6 prefix-list ")):
         return line.replace(" 0::/", " ::/")
+    if line.startswith("local-as "):
+        return plain_asns(line)
     if line.startswith("logging server "):
         return re.sub(r"^(logging server \S+) 5\b", r"\1", line)
     return line.replace("switchname ", "hostname ", 1) if line.startswith("switchname ") else line
@@ -93,21 +98,36 @@ DIALECT = Dialect(
                 r"interface \S+ (?:description|ip(?:v6)? dhcp relay) ",
                 r"interface Vlan\d+ ipv6 nd (?:managed|other)-config-flag",
                 r"(?:interface \S+ )?priority-flow-control watch-dog",
-                r"interface mgmt0 (?:ip access-group|ipv6 traffic-filter) ",
+                r"interface \S+ ip(?:v6)? (?:port )?(?:access-group|traffic-filter) ",
                 r"interface loopback\d+",
                 rf"{_PEER} (?:description |address-family \S+ unicast (?:route-map|maximum-prefix) )",
-                r"router bgp \d+ neighbor \S+ address-family \S+ unicast$",
-                r"router bgp \d+ address-family \S+ unicast (?:network|aggregate-address|maximum-paths) ",
+                rf"{_PEER} address-family \S+ unicast default-originate",
+                rf"{_ROUTER} neighbor \S+ address-family \S+ unicast$",
+                rf"{_ROUTER} address-family \S+ unicast (?:network|aggregate-address|maximum-paths) ",
+                r"router bgp \d+ vrf \S+ address-family \S+ unicast$",
+                r"feature (?:fabric forwarding|interface-vlan|vn-segment-vlan-based|lacp|nv overlay)$",
+                r"(?:nv overlay evpn|evpn|evpn multihoming|interface \S+ evpn multihoming core-tracking)$",
+                r"vrf context \S+ (?:ip(?:v6)? route |address-family \S+ unicast(?:$| route-target ))",
+                r"interface \S+ switchport trunk allowed vlan ",
+                r"interface Vlan\d+ ipv6 address use-link-local-only",
             ),
             Impact.HITLESS,
         ),
         (any_of("router bgp ", "feature bfd", r"interface \S+ bfd "), Impact.SESSION_RESET),
     ],
     subject=any_of(
-        r"(interface (?:Ethernet|mgmt|loopback|Vlan)[\d/]+)(?!\S)",
+        r"(interface nve1 member vni \d+|evpn vni \d+|fabric forwarding|vrf context (?!management(?!\S))\S+)",
+        r"(interface (?:Ethernet|port-channel|mgmt|loopback|nve|Vlan)[\d/.]+)(?!\S)",
         r"(vlan \d+)",
         f"({_PEER})",
+        r"(router bgp \d+ vrf \S+)",
     ),
+    removable=any_of(
+        r"interface (?:nve1|port-channel|Vlan\d+ vrf member )|vlan \d+ vn-segment ",
+        r"evpn vni |fabric forwarding |vrf context \S+ vni ",
+        rf"router bgp \d+ (?:template peer |vrf \S+$)|{_ROUTER} neighbor [\da-f.:]+/\d+$|{_SUBINTERFACE}",
+    ),
+    unused_port=re.compile(r"(?P<shut>interface Ethernet[\d/]++)(?! no shutdown)(?: .*)?"),
     single=SINGLE,
     enables_port=re.compile(r"interface Ethernet[\d/]+ no shutdown"),
 )

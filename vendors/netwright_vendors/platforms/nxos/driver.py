@@ -25,14 +25,14 @@ from netwright_vendors.api.device import DeviceError, Identity, PendingCommit, P
 from netwright_vendors.api.platform import Config
 from netwright_vendors.formats.text.device import NapalmDevice, guarded
 from netwright_vendors.formats.text.tree import Tree
-from netwright_vendors.platforms.nxos import getters, ports, replacement
+from netwright_vendors.platforms.nxos import getters, ports, releases, replacement
 from netwright_vendors.transport.https import Client
 from netwright_vendors.transport.ssh import Connection
 
 T = TypeVar("T")
 
 _OLDEST, _NEWEST = (9, 2), (10, 3)  # the releases whose captured configs the driver is tested with
-_INTERFACE_PEERING = (9, 3)
+_OWN_VRFS = ("default", "management", "egress-loadbalance-resolution-")
 _DEFAULTS = 'show running-config all | include "system default switchport"'
 _CHECKPOINT = "netwright"
 _MARK = re.compile(rf"(?ms)^\s*\d+\) {_CHECKPOINT}:.*?Description: *([^\n]*)")
@@ -73,7 +73,7 @@ class NxosDevice(NapalmDevice):
         caution = ""
         if number < _OLDEST:
             caution = f"NX-OS {release} is older than 9.2, so Netwright will read it and not change it."
-        elif number > _NEWEST:
+        elif number[:2] > _NEWEST:
             caution = f"NX-OS {release} is newer than 10.3, the last release that Netwright was checked with."
         return Identity(hostname, "nxos", self._read("show inventory", getters.serial), release, caution)
 
@@ -90,15 +90,30 @@ class NxosDevice(NapalmDevice):
 
     @guarded
     def sessions(self) -> Sequence[SessionState]:
-        # These commands exist only while their features are on.
-        config = self._platform.parse(super()._config("running")[self._platform.file])
-        if "feature bgp" not in config:
-            return []
-        detection: dict[str, bool] = {}
-        if "feature bfd" in config:
-            for command in ("show bfd neighbors", "show bfd ipv6 neighbors"):
-                detection |= self._read(command, getters.bfd)
-        return self._read("show bgp all summary vrf all", lambda reply: getters.sessions(reply, detection))
+        return self._sessions().get("default", [])
+
+    @guarded
+    def vrf_sessions(self) -> Mapping[str, Sequence[SessionState]]:
+        return {vrf: own for vrf, own in self._sessions().items() if vrf not in _OWN_VRFS}
+
+    @guarded
+    def vrf_routes(self) -> Mapping[str, Mapping[str, frozenset[str]]]:
+        found: dict[str, dict[str, frozenset[str]]] = {}
+        for command in ("show ip route vrf all", "show ipv6 route vrf all"):
+            for vrf, routes in self._read(command, getters.vrf_routes, as_text=True).items():
+                found.setdefault(vrf, {}).update(routes)
+        return {vrf: routes for vrf, routes in found.items() if vrf not in _OWN_VRFS}
+
+    @guarded
+    def tunnels(self) -> Mapping[int, frozenset[str]]:
+        if "interface nve1" not in self._enabled():
+            return {}
+        replication = self._run("show nve vni ingress-replication")
+        return self._read("show nve vni", lambda reply: getters.tunnels(reply, replication))
+
+    @guarded
+    def bonds(self) -> Mapping[int, frozenset[str]]:
+        return self._read("show port-channel summary", getters.bonds)
 
     @guarded
     def routes(self) -> Mapping[str, frozenset[str]]:
@@ -111,8 +126,28 @@ class NxosDevice(NapalmDevice):
             flow_control = self._api.show("show interface priority-flow-control")
         return self._read("show interface", lambda reply: getters.ports(reply, flow_control))
 
-    def _read(self, command: str, getter: Callable[[Any], T]) -> T:
-        reply = self._api.show(command)
+    def _enabled(self) -> Tree:
+        """The running config, since a feature's commands exist only while it is on."""
+        return self._platform.parse(super()._config("running")[self._platform.file])
+
+    def _sessions(self) -> dict[str, list[SessionState]]:
+        config = self._enabled()
+        if "feature bgp" not in config:
+            return {}
+        detection: dict[str, dict[str, bool]] = {}
+        scope = " vrf all" if "interface nve1" in config else ""
+        for command in ("show bfd neighbors", "show bfd ipv6 neighbors") if "feature bfd" in config else ():
+            for vrf, states in self._read(command + scope, getters.bfd).items():
+                detection.setdefault(vrf, {}).update(states)
+        overlay = (
+            self._read("show bgp l2vpn evpn neighbors", getters.evpn) if "nv overlay evpn" in config else {}
+        )
+        return self._read(
+            "show bgp all summary vrf all", lambda reply: getters.sessions(reply, detection, overlay)
+        )
+
+    def _read(self, command: str, getter: Callable[[Any], T], *, as_text: bool = False) -> T:
+        reply = self._run(command) if as_text else self._api.show(command)
         try:
             return getter(reply)
         except KeyError as error:
@@ -122,7 +157,7 @@ class NxosDevice(NapalmDevice):
 
     def _release(self) -> tuple[str, tuple[int, ...]]:
         release = self._read("show version", getters.release)
-        if not (found := re.match(r"(\d+)\.(\d+)\(", release)):
+        if not (found := re.match(r"(\d+)\.(\d+)\((\d+)", release)):
             raise self._error("bad-reply", f"`{release}` is not a release of NX-OS")
         return release, tuple(map(int, found.groups()))
 
@@ -152,11 +187,10 @@ class NxosDevice(NapalmDevice):
         release, number = self._release()
         if number < _OLDEST:
             raise self._error("unsupported", f"it runs NX-OS {release}", "upgrade it to 9.2 or later")
-        if number < _INTERFACE_PEERING and any(
-            line.startswith("neighbor Ethernet") for section in wanted.values() for line in section
-        ):
-            detail = f"it runs NX-OS {release}, which has no unnumbered BGP"
-            raise self._error("unsupported", detail, "upgrade it to 9.3 or later, or number its links")
+        for need in releases.needs(wanted):
+            if number < need.release:
+                detail = f"it runs NX-OS {release}, which has no {need.feature}"
+                raise self._error("unsupported", detail, need.help)
 
     def _is_whole(self, text: str) -> bool:
         """NX-OS prints no last line. These two, from near its start and its end, are in every config."""

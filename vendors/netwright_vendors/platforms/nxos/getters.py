@@ -9,6 +9,10 @@ from netwright_vendors.api.device import PortState, SessionState
 
 _SECONDS = {"y": 31_536_000, "w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _LEARNED = ("bgp", "ospf", "isis")
+_EVPN = "70"  # its subsequent address family
+_VRF_HEADER = re.compile(r'(?m)^IP(?:v6)? Rout\w+ Table for VRF "(.+)"')
+_ROUTE = re.compile(r"(?m)^(\S+/\d+), ubest.*((?:\n[ \t]+\S.*)*)")
+_BEST_PATH = re.compile(r"(?<!\*)\*via (.*(?:\n(?![ \t]*\**via ).*)*)")
 
 
 def rows(parent: Any, *names: str) -> Iterator[Any]:
@@ -36,29 +40,80 @@ def serial(inventory: Any) -> str:
     return next((part["serialnum"] for part in parts if part["name"].strip('"') == "Chassis"), "")
 
 
-def bfd(neighbors: Any) -> dict[str, bool]:
-    """Whether each session of the default VRF is up, by address or, if that is link-local, by port."""
-    found = {}
+def bfd(neighbors: Any) -> dict[str, dict[str, bool]]:
+    """By VRF, whether each session is up, by address or, if that is link-local, by port."""
+    found: dict[str, dict[str, bool]] = {}
     for row in rows(neighbors, "bfdNeighbor"):
-        if row.get("vrf_name", "default") == "default":
-            # The other family's address is given as all zeros.
-            written = (row.get(key) for key in ("dest_ip_addr", "dest_ipv6_addr"))
-            for address in map(ipaddress.ip_address, filter(None, written)):
-                if not address.is_unspecified:
-                    peer = _port(row["intf"]) if address.is_link_local else str(address)
-                    found[peer] = row["local_state"] == "Up"
+        # The other family's address is given as all zeros.
+        written = (row.get(key) for key in ("dest_ip_addr", "dest_ipv6_addr"))
+        for address in map(ipaddress.ip_address, filter(None, written)):
+            if not address.is_unspecified:
+                peer = _port(row["intf"]) if address.is_link_local else str(address)
+                found.setdefault(row.get("vrf_name", "default"), {})[peer] = row["local_state"] == "Up"
     return found
 
 
-def sessions(summary: Any, detection: Mapping[str, bool]) -> list[SessionState]:
-    found = {}
-    for vrf in rows(summary, "vrf"):
-        for peer in rows(vrf, "af", "saf", "neighbor") if vrf["vrf-name-out"] == "default" else ():
-            name = _port(peer["neighborid"].rpartition("%")[2])
-            established = peer["state"] == "Established"
-            age = _duration(peer["time"]) if established else 0.0
-            found[name] = SessionState(name, established, age, detection.get(name))
-    return list(found.values())
+def evpn(neighbors: Any) -> dict[str, bool]:
+    """Whether each neighbor that is to carry EVPN has agreed to."""
+    return {
+        _peer(row.get("neighbor") or row.get("ipv6neighbor") or row["interfaceneighbor"]): any(
+            str(family["af-safi"]) == _EVPN and str(family["af-recvd"]).lower() == "true"
+            for family in rows(row, "af", "saf")
+        )
+        for row in rows(neighbors, "neighbor")
+    }
+
+
+def sessions(
+    summary: Any, detection: Mapping[str, Mapping[str, bool]], overlay: Mapping[str, bool]
+) -> dict[str, list[SessionState]]:
+    """By VRF. A range of dynamic neighbors is no session."""
+    found: dict[str, dict[str, SessionState]] = {}
+    for row in rows(summary, "vrf"):
+        vrf = row["vrf-name-out"]
+        own = found.setdefault(vrf, {})
+        for peer in rows(row, "af", "saf", "neighbor"):
+            name = _peer(peer["neighborid"])
+            if "/" not in name or name.startswith("Ethernet"):
+                established = peer["state"] == "Established"
+                age = _duration(peer["time"]) if established else 0.0
+                carries = established and overlay[name] if vrf == "default" and name in overlay else None
+                own[name] = SessionState(name, established, age, detection.get(vrf, {}).get(name), carries)
+    return {vrf: list(own.values()) for vrf, own in found.items()}
+
+
+def vrf_routes(text: str) -> dict[str, dict[str, frozenset[str]]]:
+    """From the text of `show ip route vrf all`, or of its IPv6 form, which maps IPv4 next hops into IPv6."""
+    _, *parts = _VRF_HEADER.split(text)
+    if text.strip() and not parts:
+        raise ValueError("no table")
+    found: dict[str, dict[str, frozenset[str]]] = {}
+    for vrf, table in zip(parts[::2], parts[1::2], strict=True):
+        own = found[vrf] = {}
+        for prefix, block in _ROUTE.findall(table):
+            best = [path for path in _BEST_PATH.findall(block) if "bgp-" in path and "Null0" not in path]
+            hops = (re.split("[%,/]", path)[0] for path in best if "encap: VXLAN" in path)
+            if best:
+                own[str(ipaddress.ip_network(prefix))] = frozenset(h.removeprefix("::ffff:") for h in hops)
+    return found
+
+
+def tunnels(vnis: Any, replication: str) -> dict[int, frozenset[str]]:
+    """`replication` is the text of `show nve vni ingress-replication`, which has a line for each endpoint."""
+    parts = re.split(r"(?m)^nve\d+ +(\d+)", replication)[1:]
+    floods = {
+        int(vni): frozenset(re.findall(r"(\S+) +BGP-IMET", block))
+        for vni, block in zip(parts[::2], parts[1::2], strict=True)
+    }
+    up = (int(row["vni"]) for row in rows(vnis, "nve_vni") if row["vni-state"] == "Up")
+    return {vni: floods.get(vni, frozenset()) for vni in up}
+
+
+def bonds(summary: Any) -> dict[int, frozenset[str]]:
+    return {
+        int(row["group"]): frozenset(_port(m["port"]) for m in rows(row, "member") if m["port-status"] == "P")
+        for row in rows(summary, "channel")
+    }
 
 
 def routes(table: Any) -> dict[str, frozenset[str]]:
@@ -103,6 +158,10 @@ def ports(interfaces: Any, flow_control: Any) -> dict[str, PortState]:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _peer(name: str) -> str:
+    return _port(name.rpartition("%")[2])
 
 
 def _port(name: str) -> str:

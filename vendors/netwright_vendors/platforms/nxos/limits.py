@@ -4,8 +4,10 @@ docs/platforms/nxos.md says which figures are documented, and which are assumed.
 """
 
 import re
+from collections import Counter
 
-from netwright_compiler.gsc import Bgp, Gsc, Hardware, Management, Port, Roce, User, family_of
+from netwright_compiler.gsc import Bgp, Gsc, Hardware, Management, Port, Roce, User, Vrf, family_of
+from netwright_compiler.gsc.interfaces import tenant_addresses
 from netwright_vendors.api.accepted import range_check
 from netwright_vendors.api.platform import Unrenderable, require_mtu, require_range
 from netwright_vendors.formats.lanes import require_link
@@ -26,11 +28,28 @@ _SYSTEM_ACCOUNTS = re.compile(
 )
 
 
+def runs_evpn(gsc: Gsc) -> bool:
+    return bool(gsc.tunnel or (gsc.bgp and any(neighbor.evpn for neighbor in gsc.bgp.neighbors)))
+
+
+def is_multihomed(gsc: Gsc) -> bool:
+    return any(lag.segment for lag in gsc.lags)
+
+
+def loopback_number(vrf: Vrf) -> int:
+    """NX-OS has 1,024 loopbacks. Taken from the VRF's VLAN, the number stays when other VRFs come and go."""
+    return 10 + vrf.vlan % 1000
+
+
 @range_check
 def require_within(gsc: Gsc) -> None:
     _vlans(gsc)
+    _tenants(gsc)
+    _filters(gsc)
     for port in gsc.ports:
         _port(gsc.hardware, port)
+    for lag, count in Counter(port.lag for port in gsc.ports if port.lag).items():
+        _at_most(f"ports in port-channel{lag}", count, 32, "bonds")
     if gsc.bgp:
         _bgp(gsc.bgp)
     for policy in gsc.policies:
@@ -59,16 +78,56 @@ def _mtu(mtu: int, feature: str, item: str = "") -> None:
 def _vlans(gsc: Gsc) -> None:
     moved = re.search(r"(?m)^system vlan (\d+) reserve", "\n".join(snippet.text for snippet in gsc.snippets))
     first = int(moved[1]) if moved else _FIRST_RESERVED_VLAN
-    for vlan in gsc.vlans:
+    numbers = [(vlan.id, vlan.vrf) for vlan in gsc.vlans] + [(vrf.vlan, vrf.name) for vrf in gsc.vrfs]
+    for number, tenant in numbers + [(each.tag, each.vrf) for each in gsc.subinterfaces]:
         # Wherever the block of reserved VLANs lies, the last two stay reserved.
-        if first <= vlan.id < first + _RESERVED_VLANS or vlan.id > 4092:
-            start, last = (4093, 4095) if vlan.id > 4092 else (first, min(first + _RESERVED_VLANS - 1, 4092))
-            message = f"nxos keeps the VLANs {start} to {last} for itself, and so cannot use {vlan.id}"
-            raise Unrenderable(message, feature="vlan", help="choose another VLAN")
-        _mtu(vlan.mtu, "mtu")
+        if first <= number < first + _RESERVED_VLANS or number > 4092:
+            start, last = (4093, 4095) if number > 4092 else (first, min(first + _RESERVED_VLANS - 1, 4092))
+            message = f"nxos keeps the VLANs {start} to {last} for itself, and so cannot use {number}"
+            feature = "tenants" if tenant else "vlan"
+            raise Unrenderable(message, feature=feature, item=tenant, help="choose another VLAN")
+    for each in gsc.subinterfaces:
+        _mtu(each.mtu, "tenants" if each.vrf else "subinterfaces", each.vrf)
+        require_range("nxos", "a subinterface's tag", each.tag, 2, 4092, feature="subinterfaces")
+    for vlan in gsc.vlans:
+        _mtu(vlan.mtu, "tenants" if vlan.vrf else "mtu", vlan.vrf)
         for family in (4, 6):
             count = sum(family_of(server) == family for server in vlan.dhcp_relays)
             _at_most(f"IPv{family} DHCP servers on a VLAN", count, 32, "dhcp-relay")
+
+
+def _tenants(gsc: Gsc) -> None:
+    if not gsc.tunnel:
+        return
+    if is_multihomed(gsc) and family_of(gsc.tunnel.source) == 6:
+        message = "nxos has no EVPN multihoming over IPv6 tunnels, and Netwright does not use vPC"
+        help = "give the switches IPv4 loopbacks, or use routed hosts with `bgp` in place of the bond"
+        raise Unrenderable(message, feature="multihoming", help=help)
+    taken: dict[int, str] = {}
+    for vrf in (each for each in gsc.vrfs if each.loopbacks):
+        if (other := taken.setdefault(loopback_number(vrf), vrf.name)) != vrf.name:
+            message = f"nxos would give {other} and {vrf.name} the same loopback{loopback_number(vrf)}"
+            help = "keep `overlay.vrf_vlans` within 1,000 numbers in a row"
+            raise Unrenderable(message, feature="tenants", item=vrf.name, help=help)
+    tenants = tenant_addresses(gsc)
+    for address in (each.partition("/")[0] for each in (*gsc.management.addresses, *gsc.loopbacks)):
+        if tenant := tenants.get(address):
+            message = f"nxos guards SSH by address, and has {address} both for itself and in {tenant}"
+            raise Unrenderable(message, feature="tenants", item=tenant, help="give the tenant another prefix")
+
+
+def _filters(gsc: Gsc) -> None:
+    for each in (*gsc.ports, *gsc.lags) if gsc.acls else ():
+        if each.acl_out and (each.vlan or each.tagged):
+            message = f"nxos cannot filter what leaves a bridged port, as {each.acl_out} would"
+            raise Unrenderable(message, feature="acls", item=each.acl_out, help="put the ACL on the subnet")
+    for acl in gsc.acls:
+        if acl.name.startswith("netwright-"):
+            message = f"on nxos, names such as {acl.name} are kept for Netwright's own ACLs"
+            raise Unrenderable(message, feature="acls", item=acl.name, help="choose another name")
+        for rule in (each for each in acl.rules if each.protocol == 0):
+            message = f"nxos reads the protocol 0 of the rule {rule.name} as every protocol"
+            raise Unrenderable(message, feature="acls", item=acl.name, help="remove the rule")
 
 
 def _port(hardware: Hardware, port: Port) -> None:

@@ -9,9 +9,13 @@ CAPABILITIES = Capabilities(
         | {"dotted-asn", "bfd", "bgp-password", "breakout", "vlan", "dhcp-relay", "roce", "management-vrf"}
         | {"management-acl", "users", "tacacs", "radius", "ntp", "dns", "syslog", "snmp", "lldp"}
         | {"snippets", "unmanaged", "static-routes"}
+        | {"local-as", "remove-private-as", "default-originate", "graceful-restart", "well-known-communities"}
+        | {"dynamic-neighbors", "acls", "bonds", "subinterfaces", "evpn", "tenants", "stretched-subnets"}
+        | {"trunks", "multihoming", "vrf-leaking", "vrf-sessions", "vrf-loopbacks", "vrf-dhcp-relay"}
+        | {"ipv6-tunnels"}
     ),
     port_naming="Ethernet1/7, Ethernet1/7/2",
-    interfaces=InterfaceNames("loopback0", "loopback0", "mgmt0", "Vlan{}"),
+    interfaces=InterfaceNames("loopback0", "loopback0", "mgmt0", "Vlan{}", lag="port-channel{}"),
     max_name=60,  # of 63: each family's map takes a suffix
     max_hostname=63,
     reserved=frozenset({"default", "exact-match", "standard", "expanded", "description"}),
@@ -22,6 +26,7 @@ CAPABILITIES = Capabilities(
     rollback="roll back to a checkpoint",
     checked_against="Batfish's parser and routes, captured configs, an NX-API stand-in",
     transports=("https", "ssh"),
+    esi_type=3,
 )
 
 PROFILE = Profile(

@@ -16,6 +16,7 @@ from netwright_vendors.formats.text.indented import numbers
 from netwright_vendors.formats.text.tree import Tree, merge
 from netwright_vendors.platforms.nxos import ports
 from netwright_vendors.platforms.nxos.dialect import DIALECT
+from netwright_vendors.platforms.nxos.render import guard
 
 # The kinds of section, in the order of `show running-config`. It places those that a switch does not have
 # yet; for the others, the switch's own order counts.
@@ -24,11 +25,12 @@ version ; (hostname|switchname) ; \S+ type network-qos ; vdc ; interface breakou
 nv overlay evpn ; (no )?feature ; as-format ; (no )?password ; username ; ssh key
 (no )?ip domain-lookup ; ip domain-name ; tacacs-server ; radius-server ; aaa group
 (no )?system default switchport ; ip access-list ; ipv6 access-list ; class-map ; policy-map ; system qos
-copp ; snmp-server (contact|location) ; snmp-server user ; rmon ; snmp-server community ; ntp
-aaa authentication ; ip route ; ipv6 route ; vlan \d\S* ; ip prefix-list ; ipv6 prefix-list ; ip as-path
-ip community-list ; route-map ; service dhcp ; ip(v6)? dhcp ; vrf context ; priority-flow-control
-hardware ; nxapi ; interface Vlan\S+ ; interface port-channel\S+ ; interface Ethernet\S+
-interface mgmt0 ; interface loopback\S+ ; icam ; line ; boot ; router bgp ; logging server
+copp ; evpn multihoming ; snmp-server (contact|location) ; snmp-server user ; rmon ; snmp-server community
+ntp ; aaa authentication ; fabric forwarding ; ip route ; ipv6 route ; vlan \d\S* ; ip prefix-list
+ipv6 prefix-list ; ip as-path ; ip community-list ; route-map ; service dhcp ; ip(v6)? dhcp ; vrf context
+priority-flow-control ; hardware ; nxapi ; interface Vlan\S+ ; interface port-channel\S+ ; interface nve1
+interface Ethernet\S+ ; interface mgmt0 ; interface loopback\S+ ; icam ; line ; boot ; router bgp ; evpn
+logging server
 """
 _KINDS = [re.compile(rf"{lead}(?!\S)") for lead in re.split(r" ; |\n", _ORDER.strip())]
 _ENTRY = re.compile(
@@ -36,7 +38,8 @@ _ENTRY = re.compile(
 )
 _VLANS = re.compile(r"vlan ([\d,-]+)")
 _BREAKOUT = re.compile(r"(interface breakout module \d+ port) ([\d, -]+) (map \S+)")
-_WITH_ASN = ("router bgp ", "remote-as ", "confederation ", "set as-path prepend ")
+_SNMP_USER = re.compile(r"snmp-server user \S+")
+_WITH_ASN = ("router bgp ", "remote-as ", "local-as ", "confederation ", "set as-path prepend ")
 _PASSPHRASE = "passphrase lifetime 99999 warntime 14 gracetime 3"
 _TYPE_7 = "dsfd;kfoA,.iyewrkldJKDHSUBsgvca69834ncxv9873254k;fg87"
 _SERVER_SHIFTS = [string.ascii_lowercase.index(letter) for letter in "dwefsavfsdkfqweqyrmfvsfwth"]
@@ -51,7 +54,7 @@ def build(running: Tree, defaults: ports.Defaults, wanted: Tree) -> Tree:
     config = _without_defaults(_with_every_port(running, defaults, _folded(wanted)), running)
     config = {line: below for line, below in config.items() if not ports.SETTING.fullmatch(line)}
     config = merge({line: {} for line in _self_printed(running, config)}, config)
-    config = _spelled(_named(running, config), "as-format asdot" in config)
+    config = _spelled(_named(running, _with_guarded_users(config)), "as-format asdot" in config)
     sections: dict[object, list[str]] = defaultdict(list)
     for line in config:
         sections[_kind(line)].append(line)
@@ -120,6 +123,17 @@ def _self_printed(running: Tree, config: Tree) -> Iterable[str]:
 
 def users(config: Tree) -> set[str]:
     return {line.split()[1] for line in config if line.startswith("username ")}
+
+
+def _with_guarded_users(config: Tree) -> Tree:
+    """NX-OS makes an SNMPv3 user of each login, which tenants must not reach any more than a community."""
+    ours = f" use-ipv4acl {guard.ACL[4]} use-ipv6acl {guard.ACL[6]}"
+    config = {line: below for line, below in config.items() if not _SNMP_USER.match(line) or ours not in line}
+    if f"ip access-list {guard.ACL[4]}" not in config:
+        return config
+    found = [each for line in config if (each := _SNMP_USER.match(line))]
+    filtered = {each[0] for each in found if " use-ipv" in each.string}
+    return config | {each[0] + ours: {} for each in found if each[0] not in filtered}
 
 
 def _named(running: Tree, config: Tree) -> Tree:
@@ -201,6 +215,8 @@ def _in_order(lines: list[str], places: dict[str, int], lead: str) -> list[str]:
         return sorted(lines, key=keys.__getitem__)
     if lines[0].startswith("interface "):
         return sorted(lines, key=lambda line: [int(number) for number in re.findall(r"\d+", line)])
+    if lines[0].startswith(("vrf context ", "ip access-list ", "ipv6 access-list ")):
+        return sorted(lines)
     if lines[0].startswith("username "):
         return sorted(
             lines, key=lambda line: (line.split()[1] != "admin", line.split()[1], "password" not in line)

@@ -1,18 +1,21 @@
-"""NX-OS ports, VLAN interfaces and the loopback."""
+"""NX-OS ports, port channels, subinterfaces, VLAN interfaces and loopbacks."""
 
 from collections.abc import Iterator, Mapping
 
-from netwright_compiler.gsc import Bfd, Gsc, Hardware, Port, Vlan, family_of
+from netwright_compiler.base.listing import ranges
+from netwright_compiler.gsc import Bfd, Gsc, Hardware, Lag, Port, Subinterface, Vlan, family_of
 from netwright_compiler.gsc.interfaces import Interface, Loopback, loopback
 from netwright_vendors.formats.lanes import lanes_used
 from netwright_vendors.formats.text.ports import spare_ports
 from netwright_vendors.formats.text.routemaps import IP, address_lines
 from netwright_vendors.formats.text.tree import Tree
 from netwright_vendors.platforms.nxos import ports
-from netwright_vendors.platforms.nxos.limits import LARGEST_MTU
+from netwright_vendors.platforms.nxos.limits import LARGEST_MTU, is_multihomed, loopback_number, runs_evpn
+from netwright_vendors.platforms.nxos.render import acl, tenants
 from netwright_vendors.platforms.nxos.render.roce import WATCHDOG
 
-_NAMES: dict[type, str] = {Vlan: "Vlan{0.id}", Loopback: "loopback0"}
+_EDGE = "  spanning-tree port type edge"
+_NAMES: dict[type, str] = {Vlan: "Vlan{0.id}", Lag: "port-channel{0.id}", Loopback: "loopback0"}
 
 
 def port_name(port: Port) -> str:
@@ -20,6 +23,9 @@ def port_name(port: Port) -> str:
 
 
 def native_name(interface: Interface) -> str:
+    if isinstance(interface, Subinterface):
+        name = interface.name
+        return name.replace("lag", "port-channel") if name.startswith("lag") else f"Ethernet1/{name}"
     return port_name(interface) if isinstance(interface, Port) else _NAMES[type(interface)].format(interface)
 
 
@@ -35,8 +41,10 @@ def bfd_timers(gsc: Gsc) -> dict[str, Bfd]:
     return {each.port: bfd for each in gsc.bgp.neighbors if (bfd := groups[each.group])}
 
 
-def _ip(interface: Interface, bfd: Bfd | None = None) -> str:
-    text = ""
+def _ip(interface: Port | Lag | Vlan | Subinterface, bfd: Bfd | None) -> str:
+    text = acl.bindings(interface)
+    if interface.vrf:
+        text += f"  vrf member {interface.vrf}\n"
     if bfd:
         text += f"  bfd interval {bfd.interval_ms} min_rx {bfd.interval_ms} multiplier {bfd.multiplier}\n"
         text += "  no ip redirects\n  no ipv6 redirects\n"
@@ -45,32 +53,85 @@ def _ip(interface: Interface, bfd: Bfd | None = None) -> str:
     return text + address_lines(interface.addresses, "  ")
 
 
-def vlans(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
+def vlans(gsc: Gsc, timers: Mapping[str, Bfd]) -> list[str]:
+    sections = {vrf.vlan: tenants.routed_vni(vrf) for vrf in tenants.carried_by_vlans(gsc)}
+    loopbacks = {vrf.name: loopback_number(vrf) for vrf in gsc.vrfs}
     for vlan in gsc.vlans:
-        relays = "".join(f"  {IP[family_of(each)]} dhcp relay address {each}\n" for each in vlan.dhcp_relays)
-        addresses = _ip(vlan, timers.get(vlan.name))
+        text = f"interface Vlan{vlan.id}\n  no shutdown\n{_mtu(vlan.mtu)}{_ip(vlan, timers.get(vlan.name))}"
         # NX-OS sends router advertisements unasked. These flags send the hosts on to DHCPv6.
-        flags = ""
         if all(6 in map(family_of, each) for each in (vlan.gateways, vlan.dhcp_relays)):
-            flags = "  ipv6 nd managed-config-flag\n  ipv6 nd other-config-flag\n"
-        yield f"interface Vlan{vlan.id}\n  no shutdown\n{_mtu(vlan.mtu)}{addresses}{flags}{relays}"
+            text += "  ipv6 nd managed-config-flag\n  ipv6 nd other-config-flag\n"
+        if vlan.vni:
+            text += "  fabric forwarding mode anycast-gateway\n"
+        text += "".join(f"  {IP[family_of(each)]} dhcp relay address {each}\n" for each in vlan.dhcp_relays)
+        for family in sorted(set(map(family_of, vlan.dhcp_relays))) if vlan.vrf else ():
+            text += f"  {IP[family]} dhcp relay source-interface loopback{loopbacks[vlan.vrf]}\n"
+        sections[vlan.id] = text
+    return [sections[number] for number in sorted(sections)]
+
+
+def _switching(interface: Port | Lag, stretched: set[int]) -> tuple[str, str]:
+    """The lines that a port channel shares with its members, and those that are its own.
+
+    A tenant's port is a trunk even with one untagged VLAN, since changing its mode later would flap it.
+    """
+    if not (interface.vlan or interface.tagged):
+        return "", ""
+    filters = acl.bindings(interface, bridged=True)
+    if not interface.tagged and interface.vlan not in stretched:
+        return f"  switchport\n  switchport access vlan {interface.vlan}\n", f"{filters}{_EDGE}\n"
+    native = f"  switchport trunk native vlan {interface.vlan}\n" if interface.vlan else ""
+    allowed = f"  switchport trunk allowed vlan {ranges({interface.vlan, *interface.tagged} - {0})}\n"
+    return f"  switchport\n  switchport mode trunk\n{native}{allowed}", f"{filters}{_EDGE} trunk\n"
+
+
+def _link(gsc: Gsc, port: Port, holder: Port | Lag, *, member: bool = False) -> str:
+    """`holder` is the port itself or its port channel, whose members must all be alike."""
+    text = ""
+    if port.lossless and gsc.roce:
+        text += f"  priority-flow-control mode on\n  {WATCHDOG}"
+        text += "" if member else f"  service-policy type qos input {gsc.roce.name}\n"
+    # A bridged port takes either the default or the largest frame; the VLAN's interface holds the MTU.
+    bridged = holder.vlan or holder.tagged
+    text += _mtu((LARGEST_MTU if holder.mtu > 1500 else 1500) if bridged else holder.mtu)
+    return text + ("" if port.lane else f"  speed {port.speed * 1000}\n")
+
+
+def channels(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
+    stretched = {vlan.id for vlan in gsc.vlans if vlan.vni}
+    members = {port.lag: port for port in gsc.ports}
+    for lag in gsc.lags:
+        shared, own = _switching(lag, stretched)
+        segment = tenants.segment(lag.segment) if lag.segment else ""
+        text = f"interface {native_name(lag)}\n{shared}{segment}{own}"
+        text += _link(gsc, members[lag.id], lag) if lag.id in members else ""
+        yield text if shared else text + _ip(lag, timers.get(lag.name))
 
 
 def physical(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
+    stretched = {vlan.id for vlan in gsc.vlans if vlan.vni}
+    lags, tracked = {lag.id: lag for lag in gsc.lags}, is_multihomed(gsc)
     for port in gsc.ports:
+        holder = lags.get(port.lag, port)
+        shared, own = _switching(holder, stretched)
         text = f"interface {port_name(port)}\n"
         if port.description:
             text += f"  description {port.description}\n"
-        if port.vlan:
-            text += f"  switchport\n  switchport access vlan {port.vlan}\n  spanning-tree port type edge\n"
-        if port.lossless and gsc.roce:
-            text += f"  priority-flow-control mode on\n  {WATCHDOG}"
-            text += f"  service-policy type qos input {gsc.roce.name}\n"
-        # A bridged port takes either the default or the largest frame; the VLAN's interface holds the MTU.
-        text += _mtu((LARGEST_MTU if port.mtu > 1500 else 1500) if port.vlan else port.mtu)
-        text += "" if port.lane else f"  speed {port.speed * 1000}\n"
-        text += _fec(gsc.hardware, port) + _ip(port, timers.get(port.name))
+        if tracked and port.kind == "network":
+            text += "  evpn multihoming core-tracking\n"
+        text += f"  lacp rate fast\n{shared}" if port.lag else shared + own
+        text += _link(gsc, port, holder, member=bool(port.lag)) + _fec(gsc.hardware, port)
+        if port.lag:
+            text += f"  channel-group {port.lag} mode active\n"
+        elif not shared:
+            text += _ip(port, timers.get(port.name))
         yield text + ("  no shutdown\n" if port.enabled else "  shutdown\n")
+
+
+def tagged(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
+    for each in gsc.subinterfaces:
+        text = f"interface {native_name(each)}\n{_mtu(each.mtu)}  encapsulation dot1q {each.tag}\n"
+        yield f"{text}{_ip(each, timers.get(each.name))}  no shutdown\n"
 
 
 def unused(gsc: Gsc, snippets: Tree) -> str:
@@ -95,6 +156,12 @@ def _fec(hardware: Hardware, port: Port) -> str:
     return "  fec rs-ieee\n" if port.speed == 25 else "  fec rs-fec\n"
 
 
-def loopback0(gsc: Gsc) -> str:
-    addresses = _ip(loopback(gsc))
-    return addresses and f"interface loopback0\n{addresses}"
+def loopbacks(gsc: Gsc) -> Iterator[str]:
+    """A tunnel's loopback holds one address. The others move when EVPN is turned on, not with a tenant."""
+    addresses = loopback(gsc).addresses
+    for number, own in enumerate((addresses[:1], addresses[1:]) if runs_evpn(gsc) else (addresses,)):
+        if own:
+            yield f"interface loopback{number}\n{address_lines(own, '  ')}"
+    for vrf in sorted((each for each in gsc.vrfs if each.loopbacks), key=loopback_number):
+        header = f"interface loopback{loopback_number(vrf)}\n  vrf member {vrf.name}\n"
+        yield header + address_lines(vrf.loopbacks, "  ")

@@ -3,7 +3,7 @@
 The management port is always in the VRF `management`, whatever the intent calls it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from netwright_compiler.gsc import Management, User, family_of
 from netwright_vendors.api.secrets import placeholder
@@ -52,15 +52,16 @@ def _access_lists(management: Management) -> Iterable[str]:
         yield from (f"  {n * 10} {rule}" for n, rule in enumerate([*rules, f"permit {ip} any any"], 1))
 
 
-def services(management: Management) -> str:
+def services(management: Management, filters: Mapping[int, str] | None) -> str:
+    """`filters` names the access list of each family that guards SNMP."""
     lines = [f"ip domain-name {management.domain}"] if management.domain else []
     if agent := management.snmp:
         details = {"contact": agent.contact, "location": agent.location}
         lines += [f"snmp-server {key} {value}" for key, value in details.items() if value]
         community = f"snmp-server community {placeholder(agent.community)}"
         lines.append(f"{community} group network-operator")
-        if management.allow:
-            lines.append(f"{community} use-ipv4acl {ACL[4]} use-ipv6acl {ACL[6]}")
+        if filters:
+            lines.append(f"{community} use-ipv4acl {filters[4]} use-ipv6acl {filters[6]}")
     lines += [f"ntp server {server} use-vrf management" for server in management.ntp]
     if groups := dict.fromkeys(f"netwright-{server.protocol}" for server in management.aaa):
         lines.append(f"aaa authentication login default group {' '.join(groups)} local")
@@ -75,8 +76,7 @@ def vrf(management: Management) -> str:
         f"  ipv6 route 0::/0 {gateway}" if ":" in gateway else f"  ip route 0.0.0.0/0 {gateway}"
         for gateway in management.gateways
     ]
-    # The ACL guards the management port, and the API would also answer on the fabric's addresses.
-    return _text([*lines, "nxapi use-vrf management"] if management.allow else lines)
+    return _text(lines)
 
 
 def port(management: Management) -> str:
@@ -84,8 +84,8 @@ def port(management: Management) -> str:
     return f"interface mgmt0\n{guard}  vrf member management\n{address_lines(management.addresses, '  ')}"
 
 
-def terminals(management: Management) -> str:
-    guard = f"  access-class {ACL[4]} in\n  ipv6 access-class {ACL[6]} in\n" if management.allow else ""
+def terminals(filters: Mapping[int, str] | None) -> str:
+    guard = f"  access-class {filters[4]} in\n  ipv6 access-class {filters[6]} in\n" if filters else ""
     return f"line console\nline vty\n{guard}"
 
 

@@ -1,18 +1,26 @@
 """NX-OS prefix, community and AS path lists, and route maps."""
 
 import functools
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Iterator, Sequence
 
 from netwright_compiler.gsc import AsPathList, Family, Term
-from netwright_vendors.formats.matching import path_patterns, removed_communities
+from netwright_vendors.formats.matching import ordered_communities, path_patterns, removed_communities
 from netwright_vendors.formats.text import routemaps
 from netwright_vendors.formats.text.routemaps import FINAL_DENY, IP, Policies
 
+# NX-OS prints these by name, in this order, after the others.
+_WELL_KNOWN = {
+    "65535:65283": "local-AS",
+    "65535:65282": "no-advertise",
+    "65535:65281": "no-export",
+    "65535:0": "graceful-shutdown",
+}
+
 
 @functools.lru_cache(256)
-def render(rules: Policies) -> str:
-    lines = (*_lists(rules), *_route_maps(rules))
+def render(rules: Policies, tunnels: Family) -> str:
+    """`tunnels` is the family of the next hops of EVPN routes."""
+    lines = (*_lists(rules), *_route_maps(rules, tunnels))
     return "".join((*(f"{line}\n" for line in lines), *routemaps.tag_maps(rules, "  ")))
 
 
@@ -27,7 +35,12 @@ def _lists(rules: Policies) -> Iterator[str]:
             yield f'ip as-path access-list {paths.name} seq {n * 10} permit "{pattern}"'
     for name, communities in routemaps.community_lists(rules).items():
         for n, community in enumerate(communities, 1):
-            yield f"ip community-list standard {name} seq {n * 10} permit {community}"
+            yield f"ip community-list standard {name} seq {n * 10} permit {_spelled([community])}"
+
+
+def _spelled(communities: Sequence[str]) -> str:
+    numbers = [each for each in ordered_communities(communities) if each not in _WELL_KNOWN]
+    return " ".join([*numbers, *(name for each, name in _WELL_KNOWN.items() if each in communities)])
 
 
 def _path_patterns(paths: AsPathList, dotted: bool) -> list[str]:
@@ -40,12 +53,14 @@ def _path_patterns(paths: AsPathList, dotted: bool) -> list[str]:
     return patterns
 
 
-def _route_maps(rules: Policies) -> Iterator[str]:
-    for each, family in product(rules.policies, rules.families):
+def _route_maps(rules: Policies, tunnels: Family) -> Iterator[str]:
+    for name, each, family in routemaps.named_maps(rules):
         for sequence, term in routemaps.clauses(rules, each.terms, family):
-            yield f"route-map {each.name}-v{family} {term.action} {sequence}"
+            yield f"route-map {name} {term.action} {sequence}"
             yield from (f"  {line}" for line in _clause(term, family, rules))
-        yield f"route-map {each.name}-v{family} deny {FINAL_DENY}"
+            if each is rules.evpn and term.action == "permit":
+                yield f"  set {IP[tunnels]} next-hop unchanged"
+        yield f"route-map {name} deny {FINAL_DENY}"
 
 
 def _clause(term: Term, family: Family, rules: Policies) -> Iterator[str]:
@@ -56,5 +71,5 @@ def _clause(term: Term, family: Family, rules: Policies) -> Iterator[str]:
         if removed := removed_communities(term):
             yield f"set comm-list {routemaps.set_name('strip', removed)} delete"
         if term.add_communities:
-            yield f"set community {routemaps.in_order(term.add_communities)} additive"
+            yield f"set community {_spelled(term.add_communities)} additive"
         yield from routemaps.metrics(term)
