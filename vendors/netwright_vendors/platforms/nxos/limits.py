@@ -6,7 +6,7 @@ docs/platforms/nxos.md says which figures are documented, and which are assumed.
 import re
 from collections import Counter
 
-from netwright_compiler.gsc import Bgp, Gsc, Hardware, Management, Port, Roce, User, Vrf, family_of
+from netwright_compiler.gsc import Bgp, Gsc, Hardware, Lag, Management, Port, Roce, User, Vrf, family_of
 from netwright_compiler.gsc.interfaces import tenant_addresses
 from netwright_vendors.api.accepted import range_check
 from netwright_vendors.api.platform import Unrenderable, require_mtu, require_range
@@ -117,7 +117,8 @@ def _tenants(gsc: Gsc) -> None:
 
 
 def _filters(gsc: Gsc) -> None:
-    for each in (*gsc.ports, *gsc.lags) if gsc.acls else ():
+    holders: tuple[Port | Lag, ...] = (*gsc.ports, *gsc.lags) if gsc.acls else ()
+    for each in holders:
         if each.acl_out and (each.vlan or each.tagged):
             message = f"nxos cannot filter what leaves a bridged port, as {each.acl_out} would"
             raise Unrenderable(message, feature="acls", item=each.acl_out, help="put the ACL on the subnet")
