@@ -1,13 +1,14 @@
-"""How EOS prints what it was given, and what changing each line disturbs."""
+"""How EOS prints what it was given."""
 
 import itertools
 import math
 import re
 
-from netwright_vendors.api.platform import Impact
+from netwright_vendors.api.asns import plain_asns
 from netwright_vendors.formats.text.canonical import URL_PASSWORD, Dialect, any_of
 from netwright_vendors.formats.text.indented import SINGLE, numbers, respelled
 from netwright_vendors.formats.text.tree import Tree
+from netwright_vendors.platforms.eos import acl_names, impacts
 
 _ONE_LINE_PREFIX_LIST = re.compile(r"(ip(?:v6)? prefix-list \S+) (seq .*)")
 _INTERFACE_NEIGHBOR = re.compile(
@@ -18,7 +19,10 @@ _SPEEDS = {
     f"speed forced {old}full": f"speed {new}"
     for old, new in (("10000", "10g"), ("25g", "25g"), ("40g", "40g"), ("50g", "50g-2"), ("100g", "100g-4"))
 }
-_PEER = r"router bgp \d+ (?:address-family \S+ )?neighbor (?:interface )?\S+"
+_HAS_ASN = re.compile(r"neighbor \S+ local-as |bgp listen range ")
+_LARGE = re.compile(
+    r"(set large-community|ip large-community-list \S+ (?:permit|deny)) ([\d.: ]+?)( additive)?"
+)
 
 
 def _spell(line: str) -> str:
@@ -34,6 +38,10 @@ def _spell(line: str) -> str:
         return re.sub(r"\.0+$|(\.\d*[1-9])0+$", r"\1", line)
     if line.startswith("username "):
         return line.replace(" privilege 1 ", " ").replace(" sshkey ", " ssh-key ")
+    if large := _LARGE.fullmatch(line):
+        return f"{large[1]} {' '.join(sorted(plain_asns(large[2]).split()))}{large[3] or ''}"
+    if _HAS_ASN.match(line):
+        return plain_asns(line)
     return line
 
 
@@ -50,15 +58,27 @@ def _respell(config: Tree) -> Tree:
         if rule := _ONE_LINE_PREFIX_LIST.fullmatch(line):
             del result[line]
             result[rule[1]] = {**result.get(rule[1], {}), rule[2]: {}}
-        elif line.startswith("router bgp "):
-            result[line] = {each: below for child, below in result[line].items() for each in _members(child)}
+        elif line.startswith(("router bgp ", "interface Vxlan")):
+            result[line] = _unfolded(result[line])
+        elif line.startswith(("ip access-list ", "ipv6 access-list ")):
+            result[line] = {acl_names.acl_rule(entry): below for entry, below in result[line].items()}
         elif line.startswith("vlan "):
             result |= dict.fromkeys(_members(line), result.pop(line))
     return result
 
 
+def _unfolded(section: Tree) -> Tree:
+    return {each: _unfolded(below) for line, below in section.items() for each in _members(line)}
+
+
 def _members(line: str) -> list[str]:
     """EOS folds VLANs and the members of a confederation into ranges, and some releases fold ports too."""
+    if line.startswith("route-target both "):
+        return [line.replace("both", way, 1) for way in ("import", "export")]
+    if mapped := re.fullmatch(r"vxlan vlan ([\d,-]+) vni ([\d,-]+)", line):
+        vlans, vnis = numbers(mapped[1]), numbers(mapped[2])
+        pairs = zip(vlans, vnis, strict=True) if len(vlans) == len(vnis) else ()
+        return [f"vxlan vlan {vlan} vni {vni}" for vlan, vni in pairs] or [line]
     if session := _INTERFACE_NEIGHBOR.fullmatch(line):
         return [f"neighbor interface Ethernet{port} {session[2]}" for port in ports_in(session[1])] or [line]
     found = re.fullmatch(r"(bgp confederation peers|vlan) ([\d, -]+)", line)
@@ -82,6 +102,8 @@ DIALECT = Dialect(
     defaults=any_of(
         r"interface (?:Ethernet|Management)[\d/]+"
         r"(?: switchport| switchport mode access| switchport access vlan 1)?",
+        r"interface Port-Channel\d+ switchport(?: mode access| access vlan 1)?",
+        r"interface \S+ switchport trunk native vlan 1",
         r"interface [A-Za-z-]+[\d/.]+ (?:no shutdown|mtu 1500)",
         r"no aaa root",
         r"no enable password",
@@ -117,34 +139,9 @@ DIALECT = Dialect(
         re.compile(r"(?: auth (?:md5|sha\d*)| priv (?:aes\d*|des)) (?P<value>\S+)"),
         re.compile(r"(?P<value>\$\d\w?\$[^\s'\"]+)"),
     ],
-    impacts=[
-        (
-            any_of("service routing protocols model", "hardware tcam", "platform ", "ip hardware fib"),
-            Impact.RELOAD,
-        ),
-        (
-            any_of(
-                r"(?:ip|ipv6) (?:prefix-list|community-list|as-path|access-list|route|name-server) ",
-                r"(?:route-map|hostname|username|logging|ntp|dns|snmp-server|aaa|banner|alias) ",
-                r"(?:tacacs-server|radius-server|management (?:api|ssh|console)|no lldp run|lldp |clock )",
-                r"interface \S+ (?:description|ip helper-address|ipv6 dhcp relay) ",
-                r"interface (?:Loopback\d+|Management\d+ vrf |Vlan\d+ ipv6 nd )",
-                r"(?:vrf instance|priority-flow-control pause watchdog) ",
-                r"qos profile \S+ tx-queue \d bandwidth guaranteed ",
-                rf"{_PEER} (?:route-map|description|maximum-(?:accepted-)?routes|idle-restart-timer) ",
-                r"router bgp \d+ (?:address-family \S+ )?(?:network|aggregate-address|maximum-paths) ",
-                r"router bgp \d+ bgp asn notation",
-            ),
-            Impact.HITLESS,
-        ),
-        (re.compile("router bgp "), Impact.SESSION_RESET),
-    ],
-    subject=any_of(
-        r"(interface (?:Ethernet|Management|Loopback|Vlan)[\d/]+)(?!\S)",
-        r"(vlan \d+)",
-        r"(router bgp \d+) (?:address-family \S+ )?(neighbor (?!default )(?:interface )?\S+)",
-    ),
+    impacts=impacts.IMPACTS,
+    subject=impacts.SUBJECT,
+    idle=impacts.idle,
     single=SINGLE,
-    unused_port=re.compile(r"interface Ethernet[\d/]+(?: (?P<shut>shutdown)| speed \S+)?"),
     free_text=re.compile(r"(?:neighbor \S+ description|snmp-server (?:contact|location)) "),
 )

@@ -18,13 +18,14 @@ from pyeapi.eapilib import CommandError, EapiConnection
 from netwright_vendors.api.device import DeviceError, Identity, PendingCommit, PortState, SessionState
 from netwright_vendors.api.platform import Config
 from netwright_vendors.formats.text.device import CandidateDevice, guarded
+from netwright_vendors.platforms.eos import getters
 from netwright_vendors.transport.https import Client
 
 _OURS = re.compile(r"netwright_(.+)_[0-9a-f]{6}")
+_CHANNEL = re.compile(r"Port-Channel(\d+)")
 _LONGEST_TIMER = 86_399  # The timer is written as a time of day.
 _OLDEST, _NEWEST = (4, 23), (4, 36)  # of the releases whose captures the tests read
 _EPOCH = 10**9  # no uptime is as long
-_NOT_LEARNED = ("connected", "static", "dropRoute", "bgpAggregate", "attachedHost", "kernel")
 
 
 class _Eapi(EapiConnection):  # type: ignore[misc]
@@ -91,30 +92,48 @@ class EosDevice(CandidateDevice):
 
     @guarded
     def sessions(self) -> Sequence[SessionState]:
-        found = {}
-        peers = [*self._peers("show ip bgp neighbors vrf all"), *self._peers("show ipv6 bgp peers vrf all")]
-        bfd = self._bfd() if peers else {}
-        for peer in peers:
-            address, _, port = peer["peerAddress"].partition("%")
-            name = re.sub(r"^Et(?=\d)", "Ethernet", port) or address
-            established = peer["state"] == "Established"
-            uptime = float(peer.get("establishedTime", 0)) * established
-            found[name] = SessionState(name, established, uptime, bfd.get(name))
-        return list(found.values())
+        return self._sessions().get("default", [])
 
     @guarded
     def routes(self) -> Mapping[str, frozenset[str]]:
         four, six = self._show("show ip route", "show ipv6 route")
-        table = {
-            **four["vrfs"]["default"]["routes"],
-            **(six["vrfs"]["default"] if "vrfs" in six else six)["routes"],
-        }
+        tables = four["vrfs"]["default"], six["vrfs"]["default"] if "vrfs" in six else six
         leaving_by = {
-            prefix: frozenset(via["interface"] for via in route["vias"] if "interface" in via) - {"Null0"}
-            for prefix, route in table.items()
-            if route["routeType"] not in _NOT_LEARNED
+            prefix: frozenset(via["interface"] for via in vias if "interface" in via)
+            for table in tables
+            for prefix, vias in getters.learned(table).items()
         }
         return {prefix: ports for prefix, ports in leaving_by.items() if ports}
+
+    @guarded
+    def vrf_sessions(self) -> Mapping[str, Sequence[SessionState]]:
+        own = self._own_vrfs()
+        return {vrf: sessions for vrf, sessions in self._sessions().items() if vrf not in own}
+
+    @guarded
+    def vrf_routes(self) -> Mapping[str, Mapping[str, frozenset[str]]]:
+        own = self._own_vrfs()
+        found: dict[str, dict[str, frozenset[str]]] = {}
+        for reply in self._show("show ip route vrf all", "show ipv6 route vrf all"):
+            for vrf in reply["vrfs"].keys() - own:
+                found.setdefault(vrf, {}).update(
+                    (prefix, frozenset(via["vtepAddr"] for via in vias if "vtepAddr" in via))
+                    for prefix, vias in getters.learned(reply["vrfs"][vrf]).items()
+                )
+        return found
+
+    @guarded
+    def tunnels(self) -> Mapping[int, frozenset[str]]:
+        [reply] = self._show("show interfaces")
+        return getters.tunnels(reply["interfaces"].get("Vxlan1"))
+
+    @guarded
+    def bonds(self) -> Mapping[int, frozenset[str]]:
+        """LACP may not list a port channel whose ports are all shut."""
+        [reply] = self._show("show interfaces")
+        names = list(filter(None, map(_CHANNEL.fullmatch, reply["interfaces"])))
+        lacp = self._show("show lacp interface detailed")[0]["portChannels"] if names else {}
+        return {int(name[1]): getters.distributing(lacp.get(name[0], {})) for name in names}
 
     @guarded
     def ports(self) -> Mapping[str, PortState]:
@@ -125,31 +144,35 @@ class EosDevice(CandidateDevice):
             pauses = {name: each["rxFrames"] + each["txFrames"] for name, each in counters.items()}
         states = {}
         for name, port in reply["interfaces"].items():
-            if name.startswith("Ethernet"):
+            if name.startswith("Ethernet") and "." not in name:
                 counts = port.get("interfaceCounters", {})
                 errors = counts.get("totalInErrors", 0) + counts.get("totalOutErrors", 0)
                 states[name] = PortState(port["lineProtocolStatus"] == "up", errors, pauses.get(name))
         return states
+
+    def _own_vrfs(self) -> set[str]:
+        return {"default", self._platform.management_vrf(self.running())}
+
+    def _sessions(self) -> dict[str, list[SessionState]]:
+        """By VRF. A session that carries both families is in both replies."""
+        replies = self._peers("show ip bgp neighbors vrf all"), self._peers("show ipv6 bgp peers vrf all")
+        peers = [(vrf, peer) for each in replies for vrf in each for peer in each[vrf].get("peerList", ())]
+        tables = self._show("show bfd peers")[0]["vrfs"] if peers else {}
+        bfd = {vrf: getters.bfd_states(table) for vrf, table in tables.items()}
+        found: dict[str, dict[str, SessionState]] = {}
+        for vrf, peer in peers:
+            session = getters.session(peer, bfd.get(vrf, {}))
+            found.setdefault(vrf, {})[session.peer] = session
+        return {vrf: list(sessions.values()) for vrf, sessions in found.items()}
 
     def _peers(self, command: str) -> Any:
         try:
             [reply] = self._show(command)
         except CommandError as error:
             if "BGP inactive" in str(error):  # It has no `router bgp`.
-                return []
+                return {}
             raise
-        return reply["vrfs"].get("default", {}).get("peerList", ())
-
-    def _bfd(self) -> dict[str, bool]:
-        """Whether each BFD session is up, by its peer's address or, for a link-local one, by its port."""
-        [reply] = self._show("show bfd peers")
-        table = reply["vrfs"].get("default", {})
-        return {
-            port if address.startswith("fe80:") else address: session["status"] == "up"
-            for family in ("ipv4Neighbors", "ipv6Neighbors")
-            for address, peer in table.get(family, {}).items()
-            for port, session in peer["peerStats"].items()
-        }
+        return reply["vrfs"]
 
     def _is_whole(self, text: str) -> bool:
         return text.rstrip().endswith("\nend")

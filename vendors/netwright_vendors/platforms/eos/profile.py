@@ -8,10 +8,13 @@ CAPABILITIES = Capabilities(
         {"bgp", "unnumbered", "confederation", "aggregates", "as-path-lists", "allow-own-as", "max-prefixes"}
         | {"dotted-asn", "bfd", "bgp-password", "breakout", "vlan", "dhcp-relay", "roce", "management-vrf"}
         | {"management-acl", "users", "tacacs", "radius", "ntp", "dns", "syslog", "snmp", "lldp"}
-        | {"snippets", "unmanaged", "static-routes"}
+        | {"snippets", "unmanaged", "static-routes", "local-as", "remove-private-as", "default-originate"}
+        | {"graceful-restart", "well-known-communities", "large-communities", "dynamic-neighbors", "acls"}
+        | {"bonds", "subinterfaces", "evpn", "tenants", "stretched-subnets", "trunks", "multihoming"}
+        | {"vrf-leaking", "vrf-sessions", "vrf-loopbacks", "vrf-dhcp-relay", "ipv6-tunnels"}
     ),
     port_naming="Ethernet7/1, Ethernet7/3",
-    interfaces=InterfaceNames("Loopback0", "Loopback0", "Management1", "Vlan{}"),
+    interfaces=InterfaceNames("Loopback0", "Loopback0", "Management1", "Vlan{}", lag="Port-Channel{}"),
     max_name=80,
     max_hostname=63,
     reserved=frozenset({"default", "interface", "fib-local", "regexp", "exact-match", "instances"}),

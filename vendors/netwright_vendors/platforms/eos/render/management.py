@@ -1,12 +1,13 @@
 """The EOS sections for management: logins, the management port, servers and monitoring."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from ipaddress import ip_address, ip_interface
 
-from netwright_compiler.gsc import Gsc, Management, family_of
+from netwright_compiler.gsc import Gsc, Management, Vrf, family_of
 from netwright_vendors.api.secrets import placeholder
 from netwright_vendors.formats.text import gateways
 from netwright_vendors.formats.text.routemaps import IP, address_lines
+from netwright_vendors.platforms.eos.render.acls import addresses
 
 ACL = "netwright-management"
 _ROLES = {"admin": "privilege 15 role network-admin", "viewer": "role network-operator"}
@@ -116,16 +117,9 @@ def dhcp_relay(management: Management, server: str) -> str:
 
 def access_lists(management: Management) -> Iterator[str]:
     for family in (6, 4) if management.allow else ():
-        rules = [f"permit {_source(prefix)}" for prefix in management.allow if family_of(prefix) == family]
+        rules = [f"permit {addresses(prefix)}" for prefix in management.allow if family_of(prefix) == family]
         entries = (f"   {n * 10} {rule}\n" for n, rule in enumerate([*rules, "deny any"], 1))
         yield f"{IP[family]} access-list standard {ACL}\n" + "".join(entries)
-
-
-def _source(prefix: str) -> str:
-    address, _, length = prefix.partition("/")
-    if length in ("", "128" if ":" in address else "32"):
-        return f"host {address}"
-    return "any" if length == "0" else prefix
 
 
 def routes_and_time(gsc: Gsc) -> str:
@@ -141,9 +135,9 @@ def routes_and_time(gsc: Gsc) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def ssh(management: Management) -> str:
-    if not management.allow:
-        return ""
-    return "management ssh\n" + "".join(
-        f"   {ip} access-group {ACL}{place} in\n" for ip in IP.values() for place in _everywhere(management)
-    )
+def ssh(management: Management, tenants: Sequence[Vrf]) -> str:
+    """SSH answers in every VRF unless it is shut there. eAPI and SNMP answer only in those that they name."""
+    places = _everywhere(management) if management.allow else ()
+    lines = "".join(f"   {ip} access-group {ACL}{place} in\n" for ip in IP.values() for place in places)
+    lines += "".join(f"   !\n   vrf {vrf.name}\n      shutdown\n" for vrf in tenants)
+    return f"management ssh\n{lines}" if lines else ""

@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Iterator
-from itertools import product
 
 from netwright_compiler.gsc import Bgp, Term
-from netwright_vendors.formats.matching import path_patterns, removed_communities
+from netwright_vendors.formats.matching import by_size, path_patterns, removed_communities
 from netwright_vendors.formats.text import routemaps
 from netwright_vendors.formats.text.routemaps import FINAL_DENY, IP, Policies
 from netwright_vendors.platforms.eos.ranges import LAST_SEQUENCE
+
+_KINDS = ("community", "large-community")  # in the order of `by_size`
 
 
 @functools.lru_cache(256)
@@ -23,11 +24,12 @@ def _lists(rules: Policies) -> Iterator[str]:
         for paths in rules.as_path_lists
         for pattern in path_patterns(paths)
     )
-    yield "".join(
-        f"ip community-list {name} permit {community}\n"
-        for name, communities in routemaps.community_lists(rules).items()
-        for community in communities
-    )
+    for kind in _KINDS:
+        yield "".join(
+            f"ip {kind}-list {name} permit {community}\n"
+            for name, communities in routemaps.community_lists(rules, large=kind != "community").items()
+            for community in communities
+        )
     for family in (4, 6):
         for prefixes in rules.prefix_lists:
             if found := routemaps.rules_of(prefixes, family):
@@ -39,35 +41,42 @@ def _lists(rules: Policies) -> Iterator[str]:
 
 
 def _route_maps(rules: Policies) -> Iterator[str]:
-    for each, family in product(rules.policies, rules.families):
-        name, continued = f"{each.name}-v{family}", []
-        for sequence, term in routemaps.clauses(rules, each.terms, family):
+    large = rules.large
+    for name, policy, family in routemaps.named_maps(rules):
+        continued = []
+        for sequence, term in routemaps.clauses(rules, policy.terms, family):
             lines = [f"route-map {name} {term.action} {sequence}", f"description {term.name}"]
-            lines += routemaps.matches(term, family)
+            lines += routemaps.matches(term, family, large)
             if term.action == "permit":
-                # A clause holds one `set community`, so adding after removing takes a second clause.
-                if removed_communities(term) and term.add_communities:
+                removing, adding = _community_steps(term)
+                # A clause holds one `set` of each kind, so adding after removing takes a second clause.
+                if removing.keys() & adding.keys():
                     second = FINAL_DENY + sequence // 10
                     lines.append(f"continue {second}")
-                    continued.append(f"route-map {name} permit {second}\n   {_adding(term)}\n")
-                lines += _actions(term, rules)
+                    continued.append(
+                        "\n   ".join([f"route-map {name} permit {second}", *adding.values()]) + "\n"
+                    )
+                    adding = {}
+                if term.prepend:
+                    lines.append("set as-path prepend" + f" {as_number(rules, rules.asn)}" * term.prepend)
+                lines += [*removing.values(), *adding.values(), *routemaps.metrics(term)]
             yield "\n   ".join(lines) + "\n"
         yield from (f"route-map {name} deny {FINAL_DENY}\n", *continued)
     yield from routemaps.tag_maps(rules, "   ")
 
 
-def _adding(term: Term) -> str:
-    return f"set community {routemaps.in_order(term.add_communities)} additive"
-
-
-def _actions(term: Term, rules: Policies) -> Iterator[str]:
-    if term.prepend:
-        yield "set as-path prepend" + f" {as_number(rules, rules.asn)}" * term.prepend
-    if removed := removed_communities(term):
-        yield f"set community community-list {routemaps.set_name('strip', removed)} delete"
-    elif term.add_communities:
-        yield _adding(term)
-    yield from routemaps.metrics(term)
+def _community_steps(term: Term) -> tuple[dict[str, str], dict[str, str]]:
+    """The lines that remove communities and those that add them, each by its kind."""
+    removed = zip(_KINDS, by_size(removed_communities(term)), strict=True)
+    added = zip(_KINDS, by_size(term.add_communities), strict=True)
+    return (
+        {
+            kind: f"set {kind} {kind}-list {routemaps.set_name('strip', each)} delete"
+            for kind, each in removed
+            if each
+        },
+        {kind: f"set {kind} {routemaps.in_order(each)} additive" for kind, each in added if each},
+    )
 
 
 def as_number(bgp: Bgp | Policies, asn: int) -> str:

@@ -8,8 +8,13 @@ from netwright_vendors.platforms.eos.render.interfaces import native_name
 
 def render(gsc: Gsc) -> str:
     """A next hop names its interface, so that it is never resolved through BGP when that goes down."""
-    return "".join(
+    lines = "".join(
         f"{IP[family_of(prefix)]} route {prefix} {target}\n"
         for prefix, hops in static.routes(gsc)
-        for target in [f"{native_name(gsc.hardware, each)} {hop}" for hop, each in hops.items()] or ["Null0"]
+        for target in [f"{native_name(gsc, each)} {hop}" for hop, each in hops.items()] or ["Null0"]
+    )
+    return lines + "".join(
+        f"{IP[family_of(prefix)]} route vrf {vrf} {prefix} Null0\n"
+        for vrf, prefixes in static.vrf_discards(gsc).items()
+        for prefix in prefixes
     )
