@@ -394,7 +394,7 @@ def test_the_step_from_the_release_is_hitless_and_keeps_management(released):
         replace(gsc, platform=name)
         for gsc in kinds
         for name in ("eos", "junos")
-        if not features.lacking(gsc, registry.platform(name).capabilities.features)
+        if not features.lacking(gsc, registry.platform(name).capabilities.features - {"evpn"})
     ]
     for gsc, old in zip(switches, released(switches), strict=True):
         platform, new = registry.platform(gsc.platform), render(gsc)

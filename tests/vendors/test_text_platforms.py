@@ -40,12 +40,19 @@ SNIPPET = {
     "junos": "system { time-zone UTC; }\ninterfaces { et-0/0/0 { hold-time up 10 down 0; } }\n",
 }
 SECTION = {"eos": "snmp-server", "nxos": "snmp-server", "junos": "snmp"}
+# The sample switch has no tenants and is no border. Each platform's own tests have switches that are.
+TESTED_APART = (
+    {"unmanaged", "local-as", "remove-private-as", "default-originate", "graceful-restart", "acls", "bonds"}
+    | {"well-known-communities", "large-communities", "dynamic-neighbors", "subinterfaces", "evpn", "tenants"}
+    | {"stretched-subnets", "trunks", "multihoming", "vrf-leaking", "vrf-sessions", "vrf-loopbacks"}
+    | {"vrf-dhcp-relay", "ipv6-tunnels"}
+)
 
 
 def test_every_declared_feature_shows_in_the_text(platform, gsc):
     gsc = with_snippet(with_groups(samples.confederate(gsc), max_prefixes=100), SNIPPET[platform.name])
     gsc = replace(managed(gsc, vrf="oob"), static_routes=(g.StaticRoute("198.51.100.0/24", ("10.64.0.1",)),))
-    assert features.used(gsc) == platform.capabilities.features - {"unmanaged"}
+    assert features.used(gsc) - TESTED_APART == platform.capabilities.features - TESTED_APART
     assert not platform.check(render(gsc))
     for name in features.used(gsc):
         # NX-OS has its management VRF whether or not it is asked for.

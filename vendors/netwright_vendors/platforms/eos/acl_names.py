@@ -28,7 +28,7 @@ gtp-c=2123 gtp-u=2152 gtp-prime=3386 bfd=3784 bfd-echo=3785 mlag=4432 non500-isa
 multihop-bfd=4784 vxlan=4789 sip=5060 gnmi=6030 micro-bfd=6784 sbfd=7784 cvx=9979 lanz=50001
 cvx-cluster=50004
 """
-_PROTOCOL_NAMES = {number: name for name, number in re.findall(r"(\S+)=(\d+)", _PROTOCOLS)}
+_PROTOCOL_NAMES: dict[str, str] = {number: name for name, number in re.findall(r"(\S+)=(\d+)", _PROTOCOLS)}
 _PORT_NUMBERS = dict(re.findall(r"(\S+)=(\d+)", _PORTS))
 _RULE = re.compile(r"((?:\d+ )?(?:permit|deny)) (\S+) (.*)")
 
@@ -37,7 +37,7 @@ def acl_rule(line: str) -> str:
     """With its protocol by name, and its ports by number."""
     if not (rule := _RULE.fullmatch(line)):
         return line
-    protocol, words = _PROTOCOL_NAMES.get(rule[2], rule[2]), rule[3].split()
+    protocol, words = _PROTOCOL_NAMES.get(rule[2]) or rule[2], rule[3].split()
     if protocol in ("tcp", "udp"):
         words = [_PORT_NUMBERS.get(word, word) for word in words]
     return " ".join((rule[1], protocol, *words))
