@@ -6,8 +6,9 @@ What is left has no defaults, no secrets, and an order only where order counts.
 import difflib
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import NamedTuple
 
 from netwright_vendors.api.platform import ConfigDiff, Impact
@@ -36,8 +37,8 @@ class Dialect:
     # A subject with such a line serves only its own tenant or hosts, so removing all of it is hitless.
     removable: re.Pattern[str] | None = None
     free_text: re.Pattern[str] | None = None  # on the line alone: a line of free text, which holds no secret
-    # Further subjects whose changes disturb nothing, from the old config, its subjects and the new one's.
-    idle: "Callable[[Sequence[Statement], Collection[str], Collection[str]], set[str]] | None" = None
+    # Further subjects whose changes disturb nothing, given the old config and the new one.
+    idle: "Callable[[Sequence[Statement], Sequence[Statement]], Callable[[str], bool]] | None" = None
 
 
 class Secret(NamedTuple):
@@ -130,7 +131,7 @@ def diff(old: Sequence[Statement], new: Sequence[Statement], dialect: Dialect) -
         if subjects := {_subject(each, dialect) for each in leaving}:
             known -= subjects - {_subject(each, dialect) for each in new}
     if dialect.idle:
-        known -= dialect.idle(old, known, {_subject(statement, dialect) for statement in new})
+        known = set(filterfalse(dialect.idle(old, new), known))
     # A bare Junos statement goes from the text when it gains a statement below it, and stays in force.
     above = {(sign, start) for sign, statement in changes for start in _starts(statement.path)}
     lines = []

@@ -141,6 +141,7 @@ DIALECT = Dialect(
     ],
     impacts=impacts.IMPACTS,
     subject=impacts.SUBJECT,
+    removable=impacts.REMOVABLE,
     idle=impacts.idle,
     single=SINGLE,
     free_text=re.compile(r"(?:neighbor \S+ description|snmp-server (?:contact|location)) "),

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 
 from netwright_vendors.api.platform import Impact
 from netwright_vendors.formats.text.canonical import Statement, any_of
@@ -43,23 +43,21 @@ SUBJECT = any_of(
     r"(router bgp \d+) (vlan \d+|vrf \S+)",
 )
 # Removing one of these disturbs only what used it, and the lines of its ports and sessions say so themselves.
-_REMOVABLE = re.compile(
-    r"interface (?:Port-Channel|Vlan|Vxlan|\S+\.)\d+|vlan \d+|ip virtual-router mac-address"
-    r"|router bgp \d+ (?:vlan \d+|vrf \S+|neighbor [A-Za-z][^\s:]*)"
+REMOVABLE = any_of(
+    r"interface (?:Port-Channel|Vlan|Vxlan|\S+\.)\d+$|vlan \d+|ip virtual-router mac-address",
+    r"router bgp \d+ (?:vlan \d+|vrf \S+|neighbor \S+ peer group)$",
 )
-_IN_VRF = re.compile(r"(router bgp \d+ vrf \S+) .*")
 
 
-def idle(old: Sequence[Statement], subjects: Collection[str], remaining: Collection[str]) -> set[str]:
-    """Interfaces that are down, and what goes as a whole, such as a VRF with its sessions."""
-    shut = {each.parents[0] for each in old if each.line == "shutdown" and len(each.parents) == 1}
+def idle(old: Sequence[Statement], new: Sequence[Statement]) -> Callable[[str], bool]:
+    """True of an interface that is down, and of a session that goes together with its VRF."""
+    shut = {each.parents[0] for each in old if each.line == "shutdown" and each.parents}
     down = {port for port in shut if port.startswith("interface Ethernet")}
     members = defaultdict(set)
     for each in old:
         if each.line.startswith("channel-group ") and each.parents:
             members[f"interface Port-Channel{each.line.split()[1]}"].add(each.parents[0])
     down |= {lag for lag, ports in members.items() if ports <= down}
-    gone = {each for each in subjects if each not in remaining and _REMOVABLE.fullmatch(each)}
-    return gone | {
-        each for each in subjects if each.partition(".")[0] in down or _IN_VRF.sub(r"\1", each) in gone
-    }
+    before, after = ({each.path for each in config if each.line.startswith("vrf ")} for config in (old, new))
+    gone = before - after
+    return lambda subject: subject.partition(".")[0] in down or " ".join(subject.split()[:5]) in gone

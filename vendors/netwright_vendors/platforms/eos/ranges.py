@@ -99,9 +99,9 @@ def _acls(gsc: Gsc) -> None:
     for acl in gsc.acls:
         if acl.name in ("standard", ACL) or acl.name.startswith("default-"):
             message = f"eos has its own use for the ACL name {acl.name}"
-            raise Unrenderable(message, feature="acls", item=acl.name, help="choose another name")
+            raise Unrenderable(message, feature="acl", item=acl.name, help="choose another name")
         for protocol in {rule.protocol for rule in acl.rules if rule.protocol is not None}:
-            _require("an IP protocol number", protocol, 1, 255, feature="acls", item=acl.name)
+            _require("an IP protocol number", protocol, 1, 255, feature="acl", item=acl.name)
 
 
 def _management(management: Management) -> None:

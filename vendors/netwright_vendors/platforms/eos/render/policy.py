@@ -58,7 +58,10 @@ def _route_maps(rules: Policies) -> Iterator[str]:
                     )
                     adding = {}
                 if term.prepend:
-                    lines.append("set as-path prepend" + f" {as_number(rules, rules.asn)}" * term.prepend)
+                    lines.append(
+                        "set as-path prepend"
+                        + f" {as_number(rules, term.prepend_as or rules.asn)}" * term.prepend
+                    )
                 lines += [*removing.values(), *adding.values(), *routemaps.metrics(term)]
             yield "\n   ".join(lines) + "\n"
         yield from (f"route-map {name} deny {FINAL_DENY}\n", *continued)
