@@ -9,6 +9,7 @@ import yaml
 
 from tests.benchmarks import beside_pyavd
 from tests.vendors import samples
+from tests.vendors.eos.samples import LEAF, OVER_IPV6
 
 pytestmark = pytest.mark.skipif(not beside_pyavd.interpreter(), reason=f"{beside_pyavd.VARIABLE} is not set")
 
@@ -43,9 +44,7 @@ def lines(text):
     return found
 
 
-def test_every_line_is_as_pyavd_writes_it():
-    structured = yaml.safe_load(Path(__file__).with_name("structured.yaml").read_text())
-    structured["ethernet_interfaces"] += [{"name": f"Ethernet{n}/1", "shutdown": True} for n in range(5, 33)]
+def by_pyavd(structured):
     done = subprocess.run(
         [beside_pyavd.interpreter(), "-I", "-c", PROGRAM],
         input=json.dumps(structured),
@@ -53,7 +52,33 @@ def test_every_line_is_as_pyavd_writes_it():
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    ours = samples.text_of(samples.render(samples.confederate(samples.switch("eos"))))
+    return lines(done.stdout)
+
+
+def described(name):
+    return yaml.safe_load(Path(__file__).with_name(name).read_text())
+
+
+def test_every_line_is_as_pyavd_writes_it():
+    structured = described("structured.yaml")
+    structured["ethernet_interfaces"] += [{"name": f"Ethernet{n}/1", "shutdown": True} for n in range(5, 33)]
+    text = samples.text_of(samples.render(samples.confederate(samples.switch("eos"))))
     # pyavd takes these two keys only in their encrypted form.
-    ours = ours.replace("password 0 ", "password 7 ").replace("key 0 <secret:radius", "key 7 <secret:radius")
-    assert (lines(ours) - lines(done.stdout), lines(done.stdout) - lines(ours)) == (ONLY_OURS, ONLY_THEIRS)
+    text = text.replace("password 0 ", "password 7 ").replace("key 0 <secret:radius", "key 7 <secret:radius")
+    ours, theirs = lines(text), by_pyavd(structured)
+    assert (ours - theirs, theirs - ours) == (ONLY_OURS, ONLY_THEIRS)
+
+
+def test_tenants_bonds_acls_and_borders_are_as_pyavd_writes_them():
+    structured = described("tenants.yaml")
+    structured["vxlan_interface"]["vxlan1"]["vxlan"]["encapsulations"] = {"ipv6": True}
+    ours, theirs = lines(samples.text_of(samples.render(LEAF))), by_pyavd(structured)
+    ours |= {line for line in lines(samples.text_of(samples.render(OVER_IPV6))) if "Vxlan1" in line}
+    assert theirs - ours == set()
+    assert ours - theirs == {
+        "end",
+        # pyavd has no model for these. It sets graceful restart only for a whole router or VRF.
+        "router bgp 4200000001 > bgp bestpath tie-break router-id",
+        "router bgp 4200000001 > dynamic peer max 1000",
+        "router bgp 4200000001 > neighbor isp-v4 graceful-restart",
+    }

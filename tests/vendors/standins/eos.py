@@ -8,23 +8,36 @@ import re
 from tests.vendors.standins.box import BAD_WORD, SERIAL, Box, captured, scrambled
 from tests.vendors.standins.servers import Https
 
-# eAPI takes lines without indentation. Each mode, with the commands that stay in it.
+# eAPI takes lines without indentation. Each mode has the commands that stay in it, and the modes below it.
+FAMILY = {"address-family ": ("neighbor|network|bgp next-hop-unchanged", {})}
 MODES = {
-    "interface ": r"description|mtu|speed|(no )?(error-correction|switchport|shutdown)"
-    r"|ip(v6)? (address|enable|helper|dhcp|nd)"
-    r"|spanning-tree portfast|service-profile|vrf (?!instance)",
-    "route-map ": "description|match|set|continue",
-    "router bgp ": r"neighbor|bgp|router-id|no bgp|maximum-paths|aggregate-address|address-family",
-    "address-family ": "neighbor|network",
-    r"ip(v6)? prefix-list \S+$": "seq",
-    r"ip(v6)? access-list ": r"\d",
-    "qos profile ": "qos trust|priority-flow-control (?!pause)|(uc-)?tx-queue",
-    "(uc-)?tx-queue ": "no priority|bandwidth guaranteed|random-detect",
-    "management api ": r"no shutdown|vrf (?!instance)",
-    "vrf (?!instance)": r"no shutdown|ip(v6)? access-group",
-    "system l1": "unsupported",
-    "management ssh": r"ip(v6)? access-group",
+    "interface ": (
+        r"description|mtu|speed|(no )?(error-correction|switchport|shutdown)"
+        r"|ip(v6)? (address|enable|helper|dhcp|nd|access-group)|channel-group|lacp|encapsulation|vxlan"
+        r"|spanning-tree portfast|service-profile|vrf (?!instance)|link tracking group \S+ ",
+        {"evpn ethernet-segment": ("identifier|route-target", {})},
+    ),
+    "route-map ": ("description|match|set|continue", {}),
+    "router bgp ": (
+        r"neighbor|bgp|router-id|no bgp|maximum-paths|aggregate-address|dynamic peer",
+        {
+            **FAMILY,
+            "vlan ": ("rd|route-target|redistribute", {}),
+            "vrf ": ("rd|route-target|router-id|maximum-paths|neighbor|bgp|aggregate-address", FAMILY),
+        },
+    ),
+    r"ip(v6)? prefix-list \S+$": ("seq", {}),
+    r"ip(v6)? access-list ": (r"\d", {}),
+    "link tracking group ": ("recovery delay", {}),
+    "qos profile ": (
+        "qos trust|priority-flow-control (?!pause)",
+        {"(uc-)?tx-queue ": ("no priority|bandwidth guaranteed|random-detect", {})},
+    ),
+    "management api ": ("no shutdown", {"vrf (?!instance)": (r"no shutdown|ip(v6)? access-group", {})}),
+    "system l1": ("unsupported", {}),
+    "management ssh": (r"ip(v6)? access-group", {"vrf (?!instance)": ("shutdown", {})}),
 }
+PORT_NAMES = {"23": "telnet", "53": "domain", "179": "bgp", "443": "https", "3784": "bfd"}
 DEFAULTS = [
     "no aaa root",
     "transceiver qsfp default-mode 4x10G",
@@ -46,21 +59,35 @@ def factory_lines():
     return [*(each for each in sections if each not in given), "interface Ethernet33"]
 
 
+def folded(vxlan):
+    """Later releases print all the VLANs' VNIs on one line."""
+    pairs = [line.split()[2::2] for line in vxlan if "vxlan vlan " in line]
+    rest = [line for line in vxlan if "vxlan vlan " not in line]
+    return (
+        [*rest, "   vxlan vlan {} vni {}".format(*map(",".join, zip(*pairs, strict=True)))] if pairs else rest
+    )
+
+
 def printed(lines, defaults):
     sections = {}
     modes, section = [], []
     for line in lines:
-        while modes and not re.match(modes[-1], line):
+        while modes and not any(re.match(each, line) for each in (modes[-1][0], *modes[-1][1])):
             modes.pop()
         line = re.sub(r"\b(password|key) 0 (\S+)", lambda m: f"{m[1]} 7 {scrambled(m[2])}", line)
         line = re.sub(r"^neighbor interface Et(?=\d)", "neighbor interface Ethernet", line)
         line = re.sub(r"^maximum-paths (\d+)$", r"maximum-paths \1 ecmp \1", line)
+        line = (
+            re.sub(r"(?<=eq )\d+", lambda m: PORT_NAMES.get(m[0], m[0]), line) if line[0].isdigit() else line
+        )
         if modes:
             section.append("   " * len(modes) + line)
         else:
             section = sections.setdefault(line, [])
-        if not (modes and modes[-1] == MODES["interface "]):
-            modes += [stays for header, stays in MODES.items() if re.match(header, line)]
+        below = modes[-1][1] if modes else MODES
+        modes += [mode for header, mode in below.items() if re.match(header, line)]
+    if vxlan := sections.get("interface Vxlan1"):
+        vxlan[:] = folded(vxlan)
     text = [each for each in defaults if each.partition("\n")[0] not in sections]
     text += ["\n".join([header, *body]) for header, body in sections.items()]
     return "\n!\n".join(["! Command: show running-config\n! device: stand-in", *text, "end\n"])

@@ -127,7 +127,15 @@ def logins(config: Tree) -> set[str]:
 
 
 def survey(config: Tree) -> Survey:
-    lines = "\n".join(paths(config))
+    """A tenant's addresses are its own, and are left out."""
+    tenants = {
+        header
+        for header, lines in config.items()
+        if header.startswith("interface ")
+        and _vrf(lines) != "default"
+        and not re.fullmatch(_NAMING.management, header.split()[1])
+    }
+    lines = "\n".join(paths({header: lines for header, lines in config.items() if header not in tenants}))
     asn = re.search(r"(?m)^router bgp ([\d.]+)$", lines)
     addresses = re.findall(r"(?m)^interface (\S+) ip(?:v6)? address (?:virtual )?(\S+)", lines)
     discards = re.findall(r"(?m)^ip(?:v6)? route (\S+/\d+) Null0", lines)

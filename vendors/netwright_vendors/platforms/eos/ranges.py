@@ -78,7 +78,7 @@ def _bonds(gsc: Gsc) -> None:
 def _tenants(gsc: Gsc) -> None:
     loopbacks: dict[str, str] = {}
     for vrf in gsc.vrfs:
-        if vrf.name in _RESERVED_VRFS:
+        if vrf.name in (*_RESERVED_VRFS, "instance"):
             message = f"eos reserves the VRF name {vrf.name}"
             raise Unrenderable(message, feature="tenants", item=vrf.name, help="choose another name")
         if vrf.loopbacks and (other := loopbacks.setdefault(loopback_name(vrf), vrf.name)) != vrf.name:
