@@ -13,12 +13,14 @@ from netwright_vendors.formats.text.canonical import URL_PASSWORD, WELL_KNOWN_CO
 from netwright_vendors.formats.text.tree import Tree
 
 _LIST_OF_ONE = re.compile(r"\[ (\S+) \]$")
-_ASN = re.compile(r"\b(peer-as|autonomous-system|confederation) .*")
+_ASN = re.compile(r"\b(peer-as|local-as|autonomous-system|confederation) .*")
 _MEMBERS = re.compile(r"(policy-options community \S+ members) \[? ?(.*?) ?\]?")
 # Statements whose order counts inside a term, which is itself a member of an ordered list.
 _SEQUENCE = re.compile(r"((?:groups \S+ )?policy-options .* (?:then community|route-filter \S+)) (.*)")
 _PORTS = {"ssh": "22", "snmp": "161"}
 _GROUP = r"protocols bgp group \S+"
+_PORT = r"(?:[a-z]{2}-[\d/:]+|ae\d+)"
+_TENANT = r"routing-instances (?!mgmt_junos |apply-groups)\S+"
 
 
 def _flat(config: Tree, lead: str = "") -> Iterator[str]:
@@ -31,7 +33,7 @@ def _flat(config: Tree, lead: str = "") -> Iterator[str]:
 
 def _spell(line: str) -> str:
     line = _LIST_OF_ONE.sub(r"\1", line)
-    if line.startswith(("protocols bgp ", "routing-options ")) and " description " not in line:
+    if line.startswith(("protocols bgp ", "routing-options ", "routing-instances ")) and " description " not in line:
         return _ASN.sub(lambda rest: plain_asns(rest[0]), line)
     if members := _MEMBERS.fullmatch(line):
         return " ".join(
@@ -93,31 +95,54 @@ DIALECT = Dialect(
                 r"class-of-service congestion-notification-profile \S+ pfc-watchdog",
                 r"routing-options (?:rib \S+ )?(?:static|aggregate) ",
                 r"interfaces (?:lo0 |\S+ (?:unit \d+ )?description |re0:mgmt-0 unit 0 family \S+ filter )",
-                rf"{_GROUP} (?:import|export|description) ",
-                rf"{_GROUP} family \S+ unicast accepted-prefix-limit ",
+                r"chassis aggregated-devices ethernet device-count ",
+                r"interfaces \S+ unit \d+ (?:family \S+ filter |no-dhcp-flood)",
+                # Untagged frames go by `native-vlan-id`, so this adds or removes only tagged VLANs.
+                rf"interfaces {_PORT} unit 0 family ethernet-switching vlan members (?:\[ )?stretched\d",
+                rf"{_TENANT} (?:vrf-import|vrf-export|forwarding-options dhcp-relay) ",
+                rf"{_TENANT} routing-options (?:auto-export|router-id |(?:rib \S+ )?(?:static|aggregate) )",
+                rf"{_TENANT} protocols bgp path-selection external-router-id",  # comes with its first session
+                rf"(?:{_TENANT} )?{_GROUP} (?:import|export|description) ",
+                rf"(?:{_TENANT} )?{_GROUP} family \S+ unicast accepted-prefix-limit ",
                 # Not `export`: that moves a neighbor to another update group, which resets its session.
-                rf"{_GROUP} neighbor \S+ (?:import|description) ",
+                rf"(?:{_TENANT} )?{_GROUP} neighbor \S+ (?:import|description) ",
             ),
             Impact.HITLESS,
         ),
         (
-            any_of("protocols bgp ", "routing-options (?:router-id|autonomous-system|confederation) "),
+            any_of(
+                rf"(?:{_TENANT} )?(?:protocols bgp |routing-options graceful-restart)",
+                "routing-options (?:router-id|autonomous-system|confederation) ",
+                "routing-options forwarding-table chained-composite-next-hop ",
+            ),
             Impact.SESSION_RESET,
         ),
     ],
     subject=any_of(
-        r"(interfaces irb unit \d+)",
-        r"(?:class-of-service )?(interfaces (?:[a-z]{2}-[\d/:]+|irb|lo0|re\d:mgmt-\d))(?!\S)",
+        # A unit is one subject, whether a line configures it or puts it in an instance.
+        rf"interfaces (irb|{_PORT}) unit ([1-9]\d*)",
+        rf"(?:class-of-service )?interfaces ({_PORT}|irb|lo0|re\d:mgmt-\d)(?!\S)",
+        rf"{_TENANT} interface (irb|{_PORT})\.(?:0|(\d+))$",
+        rf"({_TENANT}) (vlans \S+|protocols evpn vni-options vni \d+)",
+        rf"({_TENANT}) {_GROUP} (neighbor \S+|allow .*)",
+        rf"({_TENANT}) ({_GROUP})",
+        f"({_TENANT})",
         r"(vlans (?!apply-groups)\S+)",
         r"(protocols router-advertisement interface \S+)",
         rf"({_GROUP} neighbor \S+)",
         f"({_GROUP})",
     ),
+    removable=any_of(
+        _TENANT, rf"interfaces (?:irb|{_PORT}) unit [1-9]", "interfaces irb mtu ", r"interfaces ae\d"
+    ),
     single=re.compile(
         r"(.*(?<![\w-])(?:mtu|speed|fec|description|host-name"
-        r"|domain-name|router-id|hold-time|peer-as|accepted-prefix-limit maximum|class)) "
+        r"|domain-name|router-id|hold-time|peer-as|accepted-prefix-limit maximum|class|native-vlan-id"
+        r"|route-distinguisher|instance-type|service-type|system-id|local-as|local-address)) "
     ),
-    unused_port=re.compile(r"interfaces et-[\d/:]+ (?P<shut>disable)"),
+    unused_port=re.compile(
+        rf"(?:class-of-service )?interfaces et-[\d/:]+ (?:(?P<shut>disable)|.*)|{_TENANT} interface et-\S+\.0"
+    ),
     free_text=re.compile(
         rf'(?:[^"]* )?(?:description|snmp (?:contact|location)|login (?:message|announcement)) {_VALUE};?$'
     ),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from netwright_compiler.gsc import Port
+from netwright_compiler.gsc import Gsc, Port
 from netwright_vendors.formats.text import ports
 from netwright_vendors.formats.text.ports import EVERY_PORT, OperatorPorts
 from netwright_vendors.formats.text.tree import Tree
@@ -15,6 +15,11 @@ _MEMBERS = re.compile(r' member "?[a-z]{2}-[^/]+/[^/]+/(?:\[([\d, -]+)\]|\*)')
 
 def port_name(port: Port) -> str:
     return f"et-0/0/{port.cage - 1}:{port.lane - 1}" if port.lane else f"et-0/0/{port.cage - 1}"
+
+
+def interface_names(gsc: Gsc) -> dict[str, str]:
+    """The native name of each port and LAG."""
+    return {port.name: port_name(port) for port in gsc.ports} | {lag.name: f"ae{lag.id}" for lag in gsc.lags}
 
 
 def operator_ports(snippets: Tree, unmanaged: Sequence[str]) -> list[OperatorPorts]:

@@ -2,20 +2,23 @@
 
 from netwright_vendors.api.platform import Capabilities, InterfaceNames
 from netwright_vendors.api.profile import BatfishDialect, LabImage, Profile, Topic, appending, labelled
-from netwright_vendors.platforms.junos.render import policy
+from netwright_vendors.platforms.junos.render import export
 
 CAPABILITIES = Capabilities(
     features=frozenset(
         {"bgp", "unnumbered", "confederation", "aggregates", "as-path-lists", "allow-own-as", "max-prefixes"}
         | {"dotted-asn", "bfd", "bgp-password", "breakout", "vlan", "dhcp-relay", "roce", "management-vrf"}
         | {"management-acl", "users", "tacacs", "radius", "ntp", "dns", "syslog", "snmp", "lldp"}
-        | {"snippets", "unmanaged", "static-routes"}
+        | {"snippets", "unmanaged", "static-routes", "local-as", "remove-private-as", "default-originate"}
+        | {"graceful-restart", "well-known-communities", "large-communities", "dynamic-neighbors", "acls"}
+        | {"bonds", "subinterfaces", "evpn", "tenants", "stretched-subnets", "trunks", "multihoming"}
+        | {"vrf-leaking", "vrf-sessions", "vrf-loopbacks", "vrf-dhcp-relay", "ipv6-tunnels"}
     ),
     port_naming="et-0/0/6, et-0/0/6:1",
-    interfaces=InterfaceNames("lo0", "lo0", "re0:mgmt-0", "irb.{}"),
+    interfaces=InterfaceNames("lo0", "lo0", "re0:mgmt-0", "irb.{}", lag="ae{}"),
     max_name=200,
     max_hostname=63,
-    reserved=frozenset({"default", policy.ANNOUNCE, policy.BALANCE, policy.CONTRIBUTE}),
+    reserved=frozenset({"default", export.ANNOUNCE, export.BALANCE, export.CONTRIBUTE}),
     offline_check="built-in grammar",
     atomic_replace=True,
     commit_timer=True,

@@ -4,41 +4,51 @@ from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc
 from netwright_vendors.formats.text import gateways
-from netwright_vendors.formats.text.tree import Tree
+from netwright_vendors.formats.text.tree import Tree, merge
 from netwright_vendors.platforms.junos.notation import leaves, section
-from netwright_vendors.platforms.junos.ports import port_name
-from netwright_vendors.platforms.junos.render import bgp, interfaces, management, policy, roce
+from netwright_vendors.platforms.junos.ports import interface_names
+from netwright_vendors.platforms.junos.render import (
+    acls,
+    bgp,
+    export,
+    interfaces,
+    management,
+    policy,
+    roce,
+    sessions,
+    tenants,
+    vlans,
+)
 
 
 def whole(gsc: Gsc, snippets: Tree) -> Tree:
     gsc = replace(gsc, management=gateways.placed(gsc, snippets, management.SECTIONS))
-    names = {port.name: port_name(port) for port in gsc.ports}
-    lossless = [names[port.name] for port in gsc.ports if port.lossless]
+    names = interface_names(gsc)
     lldp = leaves("port-id-subtype interface-name", "interface all") if gsc.management.lldp else {}
+    filters = merge(merge(acls.filters(gsc), tenants.guards(gsc)), management.filters(gsc.management))
     return {
         **management.system(gsc),
-        **bgp.chassis(gsc.bgp),
+        **section("chassis", interfaces.bond_count(gsc), bgp.multipath_limit(gsc.bgp)),
         **section(
             "interfaces",
             interfaces.physical(gsc, snippets),
-            interfaces.irb(gsc),
-            interfaces.loopback(gsc),
+            interfaces.bonds(gsc),
+            vlans.irb(gsc),
+            section("lo0", interfaces.loopback(gsc), tenants.loopbacks(gsc)),
             management.port(gsc.management),
         ),
         **management.snmp(gsc.management),
-        **interfaces.dhcp_relay(gsc.vlans),
-        **policy.options(gsc),
-        **(roce.class_of_service(gsc.roce, lossless) if gsc.roce else {}),
-        **management.firewall(gsc.management),
-        **management.instance(gsc.management),
+        **vlans.dhcp_relay([vlan for vlan in gsc.vlans if not vlan.vrf]),
+        **policy.options(gsc, export.policies(gsc) | tenants.policies(gsc), tenants.communities(gsc)),
+        **roce.class_of_service(gsc, names),
+        **section("firewall", filters),
+        **section("routing-instances", management.instance(gsc.management), tenants.instances(gsc, names)),
         **bgp.options(gsc),
         **section(
             "protocols",
-            interfaces.advertisements(gsc, names),
-            bgp.protocol(gsc.bgp, names),
+            vlans.advertisements(gsc, names),
+            sessions.protocol(gsc, names),
             section("lldp", lldp),
         ),
-        **section(
-            "vlans", {v.name: leaves(f"vlan-id {v.id}", f"l3-interface irb.{v.id}") for v in gsc.vlans}
-        ),
+        **vlans.definitions([vlan for vlan in gsc.vlans if not vlan.vni]),
     }

@@ -11,6 +11,7 @@ from netwright_vendors.platforms.junos.notation import leaves, one_or_list, quot
 from netwright_vendors.platforms.junos.render import static
 
 INET = {4: "inet", 6: "inet6"}
+PROTOCOL: dict[Family, str] = {4: "protocol", 6: "next-header"}  # in a firewall filter
 FILTER = "netwright-management-v"  # and the family
 PORT = "re0:mgmt-0"
 INSTANCE = "mgmt_junos"  # the only name that Junos allows
@@ -115,7 +116,7 @@ def instance(management: Management) -> Tree:
     if not management.vrf:
         return {}
     routes = section("routing-options", static.tables(gateway_routes(management), f"{INSTANCE}."))
-    return {"routing-instances": {INSTANCE: routes | leaves(f"description {quoted(management.vrf)}")}}
+    return {INSTANCE: routes | leaves(f"description {quoted(management.vrf)}")}
 
 
 def snmp(management: Management) -> Tree:
@@ -132,16 +133,16 @@ def input_filter(management: Management, family: Family) -> Tree:
     return {"filter": leaves(f"input {FILTER}{family}")} if management.allow else {}
 
 
-def firewall(management: Management) -> Tree:
+def filters(management: Management) -> Tree:
     if not management.allow:
         return {}
-    filters: Tree = {}
-    for family, protocol in ((4, "protocol"), (6, "next-header")):
+    found: Tree = {}
+    for family, protocol in PROTOCOL.items():
         sources = leaves(*(prefix for prefix in management.allow if family_of(prefix) == family))
         terms = {"term allowed": {"from": {"source-address": sources}, "then accept": {}}} if sources else {}
         for name, transport, ports in (("logins", "tcp", "[ 22 830 ]"), ("snmp", "udp", "161")):
             match = leaves(f"{protocol} {transport}", f"destination-port {ports}")
             terms[f"term {name}"] = {"from": match, "then": leaves("discard")}
         terms["term rest"] = leaves("then accept")
-        filters[f"family {INET[family]}"] = {f"filter {FILTER}{family}": terms}
-    return {"firewall": filters}
+        found[f"family {INET[family]}"] = {f"filter {FILTER}{family}": terms}
+    return found

@@ -3,43 +3,42 @@
 import ipaddress
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from netwright_compiler.gsc import AsPathList, Bgp, Gsc, Policy, PrefixRule, Term, family_of
-from netwright_vendors.formats.matching import announced, length_range, path_patterns, removed_communities
+from netwright_compiler.gsc import AsPathList, Gsc, Policy, PrefixRule, Term
+from netwright_vendors.api.platform import Unrenderable
+from netwright_vendors.formats.matching import announced, is_large, length_range, path_patterns, removed_communities
 from netwright_vendors.formats.text.tree import Tree
-from netwright_vendors.platforms.junos.notation import leaves, one_or_list, section
-
-ANNOUNCE = "netwright-announce"
-CONTRIBUTE = "netwright-contribute"
-BALANCE = "netwright-balance"
+from netwright_vendors.platforms.junos.notation import leaves, one_or_list, quoted, section
 
 
-def options(gsc: Gsc) -> Tree:
+
+def options(gsc: Gsc, own: Mapping[str, Tree], targets: Mapping[str, str]) -> Tree:
+    """`own` are the renderer's policies, and `targets` the extended communities that they name."""
     if not (bgp := gsc.bgp):
         return {}
-    policies = {policy.name: _statement(policy, gsc, bgp) for policy in gsc.policies}
-    policies[ANNOUNCE] = _announce(bgp)
-    policies[BALANCE] = {"then": leaves("load-balance per-packet")}  # per flow, despite its name
-    if bgp.aggregates:
-        # Only what BGP holds keeps an aggregate alive; by default any longer route would.
-        policies[CONTRIBUTE] = _bgp_routes(bgp, ["accept"], tagged=False)
+    policies = {policy.name: statement(policy, gsc, bgp.asn) for policy in gsc.policies}
+    if taken := sorted(policies.keys() & own):
+        message = f"on junos, the name {taken[0]} is taken by a policy that is always written"
+        raise Unrenderable(message, feature="policy", item=taken[0], help="choose another name")
+    policies |= own
     terms = [term for policy in gsc.policies for term in policy.terms]
     communities = {
         *(value for each in announced(bgp) for value in each.communities),
         *(value for each in gsc.community_lists for value in each.communities),
         *(value for term in terms for value in (*term.add_communities, *term.remove_communities)),
     }
+    members = {community_name(value): "large:" * is_large(value) + value for value in communities} | dict(targets)
     paths = (named for each in gsc.as_path_lists for named in _paths(each).items())
     return section(
         "policy-options",
         {f"policy-statement {name}": policies[name] for name in sorted(policies)},
-        leaves(*sorted(f"community {_community(value)} members {value}" for value in communities)),
+        leaves(*sorted(f"community {name} members {value}" for name, value in members.items())),
         leaves(*(f'as-path {name} "{path}"' for name, path in paths)),
     )
 
 
-def _community(value: str) -> str:
+def community_name(value: str) -> str:
     """One name a value, because a Junos community of several members matches only when all are present."""
     return "c-" + value.replace(":", "-")
 
@@ -49,7 +48,7 @@ def _paths(paths: AsPathList) -> dict[str, str]:
     return {f"{paths.name}-{n}": pattern for n, pattern in enumerate(patterns, 1)}
 
 
-def _term(conditions: Sequence[str], actions: Sequence[str]) -> Tree:
+def term_of(conditions: Sequence[str], actions: Sequence[str]) -> Tree:
     """Junos prints a lone simple condition or verdict on the line of its keyword."""
     lone = len(conditions) == 1 and not conditions[0].startswith("route-filter")
     head = leaves(f"from {conditions[0]}") if lone else section("from", leaves(*conditions))
@@ -57,20 +56,21 @@ def _term(conditions: Sequence[str], actions: Sequence[str]) -> Tree:
     return head | (leaves(f"then {actions[0]}") if verdict else {"then": leaves(*actions)})
 
 
-def _statement(policy: Policy, gsc: Gsc, bgp: Bgp) -> Tree:
+def statement(policy: Policy, gsc: Gsc, asn: int) -> Tree:
+    """`asn` is the number that a term prepends."""
     terms: Tree = {}
     for position, term in enumerate(policy.terms, 1):
         name = f"t{position}-" + re.sub(r"[^\w-]", "-", term.name, flags=re.ASCII)
         for part, conditions in enumerate(_conditions(term, gsc), 1):
-            terms[f"term {name}" + (f"-{part}" if part > 1 else "")] = _term(conditions, _actions(term, bgp))
-    return terms | {"term otherwise": _term((), ["reject"])}
+            terms[f"term {name}" + (f"-{part}" if part > 1 else "")] = term_of(conditions, _actions(term, asn))
+    return terms | {"term otherwise": term_of((), ["reject"])}
 
 
 def _conditions(term: Term, gsc: Gsc) -> Iterator[list[str]]:
     """Alternatives, any of which makes the term apply. There are none when one of its lists is empty."""
     paths = [name for each in gsc.as_path_lists if each.name == term.as_paths for name in _paths(each)]
     listed = (each.communities for each in gsc.community_lists if each.name == term.communities)
-    communities = [_community(value) for values in listed for value in values]
+    communities = [community_name(value) for values in listed for value in values]
     if (term.as_paths and not paths) or (term.communities and not communities):
         return
     lists = {"as-path": paths, "community": communities}
@@ -104,35 +104,18 @@ def _lengths(rule: PrefixRule) -> str:
     return f"prefix-length-range /{low}-/{high}"
 
 
-def _actions(term: Term, bgp: Bgp) -> list[str]:
+def _actions(term: Term, asn: int) -> list[str]:
     if term.action == "deny":
         return ["reject"]
     actions = [] if term.med is None else [f"metric {term.med}"]
     if term.local_preference is not None:
         actions.append(f"local-preference {term.local_preference}")
-    actions += [f"community delete {_community(value)}" for value in removed_communities(term)]
-    actions += [f"community add {_community(value)}" for value in term.add_communities]
+    actions += [f"community delete {community_name(value)}" for value in removed_communities(term)]
+    actions += [f"community add {community_name(value)}" for value in term.add_communities]
     if term.prepend:
-        path = " ".join([str(bgp.asn)] * term.prepend)
-        actions.append(f'as-path-prepend "{path}"' if term.prepend > 1 else f"as-path-prepend {path}")
+        actions.append(prepend(asn, term.prepend))
     return [*actions, "accept"]
 
 
-def _bgp_routes(bgp: Bgp, actions: list[str], *, tagged: bool) -> Tree:
-    """A policy that applies `actions` to learned and announced routes, and rejects all others."""
-    terms = {"term learned": _term(["protocol bgp"], actions)}
-    for protocol, routes in (("[ direct static ]", bgp.origins), ("aggregate", bgp.aggregates)):
-        alike: dict[tuple[int, tuple[str, ...]], list[str]] = defaultdict(list)
-        for each in routes:
-            alike[family_of(each.prefix), each.communities].append(f"route-filter {each.prefix} exact")
-        for (_, communities), filters in alike.items():
-            tags = [f"community add {_community(value)}" for value in communities if tagged]
-            terms[f"term own-{len(terms)}"] = _term([f"protocol {protocol}", *filters], [*tags, *actions])
-    return terms | {"term otherwise": _term((), ["reject"])}
-
-
-def _announce(bgp: Bgp) -> Tree:
-    """Leads every export chain. Junos has no `network`, and offers that chain the whole routing table."""
-    # Members of a confederation pass a next hop on unchanged, and no interior protocol resolves it.
-    onward = ["next-hop self", "next policy"] if bgp.confederation else ["next policy"]
-    return _bgp_routes(bgp, onward, tagged=True)
+def prepend(asn: int, copies: int) -> str:
+    return f"as-path-prepend {quoted(' '.join([str(asn)] * copies))}"

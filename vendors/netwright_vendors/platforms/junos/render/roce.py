@@ -1,6 +1,8 @@
 """Junos class of service for RoCEv2."""
 
-from netwright_compiler.gsc import Roce
+from collections.abc import Mapping
+
+from netwright_compiler.gsc import Gsc
 from netwright_vendors.api.platform import Unrenderable
 from netwright_vendors.formats.text.tree import Tree
 from netwright_vendors.platforms.junos.notation import leaves, section
@@ -8,7 +10,9 @@ from netwright_vendors.platforms.junos.notation import leaves, section
 _FULL_QUEUE_KB = 10_000  # Junos sets ECN thresholds as shares of a queue, whose size depends on the chip
 
 
-def class_of_service(roce: Roce, ports: list[str]) -> Tree:
+def class_of_service(gsc: Gsc, names: Mapping[str, str]) -> Tree:
+    if not (roce := gsc.roce):
+        return {}
     if roce.ecn_max_kb > _FULL_QUEUE_KB:
         message = f"junos takes ECN thresholds of at most {_FULL_QUEUE_KB} kB, not {roce.ecn_max_kb}"
         raise Unrenderable(message, feature="roce.ecn_max_kb", help="lower the threshold")
@@ -16,8 +20,6 @@ def class_of_service(roce: Roce, ports: list[str]) -> Tree:
     high = max(low + 1, round(100 * roce.ecn_max_kb / _FULL_QUEUE_KB))
     name = roce.name
     classes = {"roce-cnp": roce.cnp_dscp, "roce-data": roce.dscp}
-    bound = leaves(f"congestion-notification-profile {name}", f"scheduler-map {name}")
-    bound["unit 0"] = {"classifiers": leaves(f"dscp {name}")}
     classifier = leaves("import default")
     for each, dscp in classes.items():
         classifier[f"forwarding-class {each}"] = leaves(f"loss-priority low code-points {dscp:06b}")
@@ -37,7 +39,7 @@ def class_of_service(roce: Roce, ports: list[str]) -> Tree:
             f"class roce-data queue-num {roce.priority} no-loss pfc-priority {roce.priority}",
         ),
         "congestion-notification-profile": {name: notification},
-        **section("interfaces", dict.fromkeys(ports, bound)),
+        **section("interfaces", _bindings(gsc, names, name)),
         "scheduler-maps": {name: leaves(*(f"forwarding-class {each} scheduler {each}" for each in classes))},
         "schedulers": {
             "roce-cnp": leaves("transmit-rate percent 5", "priority strict-high"),
@@ -45,3 +47,12 @@ def class_of_service(roce: Roce, ports: list[str]) -> Tree:
         },
     }
     return {"class-of-service": body}
+
+
+def _bindings(gsc: Gsc, names: Mapping[str, str], profile: str) -> Tree:
+    """A bond's members take their settings from it."""
+    shared = leaves(f"congestion-notification-profile {profile}", f"scheduler-map {profile}")
+    classifier = {"classifiers": leaves(f"dscp {profile}")}
+    parents = {each.parent for each in gsc.subinterfaces}
+    lossless = (f"lag{port.lag}" if port.lag else port.name for port in gsc.ports if port.lossless)
+    return {names[each]: shared | {"unit *" if each in parents else "unit 0": classifier} for each in lossless}
