@@ -62,6 +62,8 @@ class Profile(Frozen):
     counts_confederation_segment: bool = False  # in the length of an AS path, against RFC 5065
     keeps_static_routes: bool = False  # when their next hops' interfaces are down, so the traffic is dropped
     saves_on_commit: bool = False  # it boots what was last committed
+    # Its stretched VLANs are one VLAN-aware bundle, which cannot share a VLAN with a VLAN-based switch.
+    bundles_vlans: bool = False
     ansible_network_os: str = ""
     nornir_platform: str = ""  # by default, the platform's own name
     batfish: BatfishDialect | None = None  # without one, Batfish reads the config of a stand-in

@@ -33,7 +33,10 @@ def _flat(config: Tree, lead: str = "") -> Iterator[str]:
 
 def _spell(line: str) -> str:
     line = _LIST_OF_ONE.sub(r"\1", line)
-    if line.startswith(("protocols bgp ", "routing-options ", "routing-instances ")) and " description " not in line:
+    if (
+        line.startswith(("protocols bgp ", "routing-options ", "routing-instances "))
+        and " description " not in line
+    ):
         return _ASN.sub(lambda rest: plain_asns(rest[0]), line)
     if members := _MEMBERS.fullmatch(line):
         return " ".join(

@@ -1,6 +1,7 @@
 """NAPALM's Junos driver over NETCONF, as a `Device`. A commit's name is its log message."""
 
 import contextlib
+import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,7 +22,8 @@ from netwright_vendors.api.device import (
 )
 from netwright_vendors.api.platform import Config
 from netwright_vendors.formats.text.device import PATIENCE, CandidateDevice, guarded
-from netwright_vendors.platforms.junos import notation
+from netwright_vendors.platforms.junos import getters, notation
+from netwright_vendors.platforms.junos.getters import text_at
 from netwright_vendors.platforms.junos.netconf import VerifiedDevice
 from netwright_vendors.platforms.junos.render import management
 
@@ -29,7 +31,7 @@ _LOG = "netwright "
 _TIMED = re.compile(r"commit confirmed, rollback in (\d+) ?min")
 _LATENESS = 120  # seconds: Junos looks at its timer once a minute, and then has to commit
 _OLDEST, _NEWEST = (23, 4), (24, 4)  # of the releases whose schemas the rendered text was held against
-_LEARNED = ("BGP", "OSPF", "OSPF3", "IS-IS")
+_IGNORED = re.compile(r"## Warning: .*ignored: unsupported platform.*\s+(?:##\s+)?(.*)")
 
 
 class _Commit(NamedTuple):
@@ -54,14 +56,14 @@ class JunosDevice(CandidateDevice):
     @guarded
     def identity(self) -> Identity:
         reply = self._rpc.get_system_information()
-        release = _text(reply, "os-version")
+        release = text_at(reply, "os-version")
         if not (found := re.match(r"(\d+)\.(\d+)", release)):
             raise self._error("bad-reply", f"it gives `{release}` as its release, which is none of Junos")
         caution = ""
         if "EVO" not in release or not _OLDEST <= (int(found[1]), int(found[2])) <= _NEWEST:
             known = " to ".join(f"{year}.{quarter}" for year, quarter in (_OLDEST, _NEWEST))
             caution = f"Configs are written for Junos OS Evolved {known}, and this is Junos {release}."
-        name, serial = _text(reply, "host-name"), _text(reply, "serial-number")
+        name, serial = text_at(reply, "host-name"), text_at(reply, "serial-number")
         return Identity(name, "junos", serial, release, caution, source=self._source())
 
     @guarded
@@ -94,36 +96,63 @@ class JunosDevice(CandidateDevice):
 
     @guarded
     def sessions(self) -> Sequence[SessionState]:
-        found = []
-        bfd = {
-            _peer(peer): _text(peer, "bgp-bfd/bfd-operational-state") == "up"
-            for peer in self._rpc.get_bgp_neighbor_information(instance="master").iter("bgp-peer")
-            if _text(peer, "bgp-bfd/bfd-configuration-state") == "enabled"
-        }
-        for peer in self._rpc.get_bgp_summary_information(instance="master").iter("bgp-peer"):
-            established = _text(peer, "peer-state") == "Established"
-            uptime = float(peer.find("elapsed-time").get("seconds")) if established else 0.0
-            found.append(SessionState(_peer(peer), established, uptime, bfd.get(_peer(peer))))
-        return found
+        return self._sessions("master")
+
+    @guarded
+    def vrf_sessions(self) -> Mapping[str, Sequence[SessionState]]:
+        peers = getters.every(self._rpc.get_bgp_neighbor_information(), "bgp-peer")
+        instances = {text_at(peer, "peer-cfg-rti") for peer in peers} - {"", "master", management.INSTANCE}
+        return {vrf: self._sessions(vrf) for vrf in sorted(instances)}
+
+    def _sessions(self, instance: str) -> Sequence[SessionState]:
+        """`instance=` would also take every instance whose name starts with this one."""
+        neighbors = self._rpc.get_bgp_neighbor_information(exact_instance=instance)
+        return getters.sessions(self._rpc.get_bgp_summary_information(exact_instance=instance), neighbors)
 
     @guarded
     def routes(self) -> Mapping[str, frozenset[str]]:
-        found = {}
+        found: dict[str, set[str]] = {}
         for table in ("inet.0", "inet6.0"):
-            for route in self._rpc.get_route_information(table=table, active_path=True).iter("rt"):
-                learned = (e for e in route.iter("rt-entry") if _text(e, "protocol-name") in _LEARNED)
-                if ports := [_port(via.text.strip()) for entry in learned for via in entry.iter("via")]:
-                    found[_text(route, "rt-destination")] = frozenset(ports)
+            found |= getters.routes(self._rpc.get_route_information(table=table, active_path=True))
+        bonded = any(name.startswith("ae") for names in found.values() for name in names)
+        members = {f"ae{number}": ports for number, ports in self.bonds().items()} if bonded else {}
+        return {
+            prefix: frozenset(each for name in names for each in members.get(name, [name]))
+            for prefix, names in found.items()
+        }
+
+    @guarded
+    def vrf_routes(self) -> Mapping[str, Mapping[str, frozenset[str]]]:
+        found: dict[str, dict[str, frozenset[str]]] = {vrf: {} for vrf in self._vrf_vnis()}
+        for vrf, table in itertools.product(found, ("inet.0", "inet6.0")):
+            reply = self._rpc.get_route_information(table=f"{vrf}.{table}", detail=True)
+            found[vrf] |= getters.vrf_routes(reply)
         return found
+
+    @guarded
+    def tunnels(self) -> Mapping[int, frozenset[str]]:
+        source = self._rpc.get_mac_vrf_vxlan_svtep_information(ignore_warning=True)
+        remote = self._rpc.get_mac_vrf_vxlan_rvtep_information(ignore_warning=True)
+        return dict.fromkeys(self._vrf_vnis().values(), frozenset[str]()) | getters.flood_lists(
+            source, remote
+        )
+
+    def _vrf_vnis(self) -> dict[str, int]:
+        return getters.vrf_vnis(self._rpc.get_evpn_l3_context_information(ignore_warning=True))
+
+    @guarded
+    def bonds(self) -> Mapping[int, frozenset[str]]:
+        """Without a bond, Junos warns that LACP is not running."""
+        return getters.bonds(self._rpc.get_lacp_interface_information(ignore_warning=True))
 
     @guarded
     def ports(self) -> Mapping[str, PortState]:
         counters = ("input-error-list/input-errors", "output-error-list/output-errors")
         found = {}
         for port in self._rpc.get_interface_information(extensive=True).iter("physical-interface"):
-            if (name := _text(port, "name")).startswith(("et-", "xe-", "ge-")):
-                errors = sum(int(_text(port, each) or 0) for each in counters)
-                found[name] = PortState(_text(port, "oper-status") == "up", errors)
+            if (name := text_at(port, "name")).startswith(("et-", "xe-", "ge-")):
+                errors = sum(int(text_at(port, each) or 0) for each in counters)
+                found[name] = PortState(text_at(port, "oper-status") == "up", errors)
         return found
 
     @guarded
@@ -131,9 +160,9 @@ class JunosDevice(CandidateDevice):
         """NAPALM's getter takes a failed request for an empty table."""
         found = {}
         for each in self._rpc.get_lldp_neighbors_information().iter("lldp-neighbor-information"):
-            near = _text(each, "lldp-local-port-id") or _text(each, "lldp-local-interface")
-            far = _text(each, "lldp-remote-port-id") or _text(each, "lldp-remote-port-description")
-            found[_port(near)] = LldpNeighbor(_text(each, "lldp-remote-system-name"), far)
+            near = text_at(each, "lldp-local-port-id") or text_at(each, "lldp-local-interface")
+            far = text_at(each, "lldp-remote-port-id") or text_at(each, "lldp-remote-port-description")
+            found[getters.port(near)] = LldpNeighbor(text_at(each, "lldp-remote-system-name"), far)
         return found
 
     def _replies(self, address: str, source: str) -> int:
@@ -141,7 +170,7 @@ class JunosDevice(CandidateDevice):
         reply = self._rpc.ping(
             host=address, count="2", wait="1", rapid=True, **({"source": source} if source else {})
         )
-        return int(_text(reply, "probe-results-summary/responses-received") or 0)
+        return int(text_at(reply, "probe-results-summary/responses-received") or 0)
 
     def _ends(self) -> Ends | None:
         return cast(VerifiedDevice, self._driver.device).ends
@@ -174,7 +203,13 @@ class JunosDevice(CandidateDevice):
 
     def _load(self, text: str) -> None:
         self._driver.load_replace_candidate(config=text)
-        self._require_same_spelling(text, self._driver.get_config(retrieve="candidate")["candidate"])
+        shown = self._driver.get_config(retrieve="candidate")["candidate"]
+        self._require_same_spelling(text, shown)
+        # Junos commits a filter without the conditions that its chip lacks, and the term then matches more.
+        for acl in re.findall(r"(?ms)^        filter acl-.*?^        }", shown):
+            if ignored := _IGNORED.search(acl):
+                detail = f"it would ignore `{ignored[1].rstrip('; {')}` in the filter {acl.split()[1]}"
+                raise self._error("unsupported", detail, "rewrite the ACL without that condition")
 
     def _reconnect(self) -> None:
         self._driver.device.reopen()
@@ -228,8 +263,8 @@ class JunosDevice(CandidateDevice):
         return [
             _Commit(
                 int(each.find("date-time").attrib["seconds"]),
-                _text(each, "log"),
-                60 * int(timed[1]) if (timed := _TIMED.search(_text(each, "comment"))) else 0,
+                text_at(each, "log"),
+                60 * int(timed[1]) if (timed := _TIMED.search(text_at(each, "comment"))) else 0,
             )
             for each in self._rpc.get_commit_information().iter("commit-history")
         ]
@@ -255,17 +290,3 @@ class JunosDevice(CandidateDevice):
             ]
             return self._error("rejected", f"it refused: {'; '.join(causes) or 'no cause was given'}")
         return super()._explain(error)
-
-
-def _text(element: Any, path: str) -> str:
-    return str(element.findtext(path) or "").strip()
-
-
-def _peer(element: Any) -> str:
-    """A neighbor's address or, where that is link-local, its port."""
-    address, _, unit = _text(element, "peer-address").partition("+")[0].partition("%")
-    return _port(unit) or address
-
-
-def _port(unit: str) -> str:
-    return unit.partition(".")[0]

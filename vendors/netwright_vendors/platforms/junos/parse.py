@@ -20,10 +20,14 @@ _NAMING = Naming("lo0", r"(re\d:)?(em|fxp|vme|me|mgmt-)\d*", "irb")
 def survey(config: Tree) -> Survey:
     lines = "\n".join(paths(config))
     asn = re.search(r"(?m)^routing-options autonomous-system ([\d.]+)", lines)
-    addresses = re.findall(r"(?m)^interfaces (\S+) unit \d+ family inet6? address (\S+)", lines)
+    in_vrfs = set(re.findall(r"(?m)^routing-instances \S+ interface (\S+)\.(\d+)$", lines))
+    units = re.findall(r"(?m)^interfaces (\S+) unit (\d+) family inet6? address (\S+)", lines)
+    addresses = [(name, address) for name, unit, address in units if (name, unit) not in in_vrfs]
+    unused = re.findall(_ROUTE + "no-install", lines)
     discards = re.findall(
         r"(?m)^routing-options (?:rib inet6\.0 )?static route (\S+/\d+) (?:discard|reject)", lines
     )
+    discards = [prefix for prefix in discards if prefix not in unused]
     return gather(asn[1] if asn else "", dict.fromkeys(addresses), discards, _NAMING)
 
 
@@ -51,7 +55,7 @@ def main_table(config: Tree) -> MainTable:
 def off_the_fabric(lines: str, next_hops: Iterable[str]) -> set[str]:
     """The next hops, each given alone or in a list, that are on no subnet of a front-panel port or a VLAN."""
     held = re.findall(
-        r"(?m)^interfaces (?:et-\S+|irb) unit \d+ family inet6? address ([\da-f.:]+/\d+)", lines
+        r"(?m)^interfaces (?:et-\S+|ae\d+|irb) unit \d+ family inet6? address ([\da-f.:]+/\d+)", lines
     )
     subnets = [ip_interface(each).network for each in held]
     words = {word for each in next_hops for word in each.strip("[ ]").split()}

@@ -28,6 +28,7 @@ CAPABILITIES = Capabilities(
 
 PROFILE = Profile(
     saves_on_commit=True,
+    bundles_vlans=True,
     ansible_network_os="junipernetworks.junos.junos",
     batfish=BatfishDialect(
         format="JUNIPER",

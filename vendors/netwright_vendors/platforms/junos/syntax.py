@@ -274,7 +274,11 @@ GRAMMAR = Grammar(
             [r" community (?:add |delete |set )?(?:\[ ([^\]\n]+) \]|([\w.-]+));"],
         ),
         Reference("AS path", [r"\n    as-path (\S+) "], [r" as-path (?:\[ ([^\]\n]+) \]|([\w.-]+));"]),
-        Reference("firewall filter", [r" filter (\S+) \{"], [r"filter \{\s+(?:in|out)put ([\w.-]+);(?:\s+output( [\w.-]+);)?"]),
+        Reference(
+            "firewall filter",
+            [r" filter (\S+) \{"],
+            [r"filter \{\s+(?:in|out)put ([\w.-]+);(?:\s+output( [\w.-]+);)?"],
+        ),
         Reference(
             "VLAN",
             [r"\n    (?:        )?(\S+) \{[^{}]*? vlan-id "],

@@ -38,7 +38,9 @@ def filters(gsc: Gsc) -> Tree:
             used[form] |= {each.acl_in, each.acl_out}
     found: Tree = {}
     for form, names in used.items():
-        bodies = {f"filter {_name(acl.name, form)}": _terms(acl, form) for acl in gsc.acls if acl.name in names}
+        bodies = {
+            f"filter {_name(acl.name, form)}": _terms(acl, form) for acl in gsc.acls if acl.name in names
+        }
         found |= section(f"family {INET[form] if form else 'ethernet-switching'}", bodies)
     return found
 

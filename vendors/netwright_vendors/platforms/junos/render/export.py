@@ -50,7 +50,9 @@ def policies(gsc: Gsc) -> dict[str, Tree]:
     }
     if own.aggregates:
         # Only what BGP holds keeps an aggregate alive; by default any longer route would.
-        found[CONTRIBUTE] = bgp_routes(["protocol bgp"], own.origins, own.aggregates, ["accept"], tagged=False)
+        found[CONTRIBUTE] = bgp_routes(
+            ["protocol bgp"], own.origins, own.aggregates, ["accept"], tagged=False
+        )
     if any(group.default_originate for group in bgp.groups):
         found[DEFAULT] = {
             f"term v{family}": term_of([f"route-filter {prefix} exact"], [*onward, "accept"])
@@ -60,7 +62,10 @@ def policies(gsc: Gsc) -> dict[str, Tree]:
         found[EVPN_IN] = {"term evpn": term_of(["family evpn"], ["accept"])}
         found[EVPN_OUT] = _evpn_out(gsc, bgp)
     for group in (each for each in bgp.groups if each.local_as):
-        sent = {group.export_policy, *(each.export_policy for each in bgp.neighbors if each.group == group.name)}
+        sent = {
+            group.export_policy,
+            *(each.export_policy for each in bgp.neighbors if each.group == group.name),
+        }
         for policy in (each for each in gsc.policies if each.name in sent):
             if (name := as_seen_by(group, policy.name, gsc)) != policy.name:
                 found[name] = statement(policy, gsc, group.local_as)
@@ -98,7 +103,9 @@ def _evpn_out(gsc: Gsc, bgp: Bgp) -> Tree:
         warm = [prepend(bgp.asn, WARM_PREPEND)] if tunnel.drain else []
         own = [*warm, f"next-hop {tunnel.source}", "accept"]
     return {
-        "term learned": term_of(["family evpn", "protocol bgp"], ["accept" if bgp.evpn_transit else "reject"]),
+        "term learned": term_of(
+            ["family evpn", "protocol bgp"], ["accept" if bgp.evpn_transit else "reject"]
+        ),
         "term own": term_of(["family evpn"], own),
         "term underlay": term_of((), ["next-hop self", "next policy"]),
     }

@@ -7,10 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from netwright_compiler.gsc import AsPathList, Gsc, Policy, PrefixRule, Term
 from netwright_vendors.api.platform import Unrenderable
-from netwright_vendors.formats.matching import announced, is_large, length_range, path_patterns, removed_communities
+from netwright_vendors.formats.matching import (
+    announced,
+    is_large,
+    length_range,
+    path_patterns,
+    removed_communities,
+)
 from netwright_vendors.formats.text.tree import Tree
 from netwright_vendors.platforms.junos.notation import leaves, one_or_list, quoted, section
-
 
 
 def options(gsc: Gsc, own: Mapping[str, Tree], targets: Mapping[str, str]) -> Tree:
@@ -28,7 +33,9 @@ def options(gsc: Gsc, own: Mapping[str, Tree], targets: Mapping[str, str]) -> Tr
         *(value for each in gsc.community_lists for value in each.communities),
         *(value for term in terms for value in (*term.add_communities, *term.remove_communities)),
     }
-    members = {community_name(value): "large:" * is_large(value) + value for value in communities} | dict(targets)
+    members = {community_name(value): "large:" * is_large(value) + value for value in communities} | dict(
+        targets
+    )
     paths = (named for each in gsc.as_path_lists for named in _paths(each).items())
     return section(
         "policy-options",
@@ -62,7 +69,9 @@ def statement(policy: Policy, gsc: Gsc, asn: int) -> Tree:
     for position, term in enumerate(policy.terms, 1):
         name = f"t{position}-" + re.sub(r"[^\w-]", "-", term.name, flags=re.ASCII)
         for part, conditions in enumerate(_conditions(term, gsc), 1):
-            terms[f"term {name}" + (f"-{part}" if part > 1 else "")] = term_of(conditions, _actions(term, asn))
+            terms[f"term {name}" + (f"-{part}" if part > 1 else "")] = term_of(
+                conditions, _actions(term, asn)
+            )
     return terms | {"term otherwise": term_of((), ["reject"])}
 
 

@@ -55,4 +55,6 @@ def _bindings(gsc: Gsc, names: Mapping[str, str], profile: str) -> Tree:
     classifier = {"classifiers": leaves(f"dscp {profile}")}
     parents = {each.parent for each in gsc.subinterfaces}
     lossless = (f"lag{port.lag}" if port.lag else port.name for port in gsc.ports if port.lossless)
-    return {names[each]: shared | {"unit *" if each in parents else "unit 0": classifier} for each in lossless}
+    return {
+        names[each]: shared | {"unit *" if each in parents else "unit 0": classifier} for each in lossless
+    }

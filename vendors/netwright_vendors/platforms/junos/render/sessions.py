@@ -66,11 +66,15 @@ class Sessions:
         group, family = self._groups[neighbor.group], family_of(neighbor.address)
         header = f"group {group.name}-v{family}" + "-evpn" * neighbor.evpn
         if header not in groups:
-            shared = self._chains(group, group.import_policy, group.export_policy, neighbor.vrf, neighbor.evpn)
+            shared = self._chains(
+                group, group.import_policy, group.export_policy, neighbor.vrf, neighbor.evpn
+            )
             groups[header] = self._group(group, (family,), shared, evpn=neighbor.evpn)
         groups[header][f"neighbor {neighbor.address}"] = {
             **self._local_address(neighbor),
-            **self._chains(group, neighbor.import_policy, neighbor.export_policy, neighbor.vrf, neighbor.evpn),
+            **self._chains(
+                group, neighbor.import_policy, neighbor.export_policy, neighbor.vrf, neighbor.evpn
+            ),
             f"peer-as {neighbor.asn}": {},
         }
 
@@ -96,7 +100,9 @@ class Sessions:
             message = f"junos takes no password for the dynamic neighbors of {name}"
             raise Unrenderable(message, feature="bgp-password", item=name, help="remove the password")
         policies = self._chains(group, group.import_policy, group.export_policy, vrf)
-        return self._group(group, (family,), policies) | leaves(f"peer-as {asn}", f"allow {one_or_list(prefixes)}")
+        return self._group(group, (family,), policies) | leaves(
+            f"peer-as {asn}", f"allow {one_or_list(prefixes)}"
+        )
 
     def _chains(self, group: PeerGroup, inward: str, outward: str, vrf: str, evpn: bool = False) -> Tree:
         """One chain sees every family of a session, so EVPN routes are decided before the GSC's policy."""
@@ -139,7 +145,9 @@ class Sessions:
         body |= section("remove-private", leaves(group.remove_private_as and "all"))
         body |= leaves(group.local_as and f"local-as {group.local_as} private no-prepend-global-as")
         # Graceful restart can only be turned on for the whole switch.
-        body |= section("graceful-restart", leaves(self._graceful and not group.graceful_restart and "disable"))
+        body |= section(
+            "graceful-restart", leaves(self._graceful and not group.graceful_restart and "disable")
+        )
         if self._bgp.max_paths > 1:
             body["multipath"] = leaves("multiple-as")
         if bfd := group.bfd:

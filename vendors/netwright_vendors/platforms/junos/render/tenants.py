@@ -152,7 +152,9 @@ def policies(gsc: Gsc) -> dict[str, Tree]:
             seen = [parts[each] for each in (name, *vrf.imports)]
             origins = [origin for each in seen for origin in each.origins]
             aggregates = [aggregate for each in seen for aggregate in each.aggregates]
-            found[in_vrf(export.ANNOUNCE, name)] = bgp_routes(learned, origins, aggregates, [strip, "next policy"])
+            found[in_vrf(export.ANNOUNCE, name)] = bgp_routes(
+                learned, origins, aggregates, [strip, "next policy"]
+            )
         if vrf.imports:
             targets = one_or_list([_target_name(each) for each in (name, *vrf.imports)])
             found[in_vrf(_IMPORT, name)] = {

@@ -62,7 +62,9 @@ def dhcp_relay(vlans: Sequence[Vlan], source: str = "") -> Tree:
                 f"interface irb.{vlan.id}": section("overrides", leaves(source and f"relay-source {source}")),
             }
     ipv4, ipv6 = (
-        leaves(source and groups[each] and "forward-only") | section("server-group", servers[each]) | groups[each]
+        leaves(source and groups[each] and "forward-only")
+        | section("server-group", servers[each])
+        | groups[each]
         for each in servers
     )
     return section("forwarding-options", section("dhcp-relay", section("dhcpv6", ipv6), ipv4))
