@@ -56,7 +56,8 @@ def render_all(
                 refusals.append(_Refusal(error.code, error.message, error.help, at))
         for refusal in refusals:
             refused[refusal].append(name)
-    for name, refusal in _segment_refusals([gscs[name] for name in configs], sources):
+    rendered = [gscs[name] for name in configs]
+    for name, refusal in (*_segment_refusals(rendered, sources), *_bundle_refusals(rendered, sources)):
         refused[refusal].append(name)
     if refused:
         raise IntentError([_diagnostic(*each, files or {}) for each in refused.items()], "platform")
@@ -107,6 +108,18 @@ def _segment_refusals(gscs: Sequence[Gsc], sources: Sources) -> Iterator[tuple[s
                     gsc.name,
                     _Refusal("unsupported-feature", cause, help, sources.feature(gsc.name, "multihoming")),
                 )
+
+
+def _bundle_refusals(gscs: Sequence[Gsc], sources: Sources) -> Iterator[tuple[str, _Refusal]]:
+    """A VLAN-aware bundle puts the VNI in its routes' Ethernet tag, where a VLAN-based switch has 0."""
+    stretched = [(gsc, vlan.id, vlan.vni.id) for gsc in gscs for vlan in gsc.vlans if vlan.vni]
+    others = {vni: gsc for gsc, _, vni in stretched if not registry.profile(gsc.platform).bundles_vlans}
+    for gsc, vlan, vni in stretched:
+        if (other := others.get(vni)) and registry.profile(gsc.platform).bundles_vlans:
+            cause = f"{gsc.platform} cannot stretch VLAN {vlan} to {other.name}, which runs {other.platform}"
+            help = "give the subnet's switches one platform, or make it `routed`"
+            at = sources.feature(gsc.name, "stretched-subnets")
+            yield gsc.name, _Refusal("unsupported-feature", cause, help, at)
 
 
 def _name_refusals(gsc: Gsc, platform: Platform, sources: Sources) -> Iterator[_Refusal]:

@@ -58,7 +58,7 @@ def _terms(acl: Acl, family: Family | None) -> Tree:
     for rule in (each for each in acl.rules if family in (None, each.family)):
         if len(name := f"v{rule.family}-{rule.name}") > _LONGEST_NAME:
             message = f"the name of the rule {rule.name} of {acl.name} is too long for junos"
-            raise Unrenderable(message, feature="acls", item=acl.name, help="shorten it to 61 characters")
+            raise Unrenderable(message, feature="acl", item=acl.name, help="shorten it to 61 characters")
         verdict = ACCEPT if rule.action == "permit" else DISCARD
         terms[f"term {name}"] = section("from", _match(rule, bridged=not family)) | verdict
     return terms | {"term otherwise": DISCARD}
