@@ -150,7 +150,7 @@ class Junos(Box):
             case "get-lldp-neighbors-information":
                 return self.recorded("get_lldp_neighbors", f"{rpc.tag}.xml")
             case "get-bgp-summary-information" | "get-bgp-neighbor-information":
-                return self.recorded("get_bgp_neighbors", f"{rpc.tag}{rpc.findtext('instance')}.xml")
+                return self.recorded("get_bgp_neighbors", f"{rpc.tag}{rpc.findtext('exact-instance', '')}.xml")
             case _:
                 return self.written[rpc.findtext("table") or rpc.tag]
 

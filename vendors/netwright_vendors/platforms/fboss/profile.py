@@ -10,7 +10,7 @@ CAPABILITIES = Capabilities(
     features=frozenset(
         {"bgp", "confederation", "aggregates", "as-path-lists", "openr", "dsf", "breakout", "vlan"}
         | {"dhcp-relay", "roce", "roce-headroom", "management-acl", "ntp", "dns", "syslog", "lldp"}
-        | {"max-prefixes", "snippets", "unmanaged", "static-routes"}
+        | {"max-prefixes", "snippets", "unmanaged", "static-routes", "local-as", "graceful-restart"}
     ),
     port_naming="eth1/7/1, eth1/7/5",
     interfaces=InterfaceNames("loopback", "loopback"),

@@ -9,7 +9,7 @@ from netwright_vendors.formats.matching import announced
 from netwright_vendors.onbox.documents import Document
 from netwright_vendors.platforms.fboss.render import policy
 
-# Every change restarts bgpd, and its peers go on forwarding to it meanwhile.
+# Every change restarts bgpd, and its peers go on forwarding to it meanwhile. So this is on for every group.
 _GRACEFUL_RESTART = 120
 _SUMMARY = {"minimum_supporting_routes": 1, "install_to_fib": True}
 
@@ -28,7 +28,7 @@ def render(gsc: Gsc, bgp: Bgp) -> Document:
     return document | {
         "bgp_setting_config": {"enable_med_comparison": True},
         **networks,
-        "peer_groups": [_group(group) for group in bgp.groups],
+        "peer_groups": [_group(group, bgp) for group in bgp.groups],
         "peers": [_peer(bgp, neighbor, by_name[neighbor.port]) for neighbor in bgp.neighbors],
         "policies": {
             "bgp_policy_statements": [policy.statement(gsc, each, bgp.asn) for each in gsc.policies]
@@ -36,7 +36,10 @@ def render(gsc: Gsc, bgp: Bgp) -> Document:
     }
 
 
-def _group(group: PeerGroup) -> Document:
+def _group(group: PeerGroup, bgp: Bgp) -> Document:
+    if group.local_as and bgp.confederation:
+        message = f"in a confederation, fboss puts its id in the paths that it sends to {group.name}"
+        raise Unrenderable(message, feature="local-as", item=group.name, help="remove `local_as`")
     timers = {"hold_time_seconds": group.hold, "keep_alive_seconds": group.keepalive}
     limit = {"post_filter": {"max_routes": group.max_prefixes}} if group.max_prefixes else {}
     return {
@@ -46,6 +49,7 @@ def _group(group: PeerGroup) -> Document:
         "egress_policy_name": group.export_policy,
         "bgp_peer_timers": {**timers, "graceful_restart_seconds": _GRACEFUL_RESTART},
         **limit,
+        **({"local_as_4_byte": group.local_as} if group.local_as else {}),
     }
 
 
