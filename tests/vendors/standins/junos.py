@@ -40,6 +40,7 @@ def printed(text):
     text = re.sub(r'\b(authentication-key|secret) "?([^\s";]+)"?;.*', encrypted, text)
     text = re.sub(r'(?m)^(    community) "([\w-]+)"', r"\1 \2", text)
     text = re.sub(r"(?m)^(        user \S+ \{\n)(?! +uid)", r"\1            uid 2001;\n", text)
+    text = re.sub(r"(remove-private) \{\s+all;\s+\}", r"\1 all;", text)
     text = re.sub(r"(?<=destination-port \[ )22", "ssh", text).replace(
         "destination-port 161", "destination-port snmp"
     )
@@ -150,7 +151,13 @@ class Junos(Box):
             case "get-lldp-neighbors-information":
                 return self.recorded("get_lldp_neighbors", f"{rpc.tag}.xml")
             case "get-bgp-summary-information" | "get-bgp-neighbor-information":
-                return self.recorded("get_bgp_neighbors", f"{rpc.tag}{rpc.findtext('exact-instance', '')}.xml")
+                instance = rpc.findtext("exact-instance", "")
+                return self.recorded("get_bgp_neighbors", f"{rpc.tag}{instance}.xml")
+            case "get-lacp-interface-information" if "802.3ad" not in self.running:
+                message = _element(
+                    "error-message", "lacp subsystem not running - not needed by configuration."
+                )
+                return _element("rpc-error", _element("error-severity", "warning") + message)
             case _:
                 return self.written[rpc.findtext("table") or rpc.tag]
 
