@@ -60,7 +60,9 @@ def test_every_switch_passes_the_gate_at_every_level_of_drain():
 def test_no_management_service_answers_in_a_tenant():
     management = g.Management(("192.0.2.1/24",), ("192.0.2.254",), snmp=g.Snmp("snmp-v1"))
     for allow in ((), ("192.0.2.0/24",)):
-        found = lines(replace(LEAF, management=replace(management, allow=allow)))
+        found = lines(
+            replace(LEAF, management=replace(management, allow=allow), unmanaged=("management ssh mac",))
+        )
         for vrf in ("red", "shared"):
             named = {
                 line for line in found if line.startswith(("management", "snmp")) and vrf in line.split()
@@ -204,6 +206,7 @@ def with_vrf(**fields):
 @pytest.mark.parametrize(
     ("gsc", "feature", "cause"),
     [
+        (replace(LEAF, unmanaged=("management ssh",)), "unmanaged", "reach its SSH server"),
         (with_vrf(name="instance"), "tenants", "reserves the VRF name"),
         (with_vrf(vlan=2000, loopbacks=("172.21.0.1/32",)), "vrf-loopbacks", "the interface Loopback1"),
         (replace(OVER_IPV6, virtual_ips=("2001:db8::9/128",)), "ipv6-tunnels", "several IPv6 addresses"),

@@ -25,8 +25,8 @@ olsr=698 epp=700 lmp=701 iris-beep=702 silc=706 cisco-tdp=711 tbrpf=712 kerberos
 godi=848 iscsi=860 rsync=873 ftps-data=989 ftps=990 nas=991 imaps=993 pop3s=995 openvpn=1194
 pkt-krb-ipsec=1293 ms-sql-s=1433 ms-sql-m=1434 l2tp=1701 pptp=1723 radius=1812 radius-acct=1813 nfs=2049
 gtp-c=2123 gtp-u=2152 gtp-prime=3386 bfd=3784 bfd-echo=3785 mlag=4432 non500-isakmp=4500 nat=4532
-multihop-bfd=4784 vxlan=4789 sip=5060 gnmi=6030 micro-bfd=6784 sbfd=7784 cvx=9979 lanz=50001
-cvx-cluster=50004
+multihop-bfd=4784 vxlan=4789 sip=5060 gnmi=6030 micro-bfd=6784 sbfd=7784 lanz=50001
+cvx-cluster=50004 citadel=504 netconf-ssh=830
 """
 _PROTOCOL_NAMES: dict[str, str] = {number: name for name, number in re.findall(r"(\S+)=(\d+)", _PROTOCOLS)}
 _PORT_NUMBERS = dict(re.findall(r"(\S+)=(\d+)", _PORTS))

@@ -6,6 +6,7 @@ from netwright_compiler.gsc import Gsc, Lag, Management, Port, family_of
 from netwright_vendors.api.accepted import range_check
 from netwright_vendors.api.platform import Unrenderable, require_range
 from netwright_vendors.formats.text.routemaps import FINAL_DENY
+from netwright_vendors.formats.text.tree import overlaps
 from netwright_vendors.platforms.eos.render.management import ACL
 from netwright_vendors.platforms.eos.render.tenants import loopback_name
 
@@ -81,6 +82,10 @@ def _tenants(gsc: Gsc) -> None:
         if vrf.name in (*_RESERVED_VRFS, "instance"):
             message = f"eos reserves the VRF name {vrf.name}"
             raise Unrenderable(message, feature="tenants", item=vrf.name, help="choose another name")
+        if entry := next((e for e in gsc.unmanaged if overlaps(e, f"management ssh vrf {vrf.name}")), ""):
+            message = f"with `{entry}` unmanaged, eos would let the hosts of {vrf.name} reach its SSH server"
+            help = "name only the settings to keep, such as `management ssh idle-timeout`"
+            raise Unrenderable(message, feature="unmanaged", help=help)
         if vrf.loopbacks and (other := loopbacks.setdefault(loopback_name(vrf), vrf.name)) != vrf.name:
             message = f"eos would give both {other} and {vrf.name} the interface {loopback_name(vrf)}"
             help = "keep `overlay.vrf_vlans` within 1,000 consecutive numbers"
