@@ -283,7 +283,10 @@ def test_symmetry_and_independence_tell_the_new_fields_apart():
 @pytest.mark.parametrize(
     ("edit", "what"),
     [
-        (lambda gsc: replace(gsc, tunnel=g.Tunnel("10.0.0.1", "", "")), "tunnels"),
+        (
+            lambda gsc: replace(gsc, subinterfaces=(g.Subinterface("1", 7, (), 1500),)),
+            "a subinterface on a link",
+        ),
         (lambda gsc: with_ports(gsc, "b", lag=7), "a LAG that is not a routed interface"),
         (lambda gsc: with_ports(gsc, "b", kind="external", vlan=7), "an external or cell port in a LAG"),
         (lambda gsc: replace(gsc, lags=(g.Lag(1),)), "exactly one neighbor"),

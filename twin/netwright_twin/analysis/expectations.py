@@ -22,6 +22,7 @@ class Expectations:
     """Valid while the network's prefix layout stays the same.
 
     Switches with services are the edge. By default each reaches every other that it is cabled to by any path.
+    Where all hosts are in tenants, the edge is the switches that they are cabled to.
     """
 
     def __init__(self, model: Model, network: Network, families: Collection[Family] = (4, 6)) -> None:
@@ -42,7 +43,10 @@ class Expectations:
         self.model, self.space, self.layout = model, network.space, network.space.layout
         self._network = network
         self.families = union([self.layout.family[family] for family in families])
-        self.edge = [name for name, services in self._services.items() if services] or list(gscs)
+        self.edge = [name for name, services in self._services.items() if services]
+        if not self.edge:
+            hosting = {cable.switch for cable in model.attachments if cable.kind == "host"}
+            self.edge = [name for name in gscs if name in hosting or network.gscs[name].tunnel] or list(gscs)
         self.services = self.targets(self.edge)
 
     @property

@@ -8,7 +8,7 @@ from netwright_compiler.gsc import Gsc, Port
 from netwright_compiler.model import Model
 from netwright_twin.analysis import outside
 from netwright_twin.analysis.expectations import Expectations
-from netwright_twin.engine import Fib, Network
+from netwright_twin.engine import Fib, Network, underlay_of
 from netwright_twin.engine.prefixes import Bits
 
 
@@ -32,7 +32,9 @@ class _Flows(NamedTuple):
 def host_mtus(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, int]:
     """Of the switches that have hosts, named or not."""
     unnamed = {switch.name: switch.host_mtu for switch in model.switches}
-    return {name: size for name, gsc in gscs.items() if (size := _host_mtu(gsc) or unnamed.get(name))}
+    return {
+        name: size for name, gsc in gscs.items() if (size := _host_mtu(underlay_of(gsc)) or unnamed.get(name))
+    }
 
 
 def _host_mtu(gsc: Gsc) -> int:

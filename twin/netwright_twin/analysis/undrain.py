@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.drain import drained_ports
 from netwright_compiler.features.openr import WARM_METRIC
-from netwright_compiler.gsc import Adjacency, Bgp, Gsc, Level, Neighbor, OpenR
+from netwright_compiler.gsc import Adjacency, Bgp, Gsc, Level, Neighbor, OpenR, Port
 from netwright_compiler.model import Model
 
 _DRAINS = get_args(Level)
@@ -25,23 +25,30 @@ def undrained(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, Gsc]:
         if link.state in _DRAINS:
             ports[link.a].add(link.a_port)
             ports[link.b].add(link.b_port)
+    unused: dict[str, set[str]] = defaultdict(set)
     for cable in model.attachments:
+        if cable.unused or (cable.bond and cable.state == "drained"):
+            unused[cable.switch].add(cable.port)
         if cable.kind == "external" and cable.state in _DRAINS:
             ports[cable.switch].add(cable.port)
     touched = (gsc for name, gsc in gscs.items() if gsc.state in _DRAINS or name in ports)
-    return {gsc.name: undrain(gsc, ports[gsc.name]) for gsc in touched}
+    return {gsc.name: undrain(gsc, ports[gsc.name], unused[gsc.name]) for gsc in touched}
 
 
-def undrain(gsc: Gsc, ports: Collection[str]) -> Gsc:
-    """Lifts the switch's own drain, and that of the links on these ports."""
+def undrain(gsc: Gsc, ports: Collection[str], unused: Collection[str] = ()) -> Gsc:
+    """Lifts the switch's own drain, and that of the links on these ports. The `unused` ports stay shut."""
     whole = gsc.state in _DRAINS
     served = (*gsc.services, *gsc.virtual_ips) if gsc.state == "drained" else ()
+    shared = {lag.id for lag in gsc.lags if lag.segment} if gsc.state == "drained" else set()
+
+    def was_shut(port: Port) -> bool:
+        return port.name in ports if port.kind == "cell" else port.lag in shared and port.name not in unused
+
     return replace(
         gsc,
         state="live" if whole else gsc.state,
-        ports=tuple(
-            replace(p, enabled=True) if p.kind == "cell" and p.name in ports else p for p in gsc.ports
-        ),
+        ports=tuple(replace(port, enabled=True) if was_shut(port) else port for port in gsc.ports),
+        tunnel=gsc.tunnel and (replace(gsc.tunnel, drain=None) if whole else gsc.tunnel),
         bgp=gsc.bgp and _bgp(gsc, gsc.bgp, whole, ports),
         openr=gsc.openr and _openr(gsc, gsc.openr, served, ports),
         dsf=gsc.dsf and (replace(gsc.dsf, drained=False) if whole else gsc.dsf),
@@ -62,6 +69,8 @@ def _bgp(gsc: Gsc, bgp: Bgp, whole: bool, ports: Collection[str]) -> Bgp:
         return replace(each, export_policy=live(each.export_policy)) if whole or each.port in ports else each
 
     groups = tuple(replace(g, export_policy=live(g.export_policy)) if whole else g for g in bgp.groups)
+    if gsc.state == "drained" and (of_hosts := {each.group for each in bgp.listen_ranges}):
+        groups = tuple(replace(g, default_originate=True) if g.name in of_hosts else g for g in groups)
     return replace(bgp, groups=groups, neighbors=tuple(map(neighbor, bgp.neighbors)))
 
 

@@ -8,6 +8,8 @@ from netwright_twin.checks.routes import Leaks, RouteLimits, Valleys
 from netwright_twin.checks.sessions import Convergence, Sessions
 from netwright_twin.checks.static_routes import StaticRoutes
 from netwright_twin.checks.survival import Survival
+from netwright_twin.checks.tenant_survival import HostSurvival
+from netwright_twin.checks.tenants import HostRequirements, HostRoutes, TenantIsolation, TenantReachability
 from netwright_twin.checks.vrfs import Vrfs
 
 CHECKS: tuple[Check, ...] = (
@@ -19,6 +21,10 @@ CHECKS: tuple[Check, ...] = (
     BlackHoles(),
     StaticRoutes(),
     Vrfs(),
+    TenantReachability(),
+    TenantIsolation(),
+    HostRoutes(),
+    HostRequirements(),
     External(),
     Valleys(),
     Leaks(),
@@ -31,9 +37,11 @@ CHECKS: tuple[Check, ...] = (
     Survival("one-link"),
     Survival("one-switch"),
     Survival("one-domain"),
+    HostSurvival(),
 )
 
 
 # Those that judge one state by itself, with no earlier state and no further failure.
 _WHAT_IF = Convergence, Reachability, Isolation, Loops, BlackHoles, Vrfs, External, Valleys, Capacity, Mtu
-WHAT_IF_CHECKS = tuple(check for check in CHECKS if isinstance(check, _WHAT_IF))
+_OF_HOSTS = TenantReachability, TenantIsolation, HostRoutes, HostRequirements
+WHAT_IF_CHECKS = tuple(check for check in CHECKS if isinstance(check, _WHAT_IF + _OF_HOSTS))

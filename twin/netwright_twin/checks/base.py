@@ -19,6 +19,7 @@ from netwright_twin.engine import Failures, Network
 from netwright_twin.engine.prefixes import Bits, union
 from netwright_twin.explain.causes import Causes, line
 from netwright_twin.inputs.subject import Subject
+from netwright_twin.overlay import Overlay
 from netwright_twin.report import CheckResult, Counterexample
 
 EXAMPLES = 3
@@ -61,6 +62,7 @@ class CheckContext:
         self.views: list[View] = []  # all that an outside engine has given
         self._symmetries: dict[Network, Symmetry] = {}
         self._peer_views: dict[Network, list[View]] = {}
+        self._overlays: dict[Network, list[Overlay]] = {}
         self._open: dict[str, Bits] = {}
         self._narrowed: dict[Network, View] = {}
         self.lifted = undrained(subject.model, subject.gscs)
@@ -136,6 +138,16 @@ class CheckContext:
             if networks and view is self.actual and self.observer and self.observer.has_peers:
                 views.insert(1, self.look(networks[-1]))
         return self._peer_views[view.predicted]
+
+    def overlays(self, view: View) -> list[Overlay]:
+        """The view with its hosts: first with all external peers silent, and then with all announcing."""
+        if (network := view.predicted) not in self._overlays:
+            earlier = next(iter(self._overlays.values()), None)
+            silent = earlier[0].on(network) if earlier else Overlay(network, self.model)
+            found = self._overlays[network] = [silent]
+            if (speakers := outside.speakers(network)) or silent.peers:
+                found.append(silent.on(network.with_peers(speakers)).with_peers(silent.peers))
+        return self._overlays[network]
 
     @property
     def outside_scope(self) -> str:

@@ -237,25 +237,17 @@ def _varied(context: CheckContext, view: View, cases: list[Case], first: Set[str
 
 
 def _by_symmetry(trials: Trials, cases: list[Case], tried: dict[Case, set[Cut]]) -> Iterator[Counterexample]:
-    """Tries one failure of each class, and splits the classes in which router ids turn out to matter.
+    """`tried` gains each failure that is tried, with the cuts under which it stands for its class."""
+    symmetry, faults = trials.context.symmetry(trials.context.design), dict[Case, Counterexample]()
 
-    `tried` gains each failure that is tried, with the cuts under which it stands for its class.
-    """
-    symmetry = trials.context.symmetry(trials.context.design)
-    cuts = symmetry.cuts(trials.base.network)
-    while cases:
-        classes, cases, respected = symmetry.classes(cases, cuts), [], frozenset(cuts)
-        for members in classes:
-            leader = next((case for case in members if case in tried), members[0])
-            if leader not in tried:
-                fault, states = trials.run(leader)
-                alone = fault or len(members) == 1
-                tried[leader] = set() if alone else set().union(*(symmetry.cuts(*each) for each in states))
-                if fault:
-                    yield fault
-            if len(members) > 1 and not tried[leader] <= respected:
-                cuts = cuts | tried[leader]
-                cases += members
+    def attempt(case: Case, alone: bool) -> set[Cut]:
+        fault, states = trials.run(case)
+        if fault:
+            faults[case] = fault
+        return set() if fault or alone else set().union(*(symmetry.cuts(*each) for each in states))
+
+    classes = symmetry.settled(cases, symmetry.cuts(trials.base.network), attempt, tried)
+    return (faults[leader] for leader, _ in classes if leader in faults)
 
 
 def _sweep_apart(subject: Subject, kind: Kind, cases: list[Case]) -> list[Counterexample]:

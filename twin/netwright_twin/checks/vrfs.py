@@ -1,11 +1,11 @@
-"""The VRFs beside the default one. Nothing says yet who must reach what in them, so this never passes."""
+"""The VRFs that are no tenant's. Nothing says who must reach what in them, so this never passes."""
 
 from collections.abc import Iterator
 
 from netwright_compiler.base.listing import some
 from netwright_compiler.gsc.interfaces import routing_instances
 from netwright_twin.checks.base import Check, CheckContext
-from netwright_twin.engine import Network, is_plain
+from netwright_twin.engine import Network, is_plain, underlay_of
 from netwright_twin.inputs.subject import Subject
 from netwright_twin.report import CheckResult, Counterexample
 
@@ -14,7 +14,8 @@ class Vrfs(Check):
     name = "vrfs"
 
     def applies(self, subject: Subject) -> bool:
-        return any(len(routing_instances(gsc)) > 1 for gsc in subject.gscs.values() if not is_plain(gsc))
+        parts = map(underlay_of, subject.gscs.values())
+        return any(len(routing_instances(gsc)) > 1 for gsc in parts if not is_plain(gsc))
 
     def run(self, context: CheckContext) -> CheckResult:
         network = context.actual.predicted

@@ -9,3 +9,4 @@ from netwright_twin.engine.peers import Admission, Peer, external_sessions
 from netwright_twin.engine.policy import Route
 from netwright_twin.engine.topology import Failures, Peering, Session
 from netwright_twin.engine.tracing import Branch
+from netwright_twin.engine.underlay import underlay_of

@@ -5,17 +5,21 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from netwright_compiler.base.collector import collector_paused
-from netwright_compiler.gsc import ABSENT, Gsc
+from netwright_compiler.gsc import ABSENT, Gsc, Neighbor
 from netwright_twin.engine import multihop, observed, peers
 from netwright_twin.engine.node import Node, delivered_at, instance_of, routed_by, watched_by
 from netwright_twin.engine.peers import Peer
-from netwright_twin.engine.prefixes import NOTHING, Bits, Layout
+from netwright_twin.engine.policy import Route
+from netwright_twin.engine.prefixes import NOTHING, Bits, Layout, number
 from netwright_twin.engine.routing import AdjRibsIn, Router, Routing, attach
 from netwright_twin.engine.speakers import Speakers
 from netwright_twin.engine.state import NO_FAILURES, NetworkState
-from netwright_twin.engine.topology import PROTOCOLS, Failures, Peerings, Protocol, Topology, rebound
+from netwright_twin.engine.topology import PROTOCOLS, Failures, Peering, Peerings, Protocol, Topology, rebound
 
 Updates = Mapping[str, Gsc | None]
+HostSessions = Mapping[str, tuple[tuple[Neighbor, tuple[str, ...]], ...]]
+"""Each switch's sessions with hosts that are up, and the prefixes that each host announces."""
+
 _Rewired = Mapping[str, dict[Protocol, Peerings]]  # all peerings of the switches whose peerings may be new
 
 _RESOLUTION_ROUNDS = 8  # how deeply one multihop session may depend on the routes of others
@@ -35,6 +39,7 @@ class Network(NetworkState):
         self._ribs_in = AdjRibsIn()
 
         self._speaking: Mapping[str, tuple[Node, Layout]] = {}  # what each peer's routes were made from
+        self._hosts: HostSessions = {}
         with collector_paused():
             self._apply(gscs, failures)
 
@@ -46,6 +51,16 @@ class Network(NetworkState):
         """With these external peers, and no others, announcing all that is accepted from them."""
         announcing = frozenset(announcing)
         return self if announcing == self.announcing else self._derived({}, self.failures, announcing)
+
+    def with_hosts(self, sessions: HostSessions) -> "Network":
+        """With these hosts, and no others, speaking BGP. To the engine each is like an external peer."""
+        if sessions == self._hosts:
+            return self
+        with self._lock:
+            self.space.add((), [p for each in sessions.values() for _, prefixes in each for p in prefixes])
+        network = copy.copy(self)
+        network._hosts = sessions
+        return network._derived({}, self.failures, self.announcing)
 
     def _derived(self, gscs: Updates, failures: Failures, announcing: frozenset[Peer]) -> "Network":
         with self._lock, collector_paused():
@@ -206,7 +221,7 @@ class Network(NetworkState):
                     routers[name] = attach(speaker, arriving, self._ribs_in)
             elif old:
                 routers[name] = None
-        if protocol == "bgp" and (self.announcing or self._speaking):
+        if protocol == "bgp" and (self.announcing or self._speaking or self._hosts):
             routers |= self._attach_peers({**routing.routers, **routers})
         if protocol == "bgp" and not watched <= routing.watched:
             routers, routing = {**routing.routers, **routers}, Routing(routing.watched | watched)
@@ -216,7 +231,8 @@ class Network(NetworkState):
         """The routers to add, replace or remove so that exactly the peers in `announcing` send routes."""
         were, speaking = self._speaking, {}
         found: dict[str, Router | None] = {}
-        for name in sorted(self.borders.union(node.name for node, _ in were.values()) & self.nodes.keys()):
+        facing = self.borders.union(self._hosts, (node.name for node, _ in were.values()))
+        for name in sorted(facing & self.nodes.keys()):
             if (router := routers.get(name)) is None:
                 continue
             node, layout = self.nodes[name], self.space.layout
@@ -229,6 +245,13 @@ class Network(NetworkState):
                         accept = router.speaker.filter(peering.import_policy)
                         routes = peers.announcements(peering, accept, layout)
                         speaker = self._speakers.external(peering, routes).only(self.routed)
+                        found[peering.sender] = Router(speaker, {}, (), {("", False): [name]})
+            for neighbor, prefixes in self._hosts.get(name, ()):
+                if neighbor.port in node.ports and neighbor.group in node.groups:
+                    peering = _with_host(node, neighbor)
+                    peerings[peering], speaking[peering.sender] = (neighbor.port,), (node, layout)
+                    if were.get(peering.sender) != (node, layout):
+                        speaker = self._speakers.external(peering, {Route(): self.space.bits(prefixes)})
                         found[peering.sender] = Router(speaker, {}, (), {("", False): [name]})
             if peerings != router.peerings:
                 found[name] = attach(router.speaker, peerings, self._ribs_in)
@@ -248,11 +271,16 @@ class Network(NetworkState):
 
     def anticipate(self, gscs: Collection[Gsc]) -> None:
         """Numbers the prefixes of later states early, since each new prefix makes forwarding start over."""
+        tunnels = [gsc.tunnel.source for gsc in gscs if gsc.tunnel]
         gscs = [instance_of(gsc, self.vrf) for gsc in gscs]
         with self._lock:
             self.space.add(
                 [prefix for gsc in gscs for prefix in delivered_at(gsc)],
-                [*(prefix for gsc in gscs for prefix in routed_by(gsc)), *peers.expected_from_peers(gscs)],
+                [
+                    *(prefix for gsc in gscs for prefix in routed_by(gsc)),
+                    *peers.expected_from_peers(gscs),
+                    *tunnels,
+                ],
             )
             self._subnets.note(gscs)
 
@@ -286,3 +314,18 @@ class Network(NetworkState):
             network._forwarding = network._earlier = None
             network.routings = observed.overlay(self.routings, self.nodes, tables, self.space)
         return network
+
+
+def _with_host(node: Node, neighbor: Neighbor) -> Peering:
+    group = node.groups[neighbor.group]
+    return Peering(
+        f"{node.ports[neighbor.port].peer} at {node.name}:{neighbor.port} {neighbor.address}",
+        import_policy=group.import_policy,
+        export_policy=group.export_policy,
+        group=group.name,
+        router_id=number(neighbor.address) & 0xFFFFFFFF,
+        asn=neighbor.asn,
+        public_asn=neighbor.asn,
+        families=(6,) if ":" in neighbor.address else (4,),
+        external=True,
+    )

@@ -17,6 +17,7 @@ from netwright_compiler.gsc.interfaces import (
     routing_instances,
 )
 from netwright_twin.engine.prefixes import Key, contains, number, parse
+from netwright_twin.engine.underlay import underlay_of
 
 
 def is_plain(gsc: Gsc) -> bool:
@@ -35,6 +36,7 @@ def instance_of(gsc: Gsc, vrf: str) -> Gsc:
     Every port stays, since cables do not belong to a VRF. A port that carries a LAG, or a VLAN to another
     switch, takes on that interface's addresses, so the rest of the engine can treat all links alike.
     """
+    gsc = underlay_of(gsc)
     if not vrf and is_plain(gsc):
         return gsc
     if what := next(_unmodelled(gsc), ""):
@@ -75,8 +77,6 @@ def _carried(gsc: Gsc) -> dict[str, Lag | Vlan]:
 
 def _unmodelled(gsc: Gsc) -> Iterator[str]:
     carried, vrfs = _carried(gsc), {each.name: each.vrf for each in interfaces(gsc)}
-    if gsc.tunnel:
-        yield "tunnels"
     if any(port.kind in ("external", "cell") and (port.lag or port.vlan) for port in gsc.ports):
         yield "an external or cell port in a LAG or a VLAN"
     if any(port.lag and (port.vlan or port.name not in carried) for port in gsc.ports):
@@ -123,9 +123,13 @@ def watched_by(gsc: Gsc) -> Iterator[int]:
 
 
 class Node:
-    """`neighbors` lists each session under its interface, and also under each port that carries it."""
+    """`neighbors` lists each session under its interface, and also under each port that carries it.
+
+    The tenants' VRFs are no part of it.
+    """
 
     def __init__(self, whole: Gsc, vrf: str = "") -> None:
+        whole = underlay_of(whole)
         self._whole, self._vrf = whole, vrf
         self.gsc = gsc = instance_of(whole, vrf)
         self.interface_of = {} if gsc is whole else {p: each.name for p, each in _carried(whole).items()}
@@ -149,8 +153,16 @@ class Node:
         return {port.peer for port in self.gsc.ports if port.kind in BETWEEN_SWITCHES}
 
     @property
+    def has_plain_links(self) -> bool:
+        """As `is_plain`, but its hosts may have bonds."""
+        if self.gsc is self._whole:
+            return True
+        ports = (replace(port, lag=0) if port.kind == "host" else port for port in self._whole.ports)
+        return is_plain(replace(self._whole, ports=tuple(ports), lags=()))
+
+    @property
     def vrfs(self) -> list[str]:
-        """The names of all of the switch's VRFs but the default one."""
+        """The names of the switch's VRFs that are neither the default one nor a tenant's."""
         return [] if self.gsc is self._whole else list(routing_instances(self._whole))[1:]
 
     @cached_property

@@ -8,6 +8,7 @@ from netwright_twin.engine.policy import Filter, Route
 from netwright_twin.engine.prefixes import Key, Layout, contains, number, parse, text_of, union
 from netwright_twin.engine.speakers import Routes
 from netwright_twin.engine.topology import Peering
+from netwright_twin.engine.underlay import underlay_of
 
 Peer = tuple[str, str]
 """A switch, and its port to an external router."""
@@ -18,6 +19,8 @@ ELSEWHERE = ("198.18.0.1", "2001:2::1")
 
 
 def external_sessions(gsc: Gsc) -> list[Neighbor]:
+    """Those outside the tenants' VRFs."""
+    gsc = underlay_of(gsc)
     ports = {port.name for port in gsc.ports if port.kind == "external" and port.enabled}
     return [each for each in gsc.bgp.neighbors if each.port in ports] if ports and gsc.bgp else []
 

@@ -19,6 +19,7 @@ from netwright_twin.engine.speakers import Routes
 from netwright_twin.engine.static import StaticRouting
 from netwright_twin.engine.topology import PROTOCOLS, Failures, Protocol, Session, Topology
 from netwright_twin.engine.tracing import Branch, Trace
+from netwright_twin.engine.underlay import cable_of
 
 NO_FAILURES = Failures()
 
@@ -52,14 +53,14 @@ class NetworkState:
 
     @property
     def vrfs(self) -> list[str]:
-        """The names of all VRFs but the default one."""
+        """The names of the VRFs that are neither the default one nor a tenant's."""
         return sorted({vrf for node in self.nodes.values() for vrf in node.vrfs})
 
     def external_sessions(self, switch: str) -> list[Neighbor]:
         """Those that are up. Nothing is known of the far end, so only a named failure takes one down."""
         down = {end for name, end in self.failures.links | self.failures.sessions if name == switch}
         sessions = peers.external_sessions(self.nodes[switch].gsc)
-        return [each for each in sessions if down.isdisjoint([each.port, each.address])]
+        return [each for each in sessions if down.isdisjoint([each.port, cable_of(each.port), each.address])]
 
     def _returns(self) -> Returns:
         found: dict[int, dict[str, Bits]] = {}

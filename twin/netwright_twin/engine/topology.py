@@ -9,6 +9,7 @@ from netwright_compiler.gsc import BETWEEN_SWITCHES, Bgp, Neighbor, Port
 from netwright_compiler.gsc.interfaces import Interface, member_ports
 from netwright_twin.engine.node import Node
 from netwright_twin.engine.prefixes import parse
+from netwright_twin.engine.underlay import cable_of
 
 Protocol = Literal["dsf", "openr", "bgp"]
 PROTOCOLS: tuple[Protocol, ...] = ("dsf", "openr", "bgp")
@@ -60,6 +61,7 @@ class Peering(NamedTuple):
     order: int = 0  # breaks the tie between several peerings with one sender
     external: bool = False  # the sender is a router outside the network
     next_hop: str = ""  # the sender's address, if the session is multihop and so arrives on no port
+    evpn: bool = False  # one of the sessions also carries EVPN routes
 
     @property
     def update_group(self) -> UpdateGroup:
@@ -155,7 +157,7 @@ class Topology:
             return not members or any(self.is_up(node, port) for port in members)
         if interface.kind in BETWEEN_SWITCHES:
             return not isinstance(self.link(node, interface), str)
-        return interface.enabled and (node.name, interface.name) not in self.failures.links
+        return interface.enabled and (node.name, cable_of(interface.name)) not in self.failures.links
 
     def ports_to(self, node: Node, address: str) -> frozenset[str] | None:
         """Resolves a next hop. Returns None if it does not resolve, and no ports if nobody has the address.
@@ -318,6 +320,7 @@ class Topology:
         carried: dict[tuple[str, str, str, str], tuple[int, ...]] = {}
         ours, theirs = node.gsc.bgp, peer.gsc.bgp
         assert ours and theirs
+        with_evpn = []
         for neighbor, reply in pairs:
             group = node.groups[neighbor.group]
             policies = (
@@ -326,13 +329,23 @@ class Topology:
                 neighbor.export_policy or group.export_policy,
                 group.name,
             )
+            if neighbor.evpn and reply.evpn:
+                with_evpn.append(policies)
             for family in ((6,) if ":" in neighbor.address else (4,)) if neighbor.address else _BOTH:
                 if family in ours.families and family in theirs.families:
                     carried[policies] = (family,) if carried.get(policies, (family,)) == (family,) else _BOTH
         peerings = []
         for policies, families in carried.items():
             allowed = node.groups[policies[3]].allow_own_as
-            key = (peer.name, policies, is_member(ours, theirs.asn), allowed, lossy, families)
+            key = (
+                peer.name,
+                policies,
+                is_member(ours, theirs.asn),
+                allowed,
+                lossy,
+                families,
+                policies in with_evpn,
+            )
             peering = self._peerings.get(key)
             if peering is None:
                 peering = self._peerings[key] = Peering(
@@ -345,6 +358,7 @@ class Topology:
                     allow_own_as=allowed,
                     lossy=lossy,
                     families=families,
+                    evpn=key[-1],
                 )
             peerings.append(peering)
         return peerings

@@ -56,6 +56,9 @@ class Causes:
     def required_at(self, requirement: Requirement | None) -> Location | None:
         return self._sources.requirement(requirement.key) if requirement else None
 
+    def is_served(self, destination: int) -> bool:
+        return bool(self._expected.owners(destination))
+
     def named(self, destination: int) -> str:
         owners = self._expected.owners(destination)
         return self._network.space.text(destination) + (f" ({owners[0]})" if len(owners) == 1 else "")
@@ -174,7 +177,7 @@ class Causes:
             return self._at(switch, "no route from an external peer gets there")
         if not owners:
             return Cause("no switch serves it")
-        distance = _distances(network, owners)
+        distance = distances(network, owners)
         if switch not in distance:
             return self._at(owners[0], f"no cables lead from {switch} to {owners[0]}")
         lacking = [switch]
@@ -268,7 +271,7 @@ class Causes:
     def unused(self, source: str, destination: int) -> Iterator[str]:
         """Why the links that lead nearer to a destination carry none of its traffic."""
         network = self._predicted
-        distance = _distances(network, self._expected.owners(destination))
+        distance = distances(network, self._expected.owners(destination))
         used = network.forwarding.fibs[source].next_hops(destination)
         for port in network.gscs[source].ports if source in distance else ():
             if distance.get(port.peer) == distance[source] - 1 and port.peer not in used:
@@ -277,7 +280,7 @@ class Causes:
                 yield unequal if state == "live" else f"{port.peer} is {state}"
 
 
-def _distances(network: Network, owners: Sequence[str]) -> dict[str, int]:
+def distances(network: Network, owners: Sequence[str]) -> dict[str, int]:
     """In cables, whether they are up or not."""
     gscs = network.gscs
     edge, distance = {name for name in owners if name in gscs}, dict[str, int]()

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 
 from netwright_twin.analysis.failures import Case
 from netwright_twin.analysis.symmetry import tie_breaks
@@ -24,7 +24,8 @@ class Symmetry:
         self._meds = any(term.med for each in policies.values() for policy in each for term in policy.terms)
 
     def cuts(self, state: Network, base: Network | None = None) -> set[Cut]:
-        return tie_breaks.cuts(state, base, meds=self._meds)
+        earlier = base.routings["bgp"] if base else None
+        return tie_breaks.cuts(state, state.routings["bgp"], earlier, meds=self._meds)
 
     def classes(self, cases: Iterable[Case], cuts: Collection[Cut] = ()) -> list[list[Case]]:
         """Failures that a symmetry which respects the cuts takes to one another, in their given order."""
@@ -43,6 +44,30 @@ class Symmetry:
         for part, members in parts.items():
             found[frozenset([orbits.of(part), orbits.of(part[::-1])])] += members
         return list(found.values())
+
+    def settled(
+        self,
+        cases: list[Case],
+        cuts: set[Cut],
+        attempt: Callable[[Case, bool], set[Cut]],
+        tried: dict[Case, set[Cut]],
+    ) -> Iterator[tuple[Case, list[Case]]]:
+        """Tries one failure of each class, and splits the classes in which router ids turn out to matter.
+
+        `attempt` is told whether the failure is alone in its class, and returns the cuts under which it
+        stands for others. `tried` gains those. Each final class is yielded with the member that was tried.
+        """
+        while cases:
+            classes, cases, respected = self.classes(cases, cuts), [], frozenset(cuts)
+            for members in classes:
+                leader = next((case for case in members if case in tried), members[0])
+                if leader not in tried:
+                    tried[leader] = attempt(leader, len(members) == 1)
+                if len(members) > 1 and not tried[leader] <= respected:
+                    cuts = cuts | tried[leader]
+                    cases += members
+                else:
+                    yield leader, members
 
     def _cut(self, cuts: frozenset[Cut]) -> tuple[Orbits, dict[str, int]]:
         """Splits each set of twins at the cuts. Returns the new graph's orbits, and each switch's vertex."""

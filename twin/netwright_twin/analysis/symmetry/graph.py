@@ -146,7 +146,7 @@ class NetworkGraph:
             *network.borders,
             *network.connected(),
             *(network.nodes if network.multihop else ()),
-            *(name for name, node in network.nodes.items() if node.gsc is not network.gscs[name]),
+            *(name for name, node in network.nodes.items() if not node.has_plain_links),
             *(name for name, router in network.static.routers.items() if router.peerings),
             *(name for name, _ in self._uneven),
             *(name for name, node in network.nodes.items() if ids[node.router_id] > 1),
@@ -172,10 +172,12 @@ class NetworkGraph:
                         self._join(vertex, self._filter(speaker.filter(policy)), policy)
 
     def _bound(self, name: str) -> set[str]:
-        bgp = self._network.gscs[name].bgp
+        bgp = self._network.nodes[name].gsc.bgp
         assert bgp
         pairs = {(each.import_policy, each.export_policy) for each in bgp.neighbors}
-        return set().union(*pairs, *((each.import_policy, each.export_policy) for each in bgp.groups)) - {""}
+        used = {each.group for each in bgp.neighbors}
+        pairs |= {(each.import_policy, each.export_policy) for each in bgp.groups if each.name in used}
+        return set().union(*pairs) - {""}
 
     def _draw_numbers(self) -> None:
         network, routing = self._network, self._network.routings["bgp"]
@@ -193,7 +195,7 @@ class NetworkGraph:
                     self._join(self.switches[name], vertex, use)
 
     def _uses(self, name: str) -> Iterator[tuple[Hashable, Iterable[int]]]:
-        network, gsc = self._network, self._network.gscs[name]
+        network, gsc = self._network, self._network.nodes[name].gsc
         gateways = [gateway for vlan in gsc.vlans for gateway in vlan.gateways]
         configured = gsc.loopbacks, gsc.virtual_ips, gsc.services, gateways, gsc.discards
         for use, prefixes in enumerate(configured):

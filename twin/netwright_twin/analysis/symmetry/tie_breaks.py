@@ -12,7 +12,7 @@ from typing import NamedTuple
 from netwright_twin.engine import Network, Route, as_paths
 from netwright_twin.engine.bgp import Offer, PathSet
 from netwright_twin.engine.prefixes import NOTHING, Bits, union
-from netwright_twin.engine.routing import Router
+from netwright_twin.engine.routing import Router, Routing
 
 _LONGEST_PATH = 150  # in hops; following a longer one back would overflow the stack
 
@@ -33,10 +33,9 @@ class _Search(NamedTuple):
     earliest: int  # the first hop at which any switch has sent a route with that number
 
 
-def cuts(network: Network, base: Network | None = None, *, meds: bool) -> set[Cut]:
+def cuts(network: Network, routing: Routing, base: Routing | None = None, *, meds: bool) -> set[Cut]:
     """What a symmetry must respect for this state to stand for others, beyond what it must for `base`."""
-    finder, routing = _Finder(network, meds), network.routings["bgp"]
-    old = base.routings["bgp"].ribs if base else {}
+    finder, old = _Finder(network, routing, meds), base.ribs if base else {}
     for name, rib in routing.ribs.items():
         if rib is not old.get(name):
             for paths, chosen in rib.choices:
@@ -47,9 +46,9 @@ def cuts(network: Network, base: Network | None = None, *, meds: bool) -> set[Cu
 
 
 class _Finder:
-    def __init__(self, network: Network, meds: bool) -> None:
+    def __init__(self, network: Network, routing: Routing, meds: bool) -> None:
         self.found: set[Cut] = set()
-        self._network, self._routing, self._meds = network, network.routings["bgp"], meds
+        self._network, self._routing, self._meds = network, routing, meds
         self._rivals: dict[PathSet, list[tuple[Route, Offer, Bits]]] = {}
         self._followed: dict[tuple[PathSet, int, _Search], tuple[Bits, Bits]] = {}
         self._compared: set[tuple[object, ...]] = set()

@@ -1,0 +1,119 @@
+"""Who must reach whom: by default, and as the intent requires."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from netwright_compiler.model import HostRequirement, Hosts
+from netwright_twin.analysis.tenants.cabling import Cabling
+from netwright_twin.analysis.tenants.pairs import Claim, Loss, Pairs
+from netwright_twin.engine.peers import ELSEWHERE
+from netwright_twin.engine.prefixes import Key, contains, parse, text_of
+from netwright_twin.overlay import Endpoint, Overlay
+from netwright_twin.overlay.hosts import Jack
+from netwright_twin.overlay.prefix_map import PrefixMap, last_of
+from netwright_twin.overlay.sessions import Session
+from netwright_twin.overlay.tables import told
+
+
+def losses(
+    overlay: Overlay, tenants: Collection[str] | None = None, away: Collection[str] = ()
+) -> Iterator[Loss]:
+    """The pairs of `default_claims` that cables join, and that some branch does not deliver."""
+    cabling = Cabling(overlay, away)
+    for claim in default_claims(overlay, tenants):
+        yield from Pairs(overlay, claim, cabling).losses()
+
+
+def default_claims(overlay: Overlay, tenants: Collection[str] | None = None) -> Iterator[Claim]:
+    """Each tenant's hosts reach one another, their partners' and what those tenants' peers announce.
+
+    An external peer reaches the hosts that it is told of.
+    """
+    hosts, peers = overlay.hosts, defaultdict[str, list[Session]](list)
+    for session in (each for leaf in overlay.leaves.speaking.values() for each in leaf.peer_sessions):
+        peers[session.access.owner or ""].append(session)
+    discards = _discards(overlay) if overlay.announcing else {}
+    for tenant in hosts.tenants if tenants is None else [each for each in hosts.tenants if each in tenants]:
+        circle = hosts.circle(tenant)
+        targets = [each for name in circle for each in hosts.of_tenant.get(name, ())]
+        if sources := hosts.of_tenant.get(tenant):
+            exits = [each for name in circle for each in peers.get(name, ())] if overlay.announcing else []
+            yield Claim(sources, [*targets, *_outside(overlay, tenant, exits, discards.get(tenant, ()))])
+        for session in peers.get(tenant, ()):
+            if overlay.is_up(session.access):
+                yield _inbound(overlay, tenant, session, targets)
+
+
+def required_claims(overlay: Overlay, requirements: Collection[HostRequirement]) -> Iterator[Claim]:
+    """A host that is in several tenants must be reached only in those that the source may reach."""
+    hosts = overlay.hosts
+    for requirement in requirements:
+        sources, targets = (_selected(overlay, each) for each in (requirement.sources, requirement.targets))
+        if requirement.kind == "isolated":
+            yield Claim(sources, targets, requirement)
+            continue
+        sharing: dict[frozenset[str], list[Endpoint]] = defaultdict(list)
+        tenants, by_host = {each.tenant for each in targets}, _by_host(targets)
+        for own in _by_host(sources):
+            near = {each: tenants.intersection(hosts.circle(each.tenant)) for each in own}
+            for source in [each for each in own if near[each]] or own:
+                sharing[frozenset(near[source])].append(source)
+        for reached, senders in sharing.items():
+            chosen = ([t for t in own if t.tenant in reached] or own for own in by_host)
+            yield Claim(senders, [target for each in chosen for target in each], requirement)
+
+
+def _by_host(endpoints: list[Endpoint]) -> list[list[Endpoint]]:
+    found: dict[str, list[Endpoint]] = defaultdict(list)
+    for each in endpoints:
+        found[each.host].append(each)
+    return list(found.values())
+
+
+def _selected(overlay: Overlay, selection: Hosts) -> list[Endpoint]:
+    hosts = overlay.hosts
+    found = [each for name in selection.hosts for each in hosts.of_host.get(name, ())]
+    found += [each for name in selection.tenants for each in hosts.of_tenant.get(name, ())]
+    return list(dict.fromkeys(found))
+
+
+def _discards(overlay: Overlay) -> dict[str, set[Key]]:
+    """What each VRF keeps from the outside on purpose."""
+    found: dict[str, set[Key]] = defaultdict(set)
+    for leaf in overlay.leaves.speaking.values():
+        for route in leaf.gsc.static_routes:
+            found[route.vrf].add(parse(route.prefix))
+    return found
+
+
+def _outside(
+    overlay: Overlay, tenant: str, exits: list[Session], discards: Collection[Key]
+) -> list[Endpoint]:
+    """One address in each prefix that a peer announces."""
+    if not exits:
+        return []
+    hosts, offers = overlay.hosts, PrefixMap[Jack]()
+    for access, _, _, accepted in exits:
+        for prefix, _ in accepted if (access.switch, access.interface) in overlay.announcing else ():
+            offers.add(prefix, access.jack)
+    own = [*discards, *(parse(p) for name in hosts.circle(tenant) for p in hosts.tenants[name].prefixes)]
+    found = []
+    for key in sorted(set(map(_address_in, offers.exact))):
+        if not any(contains(prefix, key) for prefix in own):
+            jacks = tuple(jack for prefix in offers.covering(key) for jack in offers.exact[prefix])
+            found.append(Endpoint("the outside", "", text_of(key).partition("/")[0], key, jacks, ()))
+    return found
+
+
+def _address_in(prefix: Key) -> Key:
+    usual = (key for key in map(parse, ELSEWHERE) if contains(prefix, key))
+    return next(usual, (prefix[0], min(prefix[1] + 1, last_of(prefix)), prefix[0]))
+
+
+def _inbound(overlay: Overlay, tenant: str, session: Session, hosts: list[Endpoint]) -> Claim:
+    access, announced = session.access, PrefixMap[None]()
+    for prefix in told(overlay, session):
+        announced.add(prefix, None)
+    addresses, jacks = [session.neighbor.address] if session.neighbor.address else ELSEWHERE, (access.jack,)
+    sources = [Endpoint(access.peer, tenant, a, parse(a), jacks, jacks, mtu=access.mtu) for a in addresses]
+    return Claim(sources, [each for each in hosts if announced.covering(each.key)])
