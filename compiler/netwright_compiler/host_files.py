@@ -18,7 +18,13 @@ from netwright_compiler.model import Model
 Hosts = Mapping[str, Sequence[HostInterface]]
 _FIRST_TABLE = 1001
 _FIRST_VRF_TABLE = 100_001
-_BOND = "{mode: 802.3ad, lacp-rate: fast, mii-monitor-interval: 100, transmit-hash-policy: layer3+4}"
+_RULE = "priority: 2000"  # after the kernel's rule for VRFs, at 1000
+# A leaf that is being drained tells the host by LACP to stop sending. Without `all-members-active`, Linux
+# would then also drop what is still on its way over that link.
+_BOND = (
+    "{mode: 802.3ad, lacp-rate: fast, mii-monitor-interval: 100, transmit-hash-policy: layer3+4,"
+    " all-members-active: true}"
+)
 
 
 def hosts_csv(hosts: Hosts) -> str:
@@ -146,7 +152,8 @@ class HostFiles:
         if routed[1:]:
             yield "  routing-policy:"
             yield from (
-                f'    - {{from: "{address.partition("/")[0]}", {table}}}' for address in own.addresses
+                f'    - {{from: "{address.partition("/")[0]}", {table}, {_RULE}}}'
+                for address in own.addresses
             )
 
 

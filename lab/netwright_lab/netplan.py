@@ -6,8 +6,6 @@ import msgspec
 
 from netwright_compiler.gsc import family_of
 
-_RULE_PRIORITY = 2000  # after the rule that sends a VRF's packets to its table
-
 
 class _Strict(msgspec.Struct, rename="kebab", forbid_unknown_fields=True):
     """A key that is not known here is an error, and is never passed over."""
@@ -24,7 +22,7 @@ class _Route(_Strict):
 class _Rule(_Strict):
     source: str = msgspec.field(name="from")
     table: int
-    priority: int = _RULE_PRIORITY
+    priority: int
 
 
 class _Bonding(_Strict):
@@ -32,6 +30,7 @@ class _Bonding(_Strict):
     lacp_rate: str
     mii_monitor_interval: int
     transmit_hash_policy: str
+    all_members_active: bool
 
 
 class _Device(_Strict):
@@ -72,6 +71,7 @@ def commands(plan: Netplan) -> Iterator[str]:
         yield (
             f"link add name {name} type bond mode {p.mode} lacp_rate {p.lacp_rate}"
             f" miimon {p.mii_monitor_interval} xmit_hash_policy {p.transmit_hash_policy}"
+            f" all_slaves_active {p.all_members_active:d}"
         )
         yield from (f"link set dev {nic} master {name}" for nic in bond.interfaces)
     for name, device in plan.devices.items():

@@ -22,6 +22,8 @@ JUSTIFIED = {
     # The lab's routers are FRR, and `doctor` reports its release.
     "lab/": {"frr"},
     "controller/netwright_controller/cli/commands/doctor.py": {"frr"},
+    # A host that speaks BGP is given a config for FRR, whatever its switches run.
+    "compiler/netwright_compiler/host_files.py": {"frr"},
     # An intent's default platform.
     "compiler/netwright_compiler/intent/": {"frr"},
 }
