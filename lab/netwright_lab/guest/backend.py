@@ -110,7 +110,9 @@ def _qemu(kernel: Path) -> list[str]:
     init = ["/bin/sh", str(RUN / _FOLDER / "init.sh"), *_CONSOLE]
     words = [QEMU, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-serial", "stdio"]
     words += ["-accel", "kvm", "-cpu", "host"] if accelerated() else ["-accel", "tcg"]
-    words += ["-smp", str(min(8, len(os.sched_getaffinity(0)))), "-m", str(memory)]
+    # On a busy host, one virtual processor spins while it waits for another that is not being run.
+    processors = min(8, max(1, len(os.sched_getaffinity(0)) // 2))
+    words += ["-smp", str(processors), "-m", str(memory)]
     words += ["-kernel", str(kernel / "vmlinuz"), "-initrd", str(kernel / "initramfs")]
     words += ["-append", " ".join([*_KERNEL_ARGUMENTS, *variables, "--", *init])]
     words += ["-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"]
