@@ -248,8 +248,8 @@ class BgpFeature(Feature):
             if policy.name in bound
         }
         groups = tuple(replace(g, export_policy=variants[g.export_policy].name) for g in gsc.bgp.groups)
-        if level == "drained":  # A default route is sent whatever the policy says.
-            groups = tuple(replace(group, default_originate=False) for group in groups)
+        if level == "drained":
+            groups = tuple(map(_without_default, groups))
         neighbors = tuple(
             replace(n, export_policy=variants[n.export_policy].name) if n.export_policy else n
             for n in gsc.bgp.neighbors
@@ -278,10 +278,10 @@ class BgpFeature(Feature):
             return replace(neighbor, export_policy=added[-1].name)
 
         neighbors = tuple(drained(n) if (n.port or n.address) in names else n for n in gsc.bgp.neighbors)
-        # No policy holds back a default route. An external peer has a group of its own to turn it off in.
+        # An external peer has a group of its own, so no other session loses its default route.
         idle = {n.group for n in neighbors if n.import_policy == NO_ROUTES.name}
         idle -= {n.group for n in neighbors if n.import_policy != NO_ROUTES.name}
-        groups = tuple(replace(g, default_originate=False) if g.name in idle else g for g in gsc.bgp.groups)
+        groups = tuple(_without_default(g) if g.name in idle else g for g in gsc.bgp.groups)
         bgp = replace(gsc.bgp, groups=groups, neighbors=neighbors)
         return replace(gsc, bgp=bgp, policies=_including(gsc.policies, added))
 
@@ -290,6 +290,13 @@ def drained_ports(gsc: Gsc) -> set[str]:
     """The interfaces whose sessions a drain has emptied of routes, or the address of a session on none."""
     neighbors = gsc.bgp.neighbors if gsc.bgp else ()
     return {each.port or each.address for each in neighbors if each.import_policy == NO_ROUTES.name}
+
+
+def _without_default(group: PeerGroup) -> PeerGroup:
+    """No policy holds back a default route."""
+    return (
+        replace(group, default_originate=False, default_withheld=True) if group.default_originate else group
+    )
 
 
 def _shutting_down(policies: Iterable[Policy], bgp: Bgp) -> Iterator[Policy]:

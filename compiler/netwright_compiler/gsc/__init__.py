@@ -278,6 +278,7 @@ class PeerGroup(Frozen):
     default_originate: bool = False  # sends a default route in each family, whatever the export policy says
     graceful_restart: bool = False
     graceful_shutdown: bool = False  # asks for no config: a drain then tags what it sends (RFC 8326)
+    default_withheld: bool = False  # asks for no config: a drain has turned `default_originate` off
 
 
 class Neighbor(Frozen):

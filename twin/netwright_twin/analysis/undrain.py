@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from netwright_compiler.drain import drained_ports
 from netwright_compiler.features.openr import WARM_METRIC
 from netwright_compiler.gsc import Adjacency, Bgp, Gsc, Level, Neighbor, OpenR, Port
+from netwright_compiler.gsc.interfaces import with_subinterfaces
 from netwright_compiler.model import Model
 
 _DRAINS = get_args(Level)
@@ -31,6 +32,8 @@ def undrained(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, Gsc]:
             unused[cable.switch].add(cable.port)
         if cable.kind == "external" and cable.state in _DRAINS:
             ports[cable.switch].add(cable.port)
+        for peer in (each for each in cable.peers if each.tag and each.state in _DRAINS):
+            ports[cable.switch].add(f"{cable.port}.{peer.tag}")
     touched = (gsc for name, gsc in gscs.items() if gsc.state in _DRAINS or name in ports)
     return {gsc.name: undrain(gsc, ports[gsc.name], unused[gsc.name]) for gsc in touched}
 
@@ -49,7 +52,7 @@ def undrain(gsc: Gsc, ports: Collection[str], unused: Collection[str] = ()) -> G
         state="live" if whole else gsc.state,
         ports=tuple(replace(port, enabled=True) if was_shut(port) else port for port in gsc.ports),
         tunnel=gsc.tunnel and (replace(gsc.tunnel, drain=None) if whole else gsc.tunnel),
-        bgp=gsc.bgp and _bgp(gsc, gsc.bgp, whole, ports),
+        bgp=gsc.bgp and _bgp(gsc, gsc.bgp, whole, with_subinterfaces(gsc, ports)),
         openr=gsc.openr and _openr(gsc, gsc.openr, served, ports),
         dsf=gsc.dsf and (replace(gsc.dsf, drained=False) if whole else gsc.dsf),
     )
@@ -69,8 +72,15 @@ def _bgp(gsc: Gsc, bgp: Bgp, whole: bool, ports: Collection[str]) -> Bgp:
         return replace(each, export_policy=live(each.export_policy)) if whole or each.port in ports else each
 
     groups = tuple(replace(g, export_policy=live(g.export_policy)) if whole else g for g in bgp.groups)
-    if gsc.state == "drained" and (of_hosts := {each.group for each in bgp.listen_ranges}):
-        groups = tuple(replace(g, default_originate=True) if g.name in of_hosts else g for g in groups)
+    still_drained = drained_ports(gsc) - silenced
+    idle = {each.group for each in bgp.neighbors if each.port in still_drained}
+    idle |= {group.name for group in groups if gsc.state == "provisioning"}
+    groups = tuple(
+        replace(g, default_originate=True, default_withheld=False)
+        if g.default_withheld and g.name not in idle
+        else g
+        for g in groups
+    )
     return replace(bgp, groups=groups, neighbors=tuple(map(neighbor, bgp.neighbors)))
 
 

@@ -1,5 +1,6 @@
 """The checks, in the order in which they run and are reported. Every engine is judged by the same ones."""
 
+from netwright_twin.checks.acls import Acls
 from netwright_twin.checks.bandwidth import Capacity, EcmpWidth, Mtu
 from netwright_twin.checks.base import Check
 from netwright_twin.checks.delivery import BlackHoles, EmptyGroups, External, Isolation, Loops, Reachability
@@ -15,6 +16,7 @@ from netwright_twin.checks.vrfs import Vrfs
 CHECKS: tuple[Check, ...] = (
     Sessions(),
     Convergence(),
+    Acls(),
     Reachability(),
     Isolation(),
     Loops(),

@@ -9,13 +9,13 @@ from itertools import islice
 
 from netwright_compiler.base.listing import counted
 from netwright_compiler.gsc import Family
-from netwright_twin.analysis import failures, outside, static_routes
+from netwright_twin.analysis import failures, filters, outside, static_routes
 from netwright_twin.analysis.expectations import Expectations, out_of_service
 from netwright_twin.analysis.mtu import PathMtu
 from netwright_twin.analysis.symmetry.classes import Symmetry
 from netwright_twin.analysis.undrain import undrained
 from netwright_twin.checks.observer import Observation, Observer
-from netwright_twin.engine import Failures, Network
+from netwright_twin.engine import Failures, Network, Peer
 from netwright_twin.engine.prefixes import Bits, union
 from netwright_twin.explain.causes import Causes, line
 from netwright_twin.inputs.subject import Subject
@@ -64,6 +64,7 @@ class CheckContext:
         self._peer_views: dict[Network, list[View]] = {}
         self._overlays: dict[Network, list[Overlay]] = {}
         self._open: dict[str, Bits] = {}
+        self._closed: dict[Peer, Bits] = {}
         self._narrowed: dict[Network, View] = {}
         self.lifted = undrained(subject.model, subject.gscs)
         self.away = out_of_service(subject.gscs).union(down.switches if down else ())
@@ -165,6 +166,12 @@ class CheckContext:
             apart = expected.services - cabled if cabled or border in expected.separated else Bits()
             self._open[border] = served - ((apart | expected.hidden_by_policy) - reached)
         return self._open[border]
+
+    def closed_to(self, peer: Peer) -> Bits:
+        """Those of `open_to_peers` that the peer's ACL keeps it from altogether."""
+        if peer not in self._closed:
+            self._closed[peer] = filters.closed_to(self._intact, peer, self.open_to_peers(peer[0]))
+        return self._closed[peer]
 
     @cached_property
     def path_mtu(self) -> PathMtu:

@@ -6,7 +6,9 @@ from netwright_compiler.base.listing import counted, some
 from netwright_compiler.gsc import ABSENT
 from netwright_twin.analysis import outside
 from netwright_twin.analysis.expectations import leaking
+from netwright_twin.checks.acls import cut_by_acls
 from netwright_twin.checks.base import Check, CheckContext, View
+from netwright_twin.checks.notes import closed_services, private_paths
 from netwright_twin.engine import Peer, external_sessions
 from netwright_twin.engine.prefixes import Bits
 from netwright_twin.inputs.subject import Subject
@@ -20,6 +22,8 @@ class Reachability(Check):
         for view in context.peer_scenarios(context.actual):
             if (result := self._judge(context, view)).result != "pass":
                 break
+        if result.result == "pass":
+            result = self.verdict(cut_by_acls(context), result.detail)
         # What our own routes deliver while the peers are silent, only a rival route can draw away.
         network = context.actual.predicted
         return self.unless_peers_sampled(result, network) if outside.rivals(network) else result
@@ -115,6 +119,7 @@ class External(Check):
 
     def run(self, context: CheckContext) -> CheckResult:
         views = context.peer_scenarios(context.actual)
+        context.notes += [*closed_services(context), *private_paths(views[-1].predicted)]
         sending = sum(map(bool, inbound(context, context.actual).values()))
         if not sending and len(views) == 1:
             return self.not_run("no external peer is told of a service, or may announce a route")
@@ -167,6 +172,6 @@ def inbound(context: CheckContext, view: View) -> dict[Peer, Bits]:
         return {}
     gone = context.expected.gone_with(view.away)
     return {
-        peer: (told & context.open_to_peers(peer[0])) - gone
+        peer: (told & context.open_to_peers(peer[0])) - gone - context.closed_to(peer)
         for peer, told in outside.inbound(view.predicted).items()
     }

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from netwright_compiler.base.listing import counted, some
 from netwright_compiler.gsc import Gsc
-from netwright_twin.analysis import capacity
+from netwright_twin.analysis import capacity, outside
 from netwright_twin.checks.base import CheckContext
+from netwright_twin.engine import Network
+from netwright_twin.engine.wire import is_private, sent_to
 
 
 def outages(context: CheckContext) -> Iterator[str]:
@@ -37,9 +39,38 @@ def _narrowing(context: CheckContext) -> Iterator[str]:
         )
 
 
+def closed_services(context: CheckContext) -> Iterator[str]:
+    network = context.actual.predicted
+    for (name, port), told in outside.inbound(network).items():
+        if closed := told & context.closed_to((name, port)):
+            prefixes = some([network.space.text(each) for each in closed])
+            yield f"the peer on port {port} of {name} is told of {prefixes}, which its ACL closes to it"
+
+
+def private_paths(network: Network) -> Iterator[str]:
+    """Only of peers that have one of the two options which hide private numbers, and may need the other."""
+    for name in sorted(network.borders):
+        node, told = network.nodes[name], set()
+        for neighbor in network.external_sessions(name):
+            group = node.groups[neighbor.group]
+            if bool(group.local_as) == group.remove_private_as or is_private(neighbor.asn):
+                continue
+            shown = (each for each in sent_to(network, name, neighbor) if any(map(is_private, each.path)))
+            if neighbor.port not in told and (route := next(shown, None)):
+                told.add(neighbor.port)
+                path, lacking = (
+                    " ".join(map(str, route.path)),
+                    "remove_private_as" if group.local_as else "local_as",
+                )
+                yield (
+                    f"the peer on port {neighbor.port} of {name} is sent {route.prefix} with a private AS "
+                    f"number in the path {path}; `{lacking}` would hide it"
+                )
+
+
 def not_modelled(gscs: Mapping[str, Gsc]) -> Iterator[str]:
     yield "timers, BFD and the states that routing passes through while it converges"
-    yield "ACLs, management services, queues and traffic load"
+    yield "management services, queues and traffic load"
     if snippets := sum(bool(gsc.snippets or gsc.unmanaged) for gsc in gscs.values()):
         yield f"native snippets and unmanaged sections, on {counted(snippets, 'switch')}"
     if any(port.kind == "external" for gsc in gscs.values() for port in gsc.ports):

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 from pyroaring import BitMap
 
+from netwright_compiler.gsc import WELL_KNOWN
 from netwright_twin.engine.policy import Route
 from netwright_twin.engine.prefixes import NOTHING, Bits, Layout, union, within, without
 from netwright_twin.engine.speakers import Routes, Speaker
@@ -22,8 +23,6 @@ Rank = tuple[int, int]
 
 Adverts = Mapping[tuple[str, UpdateGroup], Routes]
 """What each switch sends to each of its update groups."""
-
-_GRACEFUL_SHUTDOWN = "65535:0"
 
 
 class Offer(msgspec.Struct, frozen=True, gc=False):
@@ -151,8 +150,10 @@ class AdjRibIn:
             return route._replace(metric=route.metric + peering.metric)
         if peering.confederated:
             return route
-        if _GRACEFUL_SHUTDOWN in route.communities:
+        if WELL_KNOWN["graceful-shutdown"] in route.communities:
             route = route._replace(preference=0)
+        if WELL_KNOWN["blackhole"] in route.communities:  # RFC 7999 keeps such a route in the AS that got it.
+            route = route._replace(communities=route.communities | {WELL_KNOWN["no-export"]})
         if self._in_confederation:
             # The other members compare MEDs by the AS that the route came in from.
             route = route._replace(path=(peering.public_asn, *route.path[1:]))

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from netwright_compiler.gsc import Gsc, Neighbor, PrefixRule, family_of
+from netwright_compiler.gsc import Gsc, Neighbor, PeerGroup, PrefixRule, family_of
 from netwright_twin.engine.node import Node
 from netwright_twin.engine.policy import Filter, Route
-from netwright_twin.engine.prefixes import Key, Layout, contains, number, parse, text_of, union
+from netwright_twin.engine.prefixes import Key, Layout, PrefixSpace, contains, number, parse, text_of, union
 from netwright_twin.engine.speakers import Routes
 from netwright_twin.engine.topology import Peering
 from netwright_twin.engine.underlay import underlay_of
@@ -13,6 +13,7 @@ from netwright_twin.engine.underlay import underlay_of
 Peer = tuple[str, str]
 """A switch, and its port to an external router."""
 
+DEFAULTS = ("0.0.0.0/0", "::/0")
 _EVERYTHING = (PrefixRule("0.0.0.0/0", (0, 32)), PrefixRule("::/0", (0, 128)))
 # Addresses set aside for benchmarks. They stand for the outside where a rule allows a whole range.
 ELSEWHERE = ("198.18.0.1", "2001:2::1")
@@ -91,6 +92,19 @@ def expected_from_peers(gscs: Collection[Gsc]) -> Iterator[str]:
         lists = {entry for gsc in gscs for entry in gsc.prefix_lists}
         named = {parse(rule.prefix) for entry in lists for rule in entry.rules}
         yield from map(text_of, {key for admission in admissions for key in admission.examples(named)})
+        for gsc in gscs:
+            groups = gsc.bgp.groups if gsc.bgp else ()
+            sending = {group.name for group in groups if group.default_originate or group.default_withheld}
+            if sending and any(each.group in sending for each in external_sessions(gsc)):
+                yield from DEFAULTS
+
+
+def with_default(routes: Routes, group: PeerGroup, space: PrefixSpace) -> Routes:
+    """What a session is sent. A default route that it originates takes the place of one that was learned."""
+    if not group.default_originate:
+        return routes
+    defaults, route = space.bits(DEFAULTS), Route(path=(0,))
+    return {each: prefixes - defaults for each, prefixes in routes.items()} | {route: defaults}
 
 
 def peering_of(node: Node, neighbor: Neighbor) -> Peering:
@@ -109,6 +123,7 @@ def peering_of(node: Node, neighbor: Neighbor) -> Peering:
         allow_own_as=group.allow_own_as,
         families=(family_of(neighbor.address),) if neighbor.address else node.gsc.bgp.families,
         external=True,
+        refused=(node.gsc.bgp.asn, node.public_asn, group.local_as),
     )
 
 
@@ -122,6 +137,8 @@ def announcements(peering: Peering, accept: Filter, layout: Layout) -> Routes:
     left = union([layout.family[4 if family == 4 else 6] for family in peering.families])
     routes: Routes = {}
     for route in dict.fromkeys(variants):
+        if any(route.path.count(asn) > peering.allow_own_as for asn in peering.refused):
+            continue
         arriving = route._replace(path=(peering.asn, *route.path))
         if admitted := union([prefixes for _, prefixes, _ in accept.apply(arriving, left)]):
             routes[route] = admitted

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from netwright_compiler.gsc import Gsc
+from netwright_compiler.base.errors import BadInput
+from netwright_compiler.gsc import Bgp, Gsc
 from netwright_twin.engine.node import Node, configured_at
 from netwright_twin.engine.policy import DEFAULT_PREFERENCE, Filter, Filters, Route
 from netwright_twin.engine.prefixes import NOTHING, Bits, PrefixSpace, parse, union
@@ -82,6 +83,15 @@ def _on_wire(route: Route, prepend: int, confederated: bool, own: int, public: i
     return route._replace(path=(public, *path), members=(), preference=DEFAULT_PREFERENCE)
 
 
+def _refuse_border_options(gsc: Gsc, bgp: Bgp) -> None:
+    """An intent gives them only to external peers and hosts, which pass no route back into the network."""
+    groups = {g.name for g in bgp.groups if g.local_as or g.remove_private_as or g.default_originate}
+    outward = {port.name for port in gsc.ports if port.kind != "network"} if groups else ()
+    if groups and any(each.group in groups and each.port not in outward for each in bgp.neighbors):
+        what = "a local AS, removal of private AS numbers or a default route between switches"
+        raise BadInput("not-modelled", f"the twin does not model {what}, which {gsc.name} has")
+
+
 class Speakers:
     """Makes speakers from GSCs."""
 
@@ -127,6 +137,7 @@ class Speakers:
     def _bgp(self, gsc: Gsc, static: Iterable[str]) -> Speaker | None:
         if (bgp := gsc.bgp) is None:
             return None
+        _refuse_border_options(gsc, bgp)
         present, origins = self._space.bits([*configured_at(gsc), *static]), Routes()
         on_ports = None
         for origin in bgp.origins:

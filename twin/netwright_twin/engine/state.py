@@ -161,6 +161,7 @@ class NetworkState:
         node, routing, layout = self.nodes[switch], self.routings["bgp"], self.space.layout
         update_group = neighbor.export_policy or node.groups[neighbor.group].export_policy, confederated
         sent = routing.exported(node.name, update_group)
+        sent = peers.with_default(sent, node.groups[neighbor.group], self.space)
         mask = layout.family[family_of(neighbor.address)] if neighbor.address else layout.everything
         return {route: prefixes & mask for route, prefixes in sent.items()}
 

@@ -62,6 +62,7 @@ class Peering(NamedTuple):
     external: bool = False  # the sender is a router outside the network
     next_hop: str = ""  # the sender's address, if the session is multihop and so arrives on no port
     evpn: bool = False  # one of the sessions also carries EVPN routes
+    refused: tuple[int, ...] = ()  # the receiver's own numbers, which show a loop in an external peer's path
 
     @property
     def update_group(self) -> UpdateGroup:

@@ -47,6 +47,7 @@ _DESCRIPTIVE = (
     "Port.cable_m",
     "Snippet.routes",
     "PeerGroup.graceful_shutdown",
+    "PeerGroup.default_withheld",
 )
 
 
