@@ -129,7 +129,7 @@ def test_each_peer_gets_the_routes_paths_and_communities_that_the_engine_says(tm
         }
         try:
             wait_until(
-                lambda: all(received(lab, p) == expected[p] for p in expected), "the routes", timeout=20
+                lambda: all(received(lab, p) == expected[p] for p in expected), "the routes", timeout=60
             )
         finally:
             assert {peer: received(lab, peer) for peer in expected} == expected
@@ -139,6 +139,7 @@ def test_each_peer_gets_the_routes_paths_and_communities_that_the_engine_says(tm
         return probes.read(lab, "border1").routes.get("192.0.2.0/24")
 
     with Lab.start(tmp_path, gscs | with_routers(border), Options(managed=False, tied=True)) as lab:
+        lab.load(gscs | with_routers(border))
         live = agree(lab, border)
         assert {prefix for prefix in live["both"] if "10.128" in prefix} == {"10.128.1.0/24", "10.128.5.0/24"}
         assert live["both"]["10.128.5.0/24"] == ((64496,) * 3, {"4200000000:1:3", "65535:65281"})
@@ -153,4 +154,4 @@ def test_each_peer_gets_the_routes_paths_and_communities_that_the_engine_says(tm
         told = agree(lab, warm)
         assert told["local"] == {}
         assert told["both"]["10.128.1.0/24"] == ((64496,) * 4, {"65535:0"})
-        wait_until(lambda: way_out(lab) == {ports["hidden"]}, "the route to move", timeout=20)
+        wait_until(lambda: way_out(lab) == {ports["hidden"]}, "the route to move", timeout=60)

@@ -104,7 +104,7 @@ def _body(term: Term, family: Family, large: bool, asn: int) -> str:
 
 def _actions(term: Term, asn: int) -> Iterator[str]:
     if term.prepend and asn:
-        yield "set as-path prepend" + f" {asn}" * term.prepend
+        yield "set as-path prepend" + f" {term.prepend_as or asn}" * term.prepend
     for size, removed in zip(_SIZES, by_size(removed_communities(term)), strict=True):
         if removed:
             yield f"set {size}comm-list {content_name('strip', removed)} delete"

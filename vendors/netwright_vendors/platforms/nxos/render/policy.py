@@ -67,7 +67,7 @@ def _clause(term: Term, family: Family, rules: Policies) -> Iterator[str]:
     yield from (f"description {term.name}", *routemaps.matches(term, family))
     if term.action == "permit":
         if term.prepend:
-            yield "set as-path prepend" + f" {rules.asn}" * term.prepend
+            yield "set as-path prepend" + f" {term.prepend_as or rules.asn}" * term.prepend
         if removed := removed_communities(term):
             yield f"set comm-list {routemaps.set_name('strip', removed)} delete"
         if term.add_communities:
