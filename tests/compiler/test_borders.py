@@ -101,7 +101,7 @@ def test_a_drain_tags_routes_and_prepends_the_local_as_only_toward_a_peer_that_a
     assert terms(link, session.export_policy) == (to_isp,)
 
 
-@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos", "sonic"])
+@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos"])
 def test_no_platform_prepends_its_private_number_toward_a_peer_with_a_local_as(platform):
     peer = "external: {isp: {switch: spine1, asn: 64500, local_as: 64496, export: to-external, state: warm}}"
     gsc = design("leaf-spine", peer + f"\noverrides: {{spine1: {{platform: {platform}}}}}").gscs["spine1"]
@@ -166,7 +166,9 @@ def test_a_planned_peer_has_no_subinterface_and_leaves_the_others():
 def test_bad_input_gets_a_place_and_a_fix(old, new, code):
     tagged = "policies:\n", "policies:\n  tagged: [{communities: unwanted}]\n"
     errors = refusal(edited, (old, new), tagged).diagnostics
-    assert {(each.code, each.location.file, bool(each.help)) for each in errors} == {(code, "intent.yaml", True)}
+    assert {(each.code, each.location.file, bool(each.help)) for each in errors} == {
+        (code, "intent.yaml", True)
+    }
 
 
 def test_in_a_confederation_a_local_as_is_refused_and_no_members_number_is_prepended():

@@ -10,7 +10,7 @@ from ipaddress import ip_network
 from itertools import product
 from typing import NamedTuple
 
-from netwright_compiler.gsc import Acl, Family, Gsc, Lag, Port, Vlan, family_of
+from netwright_compiler.gsc import Acl, Family, Gsc, Lag, Vlan, family_of
 from netwright_compiler.gsc.interfaces import interfaces, member_ports
 from netwright_compiler.model import Direction
 from netwright_twin.engine import Network, Peer
@@ -36,7 +36,7 @@ def bound_acls(gsc: Gsc, places: Iterable[object], direction: Direction) -> tupl
 def closed_to(network: Network, peer: Peer, destinations: Bits) -> Bits:
     """Those to which the peer's ACL lets in no packet."""
     gsc = network.gscs[peer[0]]
-    ports = (each for each in (*gsc.ports, *gsc.subinterfaces) if each.name == peer[1])
+    ports = (each for each in gsc.ports + gsc.subinterfaces if each.name == peer[1])
     if not (acls := bound_acls(gsc, ports, "in")):
         return NOTHING
     texts = ((each, network.space.text(each)) for each in destinations)
@@ -51,7 +51,7 @@ def _doors(gsc: Gsc, direction: Direction) -> Iterator[Door]:
         ports = [port for port in member_ports(gsc, each) if port.kind == "host"]
         if each.vrf or not (ports or isinstance(each, Vlan)):
             continue
-        links: Sequence[Port | Lag | Vlan] = [lags.get(port.lag, port) for port in ports]
+        links: Sequence[object] = [lags.get(port.lag, port) for port in ports]
         chains = {bound_acls(gsc, (link, each), direction) for link in links or [each]}
         found += [Door(acls, address) for acls in chains for address in each.addresses]
     if gsc.bgp and any(

@@ -122,7 +122,7 @@ def _actions(term: Term, asn: int) -> list[str]:
     actions += [f"community delete {community_name(value)}" for value in removed_communities(term)]
     actions += [f"community add {community_name(value)}" for value in term.add_communities]
     if term.prepend:
-        actions.append(prepend(asn, term.prepend))
+        actions.append(prepend(term.prepend_as or asn, term.prepend))
     return [*actions, "accept"]
 
 
