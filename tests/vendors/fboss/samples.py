@@ -14,7 +14,7 @@ def switch():
     """Uses every feature that FBOSS declares, but for scheduled fabrics."""
     gsc = samples.with_port(samples.with_services(samples.switch(1, "fboss")), "1", lossless=True)
     gsc = samples.with_bgp(
-        samples.with_groups(gsc, allow_own_as=0),
+        samples.with_groups(gsc, allow_own_as=0, local_as=64496, graceful_restart=True),
         neighbors=gsc.bgp.neighbors[:2],
         confederation=g.Confederation(65500, (4200000002,)),
     )

@@ -101,6 +101,8 @@ routing-instances {
     + """        protocols {
             evpn {
                 (encapsulation vxlan|default-gateway do-not-advertise|extended-vni-list all);
+                duplicate-mac-detection {
+                    auto-recovery-time <n>;
                 vni-options {
                     vni <n> {
                         vrf-target <target>;

@@ -28,7 +28,7 @@ def render(gsc: Gsc, bgp: Bgp) -> Document:
     return document | {
         "bgp_setting_config": {"enable_med_comparison": True},
         **networks,
-        "peer_groups": [_group(group, bgp) for group in bgp.groups],
+        "peer_groups": [_group(group) for group in bgp.groups],
         "peers": [_peer(bgp, neighbor, by_name[neighbor.port]) for neighbor in bgp.neighbors],
         "policies": {
             "bgp_policy_statements": [policy.statement(gsc, each, bgp.asn) for each in gsc.policies]
@@ -36,10 +36,7 @@ def render(gsc: Gsc, bgp: Bgp) -> Document:
     }
 
 
-def _group(group: PeerGroup, bgp: Bgp) -> Document:
-    if group.local_as and bgp.confederation:
-        message = f"in a confederation, fboss puts its id in the paths that it sends to {group.name}"
-        raise Unrenderable(message, feature="local-as", item=group.name, help="remove `local_as`")
+def _group(group: PeerGroup) -> Document:
     timers = {"hold_time_seconds": group.hold, "keep_alive_seconds": group.keepalive}
     limit = {"post_filter": {"max_routes": group.max_prefixes}} if group.max_prefixes else {}
     return {

@@ -70,5 +70,6 @@ def _actions(term: Term, asn: int) -> Iterator[Document]:
     if term.med is not None:
         yield {"type": _MED, "med_action": {"med_action_type": 1, "med_value": term.med}}
     if term.prepend:
-        yield {"type": _PREPEND, "set_as_path_prepend": {"asn": asn, "repeat_times": term.prepend}}
+        copies = {"asn": term.prepend_as or asn, "repeat_times": term.prepend}
+        yield {"type": _PREPEND, "set_as_path_prepend": copies}
     yield {"type": _PERMIT}

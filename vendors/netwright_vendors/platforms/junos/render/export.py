@@ -6,12 +6,12 @@ Junos has no `network` or `default-originate`, and offers an export chain the wh
 from collections import defaultdict
 from collections.abc import Sequence
 
-from netwright_compiler.gsc import WARM_PREPEND, Aggregate, Bgp, Gsc, Origin, PeerGroup, family_of
+from netwright_compiler.gsc import WARM_PREPEND, Aggregate, Bgp, Gsc, Origin, family_of
 from netwright_vendors.formats.matching import by_vrf
 from netwright_vendors.formats.text.gateways import DEFAULT_ROUTES
 from netwright_vendors.formats.text.tree import Tree
 from netwright_vendors.platforms.junos.notation import leaves
-from netwright_vendors.platforms.junos.render.policy import community_name, prepend, statement, term_of
+from netwright_vendors.platforms.junos.render.policy import community_name, prepend, term_of
 
 ANNOUNCE = "netwright-announce"
 CONTRIBUTE = "netwright-contribute"
@@ -28,13 +28,6 @@ def in_vrf(policy: str, vrf: str) -> str:
 
 def runs_evpn(gsc: Gsc) -> bool:
     return bool(gsc.bgp and any(neighbor.evpn for neighbor in gsc.bgp.neighbors))
-
-
-def as_seen_by(group: PeerGroup, policy: str, gsc: Gsc) -> str:
-    """Junos prepends in front of the local AS number, and a peer refuses a path that starts with another."""
-    if group.local_as and any(t.prepend for each in gsc.policies if each.name == policy for t in each.terms):
-        return f"{policy}-as{group.local_as}"
-    return policy
 
 
 def policies(gsc: Gsc) -> dict[str, Tree]:
@@ -61,14 +54,6 @@ def policies(gsc: Gsc) -> dict[str, Tree]:
     if runs_evpn(gsc):
         found[EVPN_IN] = {"term evpn": term_of(["family evpn"], ["accept"])}
         found[EVPN_OUT] = _evpn_out(gsc, bgp)
-    for group in (each for each in bgp.groups if each.local_as):
-        sent = {
-            group.export_policy,
-            *(each.export_policy for each in bgp.neighbors if each.group == group.name),
-        }
-        for policy in (each for each in gsc.policies if each.name in sent):
-            if (name := as_seen_by(group, policy.name, gsc)) != policy.name:
-                found[name] = statement(policy, gsc, group.local_as)
     return found
 
 

@@ -22,7 +22,7 @@ def options(gsc: Gsc, own: Mapping[str, Tree], targets: Mapping[str, str]) -> Tr
     """`own` are the renderer's policies, and `targets` the extended communities that they name."""
     if not (bgp := gsc.bgp):
         return {}
-    policies = {policy.name: statement(policy, gsc, bgp.asn) for policy in gsc.policies}
+    policies = {policy.name: _statement(policy, gsc, bgp.asn) for policy in gsc.policies}
     if taken := sorted(policies.keys() & own):
         message = f"on junos, the name {taken[0]} is taken by a policy that is always written"
         raise Unrenderable(message, feature="policy", item=taken[0], help="choose another name")
@@ -63,8 +63,7 @@ def term_of(conditions: Sequence[str], actions: Sequence[str]) -> Tree:
     return head | (leaves(f"then {actions[0]}") if verdict else {"then": leaves(*actions)})
 
 
-def statement(policy: Policy, gsc: Gsc, asn: int) -> Tree:
-    """`asn` is the number that a term prepends."""
+def _statement(policy: Policy, gsc: Gsc, asn: int) -> Tree:
     terms: Tree = {}
     for position, term in enumerate(policy.terms, 1):
         name = f"t{position}-" + re.sub(r"[^\w-]", "-", term.name, flags=re.ASCII)

@@ -41,7 +41,7 @@ def restarts_gracefully(bgp: Bgp) -> bool:
 
 class Sessions:
     def __init__(self, gsc: Gsc, bgp: Bgp, names: Mapping[str, str]) -> None:
-        self._gsc, self._bgp, self._names = gsc, bgp, names
+        self._bgp, self._names = bgp, names
         self._groups = {group.name: group for group in bgp.groups}
         self._graceful = restarts_gracefully(bgp)
         carries_evpn = export.runs_evpn(gsc)
@@ -112,7 +112,7 @@ class Sessions:
             chains[f"import {one_or_list([*(each for each in first if each), inward])}"] = {}
         if outward:
             first = [evpn and export.EVPN_OUT, group.default_originate and export.DEFAULT]
-            last = [export.in_vrf(export.ANNOUNCE, vrf), export.as_seen_by(group, outward, self._gsc)]
+            last = [export.in_vrf(export.ANNOUNCE, vrf), outward]
             chains[f"export {one_or_list([*(each for each in first if each), *last])}"] = {}
         return chains
 

@@ -22,6 +22,7 @@ _MAC_VRF_NUMBER, _MAC_VRF_TARGET = 65534, "target:65535:1"
 _GUARD = "netwright-tenant-v"  # and the family
 _TYPE_5, _IMPORT, _SHARE = "netwright-type5", "netwright-import", "netwright-share"
 _ANY_TARGET = "netwright-targets"
+_MAC_RECOVERY_MINUTES = 9
 _SESSION_PREFERENCE = 169  # EVPN's is 170, like BGP's
 
 
@@ -119,6 +120,8 @@ def _mac_vrf(gsc: Gsc, bgp: Bgp, names: Mapping[str, str], family: str) -> Tree:
     bridged = (each for each in parents if not stretched.keys().isdisjoint((each.vlan, *each.tagged)))
     vnis = [vlan.vni for vlan in stretched.values() if vlan.vni]
     evpn = leaves("encapsulation vxlan", "default-gateway do-not-advertise", "extended-vni-list all")
+    # Otherwise a MAC address that once moved too often stays blocked until someone clears it.
+    evpn["duplicate-mac-detection"] = leaves(f"auto-recovery-time {_MAC_RECOVERY_MINUTES}")
     evpn["vni-options"] = {f"vni {vni.id}": leaves(f"vrf-target {_target(vni)}") for vni in vnis}
     body = {"instance-type mac-vrf": {}, "protocols": {"evpn": evpn}}
     body |= leaves(
