@@ -40,7 +40,7 @@ SOURCES = {
 }
 # Statements of a design that we do not write, and why.
 LEFT_OUT = {
-    r"^forwarding-options (evpn-vxlan|vxlan-routing)|^chassis fpc \* pic": "only its classic Junos leaves have it",
+    r"^forwarding-options (evpn-vxlan|vxlan-routing)|^chassis fpc \* pic": "only on its classic leaves",
     r"^class-of-service (shared|dedicated)-buffer|hash-key": "tuned to one chip, so it is left to a snippet",
     r"buffer-monitor|telemetry|sflow|log-updown|lldp (neighbour|port-description)": "for monitoring only",
     r" description \*$": "written where the intent gives a port one",
@@ -54,7 +54,7 @@ LEFT_OUT = {
     r"signaling loops": "written with `allow_own_as`",
     r"^protocols bgp multipath|ecmp-fast-reroute": "each group has multipath, and local repair is tuning",
     r"advertisement-interval": "the default intervals serve",
-    r"^protocols rstp": "no spanning tree runs without this section, as on the other platforms",
+    r"^protocols rstp": "an intent has no spanning tree; a snippet can add the guard against BPDUs",
 }
 UNUSED_BY_GPUS = {
     r"unit \* (mac|family inet mtu)": "for gateways that are in no VLAN, and a link's MTU follows its port's",

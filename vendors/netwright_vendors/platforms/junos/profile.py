@@ -2,7 +2,7 @@
 
 from netwright_vendors.api.platform import Capabilities, InterfaceNames
 from netwright_vendors.api.profile import BatfishDialect, LabImage, Profile, Topic, appending, labelled
-from netwright_vendors.platforms.junos.render import export
+from netwright_vendors.platforms.junos.render import export, tenants
 
 CAPABILITIES = Capabilities(
     features=frozenset(
@@ -23,7 +23,7 @@ CAPABILITIES = Capabilities(
     atomic_replace=True,
     commit_timer=True,
     rollback="rollback 1",
-    checked_against="Batfish's parser and routes, a NETCONF stand-in",
+    checked_against="Batfish's parser and routes, Juniper's validated designs, a NETCONF stand-in",
 )
 
 PROFILE = Profile(
@@ -36,14 +36,32 @@ PROFILE = Profile(
         harmless={
             Topic.IPV6: (
                 r"set interfaces \S+ unit \d+ family inet6 (address|filter) .*",
-                r"set forwarding-options dhcp-relay dhcpv6 .*",
+                r"set (routing-instances \S+ )?forwarding-options dhcp-relay dhcpv6 .*",
+                r"set routing-instances \S+ routing-options rib \S+inet6\.0 multipath",
+                r"set firewall family inet6 filter \S+ term \S+ from next-header icmp6",
+                r"set firewall family ethernet-switching filter \S+ term \S+ from ip-version ipv6 .*",
+                r"[\da-f]*:[\da-f:]+",  # a tunnel's address, as a next hop
             ),
+            "EVPN and tenants": (
+                r"set routing-instances \S+ protocols evpn (irb-symmetric-routing|ip-prefix-routes) .*",
+                rf"set routing-instances {tenants.MAC_VRF} .*",
+                r"set routing-options forwarding-table chained-composite-next-hop ingress evpn",
+                r"set protocols bgp group \S+ vpn-apply-export",
+                r"set interfaces (ae\d+ esi \S+|irb unit \d+ no-dhcp-flood)",
+                r"set routing-instances \S+ forwarding-options dhcp-relay (forward-only|group .*)",
+                r"family evpn|vtep-source-interface lo0\.0|vrf-(im|ex)port netwright-\S+",
+                r"(vni-options vni \d+ )?vrf-target target:\S+",
+                # It does not read the VLANs of a MAC-VRF.
+                r"vlan stretched\d+|Deactivating irb\.\d+ because it has no assigned vlan",
+            ),
+            "hiding a local AS number from the paths that are learned": (r"private",),
             Topic.PORTS: (r"set interfaces \S+ (ether-options fec|number-of-sub-ports) \S+",),
             Topic.ROCE: (r"set class-of-service .*",),
             "how flows are spread over equal-cost paths": (r"export netwright-balance",),
             Topic.TIE_BREAK: (r"external-router-id",),
             "the atomic-aggregate attribute": (
-                r"set routing-options (rib inet6.0 )?aggregate route \S+ as-path atomic-aggregate",
+                r"set (routing-instances \S+ )?routing-options (rib \S+ )?aggregate route \S+ as-path"
+                r" atomic-aggregate",
             ),
             Topic.MANAGEMENT: (
                 r"set (system (management-instance|name-server .*)|snmp .*|interfaces re0:mgmt-0 .*)",

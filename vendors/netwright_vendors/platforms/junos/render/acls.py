@@ -46,7 +46,16 @@ def filters(gsc: Gsc) -> Tree:
 
 
 def _name(acl: str, family: Family | None) -> str:
-    return f"acl-{acl}-v{family}" if family else f"acl-{acl}-bridged"
+    return _fitting(f"acl-{acl}-v{family}" if family else f"acl-{acl}-bridged", acl)
+
+
+def _fitting(name: str, acl: str) -> str:
+    if len(name) > _LONGEST_NAME:
+        message = (
+            f"junos takes at most {_LONGEST_NAME} characters for a filter or a term, and {name} has more"
+        )
+        raise Unrenderable(message, feature="acl", item=acl, help="shorten the name of the ACL or the rule")
+    return name
 
 
 def _terms(acl: Acl, family: Family | None) -> Tree:
@@ -56,9 +65,7 @@ def _terms(acl: Acl, family: Family | None) -> Tree:
     if family != 4:
         terms["term discovery"] = {"from": _DISCOVERY if family else _in_frame(6, _DISCOVERY), **ACCEPT}
     for rule in (each for each in acl.rules if family in (None, each.family)):
-        if len(name := f"v{rule.family}-{rule.name}") > _LONGEST_NAME:
-            message = f"the name of the rule {rule.name} of {acl.name} is too long for junos"
-            raise Unrenderable(message, feature="acl", item=acl.name, help="shorten it to 61 characters")
+        name = _fitting(f"v{rule.family}-{rule.name}", acl.name)
         verdict = ACCEPT if rule.action == "permit" else DISCARD
         terms[f"term {name}"] = section("from", _match(rule, bridged=not family)) | verdict
     return terms | {"term otherwise": DISCARD}
