@@ -7,13 +7,16 @@ from typing import Literal
 from netwright_compiler.base.frozen import Frozen
 from netwright_twin.engine import Network, Node
 from netwright_twin.engine.prefixes import Key, parse, text_of
+from netwright_twin.overlay import Overlay
 
-Source = Literal["connected", "static", "aggregate", "dsf", "openr", "bgp"]
+Source = Literal["connected", "static", "aggregate", "dsf", "openr", "bgp", "evpn"]
 
 
 class NextHop(Frozen):
     switch: str  # or the host or external router that the port leads to
-    port: str  # the switch's own interface, as its GSC names it
+    port: str  # the switch's own interface, as its GSC names it; `vxlan` for a tunnel
+    endpoint: str = ""  # the tunnel address of `switch`
+    vni: int = 0
 
 
 class Entry(Frozen):
@@ -22,6 +25,17 @@ class Entry(Frozen):
     prefix: str
     protocol: Source
     next_hops: tuple[NextHop, ...]
+    leaked_from: str = ""  # another VRF of the switch
+
+
+def tenant_entries(overlay: Overlay, switch: str, vrf: str) -> tuple[Entry, ...]:
+    peers = {each.interface: each.peer for each in overlay.leaves[switch].accesses.values()}
+    found = []
+    for route in overlay.table(switch, vrf):
+        local = [NextHop(peers.get(name, ""), name) for name in route.interfaces]
+        remote = [NextHop(hop.switch, "vxlan", hop.endpoint, hop.vni) for hop in route.tunnels]
+        found.append(Entry(route.prefix, route.protocol, (*local, *remote), route.leaked_from))
+    return tuple(found)
 
 
 def entries(network: Network, switch: str) -> tuple[Entry, ...]:

@@ -17,7 +17,7 @@ Jack = tuple[str, str, int]
 class Endpoint:
     """One address that a host sends from and is reached at, or one behind external peers."""
 
-    host: str
+    host: str  # empty for an address of no host
     tenant: str  # empty in the underlay
     address: str
     key: Key = field(compare=False, repr=False)  # the same address
@@ -31,6 +31,8 @@ class Endpoint:
         return family_of(self.address)
 
     def __str__(self) -> str:
+        if not self.host:
+            return self.address
         return f"{self.host} ({self.address}" + (f" in {self.tenant})" if self.tenant else ")")
 
 

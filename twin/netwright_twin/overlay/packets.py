@@ -1,6 +1,6 @@
 """Follows one packet from a host through ports, bridges, VRFs and tunnels, on every equal-cost branch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -42,6 +42,9 @@ class Tunnelled(NamedTuple):
     start: str
     switch: str
     vni: int
+
+    def __str__(self) -> str:
+        return f"VNI {self.vni} from {self.start} to {self.switch}"
 
 
 Step = Access | Bridge | Table | Tunnelled
@@ -124,6 +127,9 @@ class Walk:
         if stopped := self._port(path, access, access.acl_in):
             yield stopped
             return
+        if self._answers(access.addresses):
+            yield Branch(path, "delivered")
+            return
         bridge, subnet = access.bridge, on_link(self._source)
         if bridge and (self._target is None or (subnet and contains(subnet, self._address))):
             yield from self._bridge(path, bridge, tunnelled=False)
@@ -139,6 +145,12 @@ class Walk:
             yield stopped
         else:
             yield from self._table(path, table)
+
+    def _answers(self, addresses: Iterable[str]) -> bool:
+        """Whether the packet is meant for no host, and one of a switch's addresses is its destination."""
+        if self._target is None or self._target.jacks:
+            return False
+        return any(parse(each.partition("/")[0]) == self._address for each in addresses)
 
     def _port(self, path: tuple[Step, ...], access: Access, acl: Acl | None) -> Branch | None:
         if self._target and access.nic and (fault := self._state.leaves.bond_fault(access.nic)):
@@ -191,11 +203,15 @@ class Walk:
             yield from self._tunnel(path, Tunnelled(table.switch, switch, vni), Table)
 
     def _local(self, path: tuple[Step, ...], route: Route) -> Iterator[Branch]:
-        if bridge := route.bridge:
+        bridge, access = route.bridge, route.access
+        loopbacks = route.table.vrf.loopbacks if route.table.vrf else ()
+        if self._answers(bridge.vlan.gateways if bridge else access.addresses if access else loopbacks):
+            yield Branch(path, "delivered")
+        elif bridge:
             stopped = self._stopped(path, bridge, bridge.vlan.mtu, bridge.acl_out)
             yield from [stopped] if stopped else self._bridge(path, bridge, tunnelled=False)
-        elif route.access:
-            yield self._leaving(path, route.access, on_link=route.kind == "connected")
+        elif access:
+            yield self._leaving(path, access, on_link=route.kind == "connected")
         else:
             what = {"connected": "own address", "static": "discard route to"}.get(route.kind, "aggregate")
             yield Branch(path, "discarded", f"{path[-1]} follows its {what} {text_of(route.prefix)}")

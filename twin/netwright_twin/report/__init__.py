@@ -43,6 +43,7 @@ class Report(Frozen):
     checks: tuple[CheckResult, ...]
     not_modelled: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    cut_off: tuple[str, ...] = ()  # of `what-if`: hosts, or `HOST:NIC`, that have no way to other switches
 
     @property
     def failed(self) -> tuple[CheckResult, ...]:

@@ -1,5 +1,6 @@
 """The commands that ask the twin about a network. Only `check` and `waive` record anything."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +15,10 @@ from netwright_controller.cli.reports import Engine, Junit, print_reports, write
 if TYPE_CHECKING:
     from netwright_twin.report import Report
 
-_PARTS = "a switch, a block, or SWITCH:PEER or SWITCH:PORT for links; may be repeated."
+_PARTS = (
+    "a switch, a block, a host, a tenant's hosts, or cables as SWITCH:PEER, SWITCH:PORT or HOST:NIC; "
+    "may be repeated."
+)
 Fail = Annotated[list[str] | None, typer.Option(metavar="PART", help=f"Take down {_PARTS}")]
 Drain = Annotated[list[str] | None, typer.Option(metavar="PART", help=f"Drain {_PARTS}")]
 Intent = Annotated[
@@ -54,7 +58,7 @@ def what_if(
     change: Change = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what would be lost with switches, blocks or links down or drained."""
+    """Show what would be lost with switches, blocks, links or hosts' cables down or drained."""
     if not fail and not drain:
         raise BadInput("usage", "what-if needs something to suppose", help="give --fail or --drain")
     subject = services.verifying.subject(intent, settings, change)
@@ -63,8 +67,14 @@ def what_if(
 
 @app.command()
 def trace(
-    source: Annotated[str, typer.Argument(help="A switch.")],
-    destination: Annotated[str, typer.Argument(help="An address, a prefix, a host or a switch.")],
+    source: Annotated[str, typer.Argument(help="A switch, a host, HOST:NIC or a tenant.")],
+    destination: Annotated[str, typer.Argument(help="Any of those, an address or a prefix.")],
+    protocol: Annotated[
+        str | None, typer.Option(help="Of a host's packet, such as tcp, udp or 47; by default a ping.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65_535, help="Its TCP or UDP destination port.")
+    ] = None,
     fail: Fail = None,
     drain: Drain = None,
     intent: Intent = None,
@@ -74,22 +84,30 @@ def trace(
     as_json: AsJson = False,
 ) -> None:
     """Show the paths that traffic takes, and why it is lost if it is."""
+    questions = services.verifying.questions
+    flow = None if protocol is None and port is None else questions.flow_of(protocol, port)
     subject = services.verifying.subject(intent, settings, change)
-    traced = services.verifying.questions.trace(subject, source, destination, fail or (), drain or (), limit)
+    traced = questions.trace(subject, source, destination, fail or (), drain or (), limit, flow)
     if as_json:
         emit(traced)
     else:
         for route in traced.routes:
             verdict, style = ("delivered", "green") if route.delivered else ("not delivered", "red")
-            say(f"{traced.source} to {route.destination}: {verdict}", style=style)
-            for branch in route.branches:
-                ending = "" if branch.outcome == "delivered" else f"  ({branch.outcome})"
-                say(f"  {' > '.join(branch.switches)}{ending}")
+            sender, receiver = route.sender or traced.source, route.receiver or route.destination
+            say(f"{sender} to {receiver}: {verdict}", style=style)
+            for steps, branches in groupby(route.branches, lambda branch: branch.steps):
+                for branch in branches:
+                    ending = "" if branch.outcome == "delivered" else f"  ({branch.outcome})"
+                    say(f"  {' > '.join(branch.switches) or sender}{ending}")
+                if steps:
+                    say(f"    by {', '.join(steps)}", style="dim")
             if not route.complete:
                 say("  and more paths, which --limit would list", style="dim")
             for label, text in (("cause", route.cause), ("intent", route.intent)):
                 if text:
                     say(f"  {label}: {text}")
+        if traced.more_pairs:
+            say("More pairs of addresses were judged. Those that fail are listed first.", style="dim")
         if not traced.converged:
             say("Routing does not converge, so these are the paths of one moment.", style="red")
     raise typer.Exit(0 if traced.delivered and traced.converged else 1)
@@ -113,9 +131,15 @@ def routes(
     else:
         width = max((len(entry.prefix) for entry in table.routes), default=0)
         for entry in table.routes:
-            hops = ", ".join(f"{hop.switch} (port {hop.port})".lstrip() for hop in entry.next_hops)
+            hops = ", ".join(
+                f"{hop.switch} ({hop.endpoint}, VNI {hop.vni})"
+                if hop.vni
+                else f"{hop.switch} (port {hop.port})".lstrip()
+                for hop in entry.next_hops
+            )
             otherwise = "local" if entry.protocol == "connected" else "discard"
-            typer.echo(f"{entry.prefix:{width}}  {entry.protocol:9}  {hops or otherwise}")
+            leaked = f", from VRF {entry.leaked_from}" if entry.leaked_from else ""
+            typer.echo(f"{entry.prefix:{width}}  {entry.protocol:9}  {hops or otherwise}{leaked}")
         if not table.converged:
             say("Routing does not converge, so these are the routes of one moment.", style="red")
     raise typer.Exit(0 if table.converged else 1)

@@ -49,3 +49,13 @@ class Cabling:
                         found[port.peer] = start
                         pending.append(port.peer)
         return found
+
+
+class Everywhere(Cabling):
+    """Excuses no pair."""
+
+    def switches(self, endpoint: Endpoint) -> list[str]:
+        return [""]
+
+    def islands(self, endpoint: Endpoint) -> frozenset[str]:
+        return frozenset([""])

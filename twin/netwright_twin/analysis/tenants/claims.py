@@ -1,14 +1,15 @@
 """Who must reach whom: by default, and as the intent requires."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
-from netwright_compiler.model import HostRequirement, Hosts
+from netwright_compiler import model
+from netwright_compiler.model import HostRequirement
 from netwright_twin.analysis.tenants.cabling import Cabling
 from netwright_twin.analysis.tenants.pairs import Claim, Loss, Pairs
 from netwright_twin.engine.peers import ELSEWHERE
 from netwright_twin.engine.prefixes import Key, contains, parse, text_of
-from netwright_twin.overlay import Endpoint, Overlay
+from netwright_twin.overlay import PING, Endpoint, Hosts, Overlay
 from netwright_twin.overlay.hosts import Jack
 from netwright_twin.overlay.prefix_map import PrefixMap, last_of
 from netwright_twin.overlay.sessions import Session
@@ -45,32 +46,41 @@ def default_claims(overlay: Overlay, tenants: Collection[str] | None = None) -> 
 
 
 def required_claims(overlay: Overlay, requirements: Collection[HostRequirement]) -> Iterator[Claim]:
-    """A host that is in several tenants must be reached only in those that the source may reach."""
-    hosts = overlay.hosts
-    for requirement in requirements:
-        sources, targets = (_selected(overlay, each) for each in (requirement.sources, requirement.targets))
-        if requirement.kind == "isolated":
-            yield Claim(sources, targets, requirement)
-            continue
-        sharing: dict[frozenset[str], list[Endpoint]] = defaultdict(list)
-        tenants, by_host = {each.tenant for each in targets}, _by_host(targets)
-        for own in _by_host(sources):
-            near = {each: tenants.intersection(hosts.circle(each.tenant)) for each in own}
-            for source in [each for each in own if near[each]] or own:
-                sharing[frozenset(near[source])].append(source)
-        for reached, senders in sharing.items():
-            chosen = ([t for t in own if t.tenant in reached] or own for own in by_host)
-            yield Claim(senders, [target for each in chosen for target in each], requirement)
+    for each in requirements:
+        sources, targets = _selected(overlay, each.sources), _selected(overlay, each.targets)
+        if each.kind == "isolated":
+            yield Claim(sources, targets, each)
+        else:
+            yield from (Claim(*sides, each, PING) for sides in paired(overlay.hosts, sources, targets))
 
 
-def _by_host(endpoints: list[Endpoint]) -> list[list[Endpoint]]:
+def paired(
+    hosts: Hosts, sources: Sequence[Endpoint], targets: Sequence[Endpoint]
+) -> Iterator[tuple[list[Endpoint], list[Endpoint]]]:
+    """A host in several tenants talks to another in the tenants that exchange routes, if there are any."""
+    kinds: list[dict[frozenset[str], list[Endpoint]]] = [defaultdict(list), defaultdict(list)]
+    for by_tenants, endpoints in zip(kinds, (sources, targets), strict=True):
+        for own in _by_host(endpoints):
+            by_tenants[frozenset([each.tenant for each in own])] += own
+    for ours, senders in kinds[0].items():
+        reached: dict[str, list[Endpoint]] = {tenant: [] for tenant in sorted(ours)}
+        for theirs, receivers in kinds[1].items():
+            near = {tenant: theirs.intersection(hosts.circle(tenant)) for tenant in reached}
+            for tenant, chosen in near.items():
+                reached[tenant] += [r for r in receivers if r.tenant in chosen or not any(near.values())]
+        yield from (
+            ([s for s in senders if s.tenant == tenant], each) for tenant, each in reached.items() if each
+        )
+
+
+def _by_host(endpoints: Sequence[Endpoint]) -> list[list[Endpoint]]:
     found: dict[str, list[Endpoint]] = defaultdict(list)
     for each in endpoints:
         found[each.host].append(each)
     return list(found.values())
 
 
-def _selected(overlay: Overlay, selection: Hosts) -> list[Endpoint]:
+def _selected(overlay: Overlay, selection: model.Hosts) -> list[Endpoint]:
     hosts = overlay.hosts
     found = [each for name in selection.hosts for each in hosts.of_host.get(name, ())]
     found += [each for name in selection.tenants for each in hosts.of_tenant.get(name, ())]
@@ -101,7 +111,7 @@ def _outside(
     for key in sorted(set(map(_address_in, offers.exact))):
         if not any(contains(prefix, key) for prefix in own):
             jacks = tuple(jack for prefix in offers.covering(key) for jack in offers.exact[prefix])
-            found.append(Endpoint("the outside", "", text_of(key).partition("/")[0], key, jacks, ()))
+            found.append(Endpoint("", "", text_of(key).partition("/")[0], key, jacks, ()))
     return found
 
 

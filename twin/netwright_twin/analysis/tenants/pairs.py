@@ -15,7 +15,7 @@ from netwright_compiler.model import HostRequirement
 from netwright_twin.analysis.tenants.cabling import Cabling
 from netwright_twin.engine import acls
 from netwright_twin.engine.prefixes import Key, contains, parse
-from netwright_twin.overlay import PING, Branch, Endpoint, Overlay
+from netwright_twin.overlay import Branch, Endpoint, Flow, Overlay
 from netwright_twin.overlay.packets import Walk, gateway_of, on_link
 from netwright_twin.overlay.parts import Access, Route, Table
 from netwright_twin.overlay.prefix_map import PrefixMap
@@ -26,11 +26,12 @@ Part = tuple[str, str]
 
 
 class Claim(NamedTuple):
-    """Without a requirement, each source must reach each target as if there were no ACL."""
+    """Each source reaches each target, unless the requirement is that none does."""
 
     sources: Sequence[Endpoint]
     targets: Sequence[Endpoint]
     requirement: HostRequirement | None = None
+    flow: Flow | None = None  # what must get through the ACLs; without one, they are ignored
 
     @property
     def forbids(self) -> bool:
@@ -83,7 +84,8 @@ class Pairs:
         self.groups: dict[int, dict[Hashable, _Group]] = {32: {}, 128: {}}  # by the width of the addresses
         self.through_underlay = False
         self._unconnected: list[Endpoint] = []
-        self._filtered = self._filtered_sources(overlay) if claim.requirement else PrefixMap[None]()
+        self._with_acls = bool(claim.flow or claim.forbids)
+        self._filtered = self._filtered_sources(overlay) if self._with_acls else PrefixMap[None]()
         for source in claim.sources:
             islands, uplinks = cabling.islands(source), overlay.uplinks(source)
             if islands and not uplinks:
@@ -112,7 +114,7 @@ class Pairs:
             bridge and bridge.vlan.id,
             (subnet, islands, source.mtu, access.mtu, not gateway or gateway in access.addresses),
             access.nic and overlay.leaves.bond_fault(access.nic),
-            self.claim.requirement
+            self._with_acls
             and (access.acl_in, bridge and bridge.acl_in, *self._filtered.covering(source.key)),
         )
         if (group := self.groups[width].get(key)) is None:
@@ -195,8 +197,9 @@ class Pairs:
 
     def _fault(self, state: Overlay, entry: Entry, target: Endpoint, used: set[Part] | None) -> Branch | None:
         (source, access), claim = entry, self.claim
-        flow = PING if claim.requirement and not claim.forbids else None
-        for branch in Walk(state, source, target.key, target, flow, small=claim.forbids).entering(access):
+        for branch in Walk(state, source, target.key, target, claim.flow, small=claim.forbids).entering(
+            access
+        ):
             if used is not None:
                 used.update([(step.switch, "") for step in branch.steps])
                 if isinstance(last := branch.steps[-1], Access):
