@@ -6,6 +6,7 @@ import contextlib
 import ipaddress
 import shutil
 import socket
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,14 +32,31 @@ def firmware(field: str) -> str:
 
 def kernel_routes() -> dict[str, list[str]]:
     """What BGP has had installed. An aggregate's discard route leaves by no port, and is left out."""
-    routes = {}
+    return {prefix: sorted({hop["dev"] for hop in hops}) for _, prefix, hops in _bgp_routes("main")}
+
+
+def vrf_routes(tables: Mapping[int, str]) -> dict[str, dict[str, list[str]]]:
+    """BGP's routes in each VRF of `tables`, with their remote tunnel endpoints."""
+    found: dict[str, dict[str, list[str]]] = {name: {} for name in tables.values()}
+    names = {str(table): name for table, name in tables.items()}
+    for table, prefix, hops in _bgp_routes("all") if tables else ():
+        if table in names:
+            # zebra writes an endpoint as an on-link gateway, and in an IPv6 route as ::ffff:10.0.0.1.
+            gateways = (hop.get("gateway", "") for hop in hops if "onlink" in hop.get("flags", ()))
+            found[names[table]][prefix] = sorted(
+                {each.rpartition(":")[2] for each in gateways if "." in each}
+            )
+    return found
+
+
+def _bgp_routes(table: str) -> Iterator[tuple[str, str, list[dict[str, Any]]]]:
+    """Each route's table, prefix and live next hops."""
     for family, everything in (("-4", "0.0.0.0/0"), ("-6", "::/0")):
-        for route in run_json(["ip", "-json", family, "route", "show", "protocol", "186"]):
+        for route in run_json(["ip", "-json", family, "route", "show", "table", table, "protocol", "186"]):
             hops = [hop for hop in route.get("nexthops", [route]) if "dead" not in hop.get("flags", ())]
             if route.get("type", "unicast") == "unicast" and hops:
                 prefix = ipaddress.ip_network(everything if route["dst"] == "default" else route["dst"])
-                routes[str(prefix)] = sorted({hop["dev"] for hop in hops})
-    return routes
+                yield route.get("table", ""), str(prefix), hops
 
 
 def lldp(lldpcli: list[str]) -> dict[str, dict[str, str]]:

@@ -21,6 +21,7 @@ READY = "netwright agent ready"
 _WRITES = ("commit", "confirm", "revert", "save")
 _TRANSACTIONS = ("running", "pending", "previous", *_WRITES)
 _GETTERS = ("identity", "startup", "sessions", "routes", "ports", "lldp", "facts", "show", "vet")
+_TENANT_GETTERS = ("vrf_sessions", "vrf_routes", "tunnels", "bonds")
 
 
 def main(backend: str, program: str, arguments: list[str]) -> int:
@@ -36,7 +37,8 @@ def main(backend: str, program: str, arguments: list[str]) -> int:
     try:
         if command == "serve":
             calls = {name: getattr(transactions, name) for name in _TRANSACTIONS}
-            calls.update({name: getattr(switch, name) for name in _GETTERS if hasattr(switch, name)})
+            getters = (name for name in _GETTERS + _TENANT_GETTERS if hasattr(switch, name))
+            calls.update({name: getattr(switch, name) for name in getters})
             calls = {"identity": probes.identity, "ping": probes.ping, **calls}
             identity = calls["identity"]
             calls["identity"] = lambda: {**identity(), "lease": transactions.highest_lease()}

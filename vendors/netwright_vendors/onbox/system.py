@@ -6,7 +6,7 @@ import contextlib
 import json
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +78,24 @@ def write(path: Path, content: str | bytes, mode: int = 0o600, like: Path | None
         os.close(folder)
 
 
+def detach(work: Callable[[], None]) -> bool:
+    """Does `work` in a daemon, which outlives the SSH connection. False if that could not be started."""
+    if child := os.fork():
+        return not os.waitpid(child, 0)[1]
+    status = 1
+    try:
+        os.setsid()
+        if not os.fork():
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            for stream in range(3):
+                os.dup2(nowhere, stream)
+            os.closerange(3, 1024)
+            work()
+        status = 0
+    finally:
+        os._exit(status)
+
+
 def has_systemd() -> bool:
     return Path("/run/systemd/system").is_dir()
 
@@ -88,7 +106,8 @@ def start_at_boot(home: Path, program: str, ordering: str) -> None:
     if has_systemd():
         unit = (
             f"[Unit]\nDescription=Apply the config that Netwright saved\n{ordering}\n\n"
-            f"[Service]\nType=oneshot\nExecStart=/usr/bin/python3 -I {home}/agent.py boot\n\n"
+            f"[Service]\nType=oneshot\nExecStart=/usr/bin/python3 -I {home}/agent.py boot\n"
+            "KillMode=process\n\n"  # what the agent has detached goes on running
             "[Install]\nWantedBy=multi-user.target\n"
         )
         write(Path("/etc/systemd/system/netwright.service"), unit, mode=0o644)

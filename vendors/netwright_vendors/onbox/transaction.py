@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from netwright_vendors.onbox.system import Failure, read_json, write
+from netwright_vendors.onbox.system import Failure, detach, read_json, write
 
 STATE = Path("/run/netwright")  # gone after a reboot, which also drops an unconfirmed config
 _PENDING = STATE / "pending.json"
@@ -188,23 +188,8 @@ class Transactions:
             self._switch.release()
 
     def _start_timer(self, record: dict[str, Any]) -> None:
-        """Forks a daemon, so that the timer outlives the SSH connection."""
-        if child := os.fork():
-            if os.waitpid(child, 0)[1]:
-                raise Failure("rejected", "the revert timer could not be started, so nothing was changed")
-            return
-        status = 1
-        try:
-            os.setsid()
-            if not os.fork():
-                nowhere = os.open(os.devnull, os.O_RDWR)
-                for stream in range(3):
-                    os.dup2(nowhere, stream)
-                os.closerange(3, 1024)
-                self._run_timer(record["id"])
-            status = 0
-        finally:
-            os._exit(status)
+        if not detach(lambda: self._run_timer(record["id"])):
+            raise Failure("rejected", "the revert timer could not be started, so nothing was changed")
 
     def _run_timer(self, commit: str) -> None:
         attempts = 0

@@ -8,13 +8,14 @@ from netwright_compiler.gsc import family_of
 from netwright_vendors.api.access import is_name
 from netwright_vendors.api.device import Identity
 from netwright_vendors.api.platform import Config, Impact, SharedTable
-from netwright_vendors.formats.linux.switch import gateways, syntax
+from netwright_vendors.formats.linux.switch import gateways, nftables, syntax
 from netwright_vendors.formats.linux.switch.services import SERVICES
 from netwright_vendors.formats.structured.platform import Classifier, FileFormat, Masked, Statement
 from netwright_vendors.onbox import outlines
 
 _ACCEPTED = re.compile(r"^\s*ip6? saddr ([\da-f.:/]+) accept$", re.MULTILINE)
-_HITLESS_FILES = {"hostname", "nftables.conf", *SERVICES}
+_HITLESS_FILES = {"hostname", "nftables.conf", nftables.FILTERS, *SERVICES}
+_OTHER_SPELLING = {"bridge-access": "bridge-pvid", "bridge-pvid": "bridge-access"}
 
 
 class HostClassifier(Classifier):
@@ -30,18 +31,25 @@ class HostClassifier(Classifier):
     def _interface(self, statement: Statement, added: bool) -> Impact:
         header = statement[1]
         keyword, _, value = statement[-1].partition(" ")
-        if keyword == "bridge-ports":
-            return Impact.LINK_FLAP if self._is_up(f"iface {value}") else Impact.HITLESS
-        if not self._is_up(header):
+        if keyword in ("bridge-ports", "bond-slaves"):
+            return Impact.LINK_FLAP if self._matters(f"iface {value}") else Impact.HITLESS
+        if not self._matters(header):
             return Impact.HITLESS
-        if keyword in ("alias", "gateway", "post-up") or (keyword == "address" and added):
+        # The untagged VLAN has another keyword on a port that also has tagged ones.
+        respelled = (*statement[:2], f"{_OTHER_SPELLING.get(keyword)} {value}")
+        if respelled in (self.old if added else self.new):
+            return Impact.HITLESS
+        if keyword in ("alias", "gateway", "post-up", "bridge-vids") or (keyword == "address" and added):
             return Impact.HITLESS
         if keyword == "address":
             return Impact.SESSION_RESET if header.startswith("iface swp") else Impact.HITLESS
         return Impact.LINK_FLAP
 
-    def _is_up(self, header: str) -> bool:
+    def _matters(self, header: str) -> bool:
+        """Whether the device is up, and is either a port or stays. Deleting a device disturbs no other."""
         stanza = ("interfaces", header)
+        if stanza not in self.new and not syntax.PORT.fullmatch(header.removeprefix("iface ")):
+            return False
         return stanza in self.old and (*stanza, "link-down yes") not in self.old
 
     @cached_property

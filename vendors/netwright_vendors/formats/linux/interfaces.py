@@ -113,8 +113,8 @@ class Interfaces:
         yield f"bridge-vids {' '.join(map(str, sorted(self._shared)))}"
         # Longer than a neighbor stays reachable, so that a quiet host's MAC address outlasts its IP address.
         yield "bridge-ageing 1800"
-        if gsc.tunnel:
-            yield f"hwaddress {gsc.tunnel.gateway_mac}"
+        if any(vlan.vni for vlan in gsc.vlans):
+            yield f"hwaddress {self._tunnel.gateway_mac}"
         yield from (f"mtu {self._mtu}", devices.group_line(devices.BRIDGE, devices.CLOSED_GROUP))
 
     def _vlan(self, vlan: Vlan) -> Iterator[str]:

@@ -90,3 +90,19 @@ class AgentDevice:
         except msgspec.ValidationError as error:
             detail = f"its reply to `{operation}` has the wrong shape: {error}"
             raise DeviceError(self._agent.endpoint.switch, "bad-reply", detail) from None
+
+
+class TenantAgentDevice(AgentDevice):
+    """Of a platform that renders tenants or bonds."""
+
+    def vrf_sessions(self) -> Mapping[str, Sequence[SessionState]]:
+        return self._get("vrf_sessions", dict[str, list[SessionState]])
+
+    def vrf_routes(self) -> Mapping[str, Mapping[str, frozenset[str]]]:
+        return self._get("vrf_routes", dict[str, dict[str, frozenset[str]]])
+
+    def tunnels(self) -> Mapping[int, frozenset[str]]:
+        return {int(vni): peers for vni, peers in self._get("tunnels", dict[str, frozenset[str]]).items()}
+
+    def bonds(self) -> Mapping[int, frozenset[str]]:
+        return {int(lag): ports for lag, ports in self._get("bonds", dict[str, frozenset[str]]).items()}

@@ -14,13 +14,16 @@ _HITLESS = re.compile(
     r"(hostname|log|debug|description|ip route|ipv6 route|network|aggregate-address|maximum-paths"
     r"|address-family|bgp bestpath|bgp deterministic-med|bgp log-neighbor-changes|no bgp suppress-duplicates"
     r"|coalesce-time|zebra nexthop-group keep|no ipv6 nd suppress-ra|ipv6 nd (managed|other)-config-flag"
-    r"|neighbor \S+ maximum-prefix"
+    r"|neighbor \S+ (maximum-prefix|default-originate|remove-private-AS)|bgp listen|import vrf"
+    r"|advertise-all-vni|advertise ipv[46]|no use-es-l3nhg|evpn mh (uplink|startup-delay|redirect-off)"
     r"|neighbor \S+ (description|route-map|soft-reconfiguration|allowas-in|next-hop-self|timers connect))\b"
 )
 _RESETS = re.compile(
     r"(router bgp|bgp router-id|bgp confederation|no bgp (default ipv4-unicast|ebgp-requires-policy)"
-    r"|neighbor \S+ (remote-as|interface|peer-group|password|timers|bfd|activate|shutdown))\b"
+    r"|neighbor \S+ (remote-as|interface|peer-group|password|timers|bfd|activate|shutdown)"
+    r"|neighbor \S+ (local-as|graceful-restart)|vni|rd|route-target)\b"
 )
+_OVERLAY = re.compile(r"(router bgp \S+ )?vrf \S+|vni \d+|interface (bond|PortChannel)\d+")
 
 
 class FrrClassifier(Classifier):
@@ -34,13 +37,22 @@ class FrrClassifier(Classifier):
             return Impact.HITLESS
         if top.startswith("interface ") and line == top:
             return Impact.HITLESS  # the lines below it count
+        if self._comes_or_goes_whole(statement):
+            return Impact.HITLESS
         if top.startswith("router bgp "):
             if added and self._is_new_to_bgp(statement):
                 return Impact.HITLESS
             # Members that leave with their group are statements of their own.
-            if not added and line.startswith("neighbor ") and line.split()[1] in self._dropped_groups:
+            if not added and line.startswith("neighbor ") and (top, line.split()[1]) in self._dropped_groups:
                 return Impact.HITLESS
         return Impact.SESSION_RESET if _RESETS.match(line) else Impact.LINK_FLAP
+
+    def _comes_or_goes_whole(self, statement: Statement) -> bool:
+        """Whether it is part of a VRF, a VNI or a segment that only one of the configs has."""
+        for depth, header in enumerate(statement[1:], 2):
+            if _OVERLAY.fullmatch(header) and not statement[depth - 2].startswith("vrf "):
+                return (statement[:depth] in self.old) != (statement[:depth] in self.new)
+        return False
 
     def _is_new_to_bgp(self, statement: Statement) -> bool:
         words = statement[-1].split()
@@ -48,20 +60,23 @@ class FrrClassifier(Classifier):
             return True
         if words[:3] == ["bgp", "confederation", "peers"]:
             return not any(line[-2:] == ["remote-as", words[3]] for line in self._neighbor_lines)
-        return words[0] == "neighbor" and words[1] not in self._neighbors
+        return words[0] == "neighbor" and (statement[1], words[1]) not in self._neighbors
 
     @cached_property
     def _neighbor_lines(self) -> list[list[str]]:
         return [each[-1].split() for each in self.old if each[-1].startswith("neighbor ")]
 
     @cached_property
-    def _neighbors(self) -> set[str]:
-        return {words[1] for words in self._neighbor_lines}
+    def _neighbors(self) -> set[tuple[str, str]]:
+        """Each with the header of its router, as two VRFs may have neighbors of the same name."""
+        return {(each[1], each[-1].split()[1]) for each in self.old if each[-1].startswith("neighbor ")}
 
     @cached_property
-    def _dropped_groups(self) -> set[str]:
-        lines = (each[-1].split() for each in self.old if each not in self.new)
-        return {words[1] for words in lines if words[0] == "neighbor" and words[2:] == ["peer-group"]}
+    def _dropped_groups(self) -> set[tuple[str, str]]:
+        lines = ((each[1], each[-1].split()) for each in self.old if each not in self.new)
+        return {
+            (top, words[1]) for top, words in lines if words[0] == "neighbor" and words[2:] == ["peer-group"]
+        }
 
 
 @lru_cache(maxsize=16)

@@ -12,7 +12,7 @@ from napalm.base import NetworkDriver, exceptions
 from netwright_vendors.api.device import DeviceError, Endpoint
 from netwright_vendors.api.platform import Config
 from netwright_vendors.formats.linux.switch import syntax as host
-from netwright_vendors.formats.structured.device import AgentDevice
+from netwright_vendors.formats.structured.device import AgentDevice, TenantAgentDevice
 from netwright_vendors.onbox import outlines
 from netwright_vendors.onbox.client import Agent
 from netwright_vendors.platforms.frr import BACKEND, PLATFORM, getters
@@ -192,7 +192,7 @@ class FrrDriver(NetworkDriver):
             raise _EXCEPTIONS.get(error.failure, exceptions.CommandErrorException)(error.message) from error
 
 
-class FrrDevice(AgentDevice):
+class FrrDevice(TenantAgentDevice):
     """NAPALM's calls for the config, and the agent's for what NAPALM lacks.
 
     `revert` is the agent's too: NAPALM's rollback would undo a confirmed commit when none is pending.

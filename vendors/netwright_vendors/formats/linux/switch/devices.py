@@ -17,7 +17,7 @@ BRIDGE = "bridge"  # the VLAN-aware one
 TENANT_GROUP = 4790  # in a tenant's VRF
 CLOSED_GROUP = 4791  # carries tenants' frames, and is not routed
 _NAMES = {
-    "bond": re.compile(r"bond[1-9]\d*"),
+    "bond": syntax.BOND,
     "bridge": re.compile(rf"vlan\d+|{BRIDGE}"),
     "vlan": re.compile(r"vlan\d+|(swp\d+(s\d+)?|bond\d+)\.\d+"),
     "vxlan": re.compile(r"vni\d+"),
@@ -164,6 +164,23 @@ def lines(link: Link) -> Iterator[str]:
         yield f"vrf {link['master']}"
     if link.get("group") in (str(TENANT_GROUP), str(CLOSED_GROUP)):
         yield group_line(name, link["group"])
+
+
+def vlan_lines(found: list[dict[str, Any]]) -> Iterator[str]:
+    """From a port's VLANs as `bridge -json vlan show` prints them. Only a hand edit sets one flag alone."""
+    for each in found:
+        pvid, untagged = (flag in each.get("flags", ()) for flag in ("PVID", "Egress Untagged"))
+        if pvid and untagged:
+            yield f"bridge-{'access' if len(found) == 1 else 'pvid'} {each['vlan']}"
+        else:
+            yield f"bridge-vids {each['vlan']}{'/pvid' * pvid}{'/untagged' * untagged}"
+
+
+def vlans(stanza: Tree) -> dict[str, str]:
+    """Each VLAN of a bridge port, with its flags for `bridge vlan add`."""
+    tagged = dict(each.partition("/")[::2] for each in values(stanza, "bridge-vids"))
+    untagged = values(stanza, "bridge-access") + values(stanza, "bridge-pvid")
+    return tagged | dict.fromkeys(untagged, "pvid untagged")
 
 
 def _holds(path: Path, value: str) -> bool:

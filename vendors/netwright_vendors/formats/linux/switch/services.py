@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
+from netwright_vendors.formats.linux.switch import nftables
 from netwright_vendors.onbox import outlines
 from netwright_vendors.onbox.replacing import Part
 from netwright_vendors.onbox.system import has_systemd, run, write
@@ -22,7 +22,6 @@ SERVICES: Services = {
     "dnsmasq.conf": ("/etc/dnsmasq.d/netwright.conf", "dnsmasq"),
     "lldpd.conf": ("/etc/lldpd.d/netwright.conf", "lldpd"),
 }
-_TABLE = "table inet netwright"
 
 
 def part(services: Services) -> Part:
@@ -31,13 +30,7 @@ def part(services: Services) -> Part:
 
 def _read(services: Services) -> dict[str, str]:
     files = {name: Path(path).read_text() for name, (path, _) in services.items() if Path(path).exists()}
-    if shutil.which("nft"):
-        # One call, which also succeeds when our table is not there.
-        ruleset = "\n" + run(["nft", "list", "ruleset", "inet"])
-        start = ruleset.find(f"\n{_TABLE} {{\n")
-        if start >= 0:
-            files["nftables.conf"] = ruleset[start + 1 : ruleset.index("\n}\n", start) + 3]
-    return files
+    return files | nftables.read("nftables.conf")
 
 
 def _apply(services: Services, old: Mapping[str, str], new: Mapping[str, str]) -> None:
@@ -53,6 +46,4 @@ def _apply(services: Services, old: Mapping[str, str], new: Mapping[str, str]) -
             Path(path).unlink()
         if has_systemd():
             run(["systemctl", "restart" if name in new else "try-restart", unit])
-    if differs("nftables.conf"):
-        # One transaction, so that there is no moment without an ACL. Naming the table creates it.
-        run(["nft", "-f", "-"], f"{_TABLE}\ndelete {_TABLE}\n{new.get('nftables.conf', '')}")
+    nftables.apply("nftables.conf", old, new)

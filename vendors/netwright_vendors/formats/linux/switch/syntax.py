@@ -14,6 +14,8 @@ SECRETS = SecretLines(
     hints=("community", "password", "createUser"),
 )
 PORT = re.compile(r"swp\d+(s\d+)?")
+BOND = re.compile(r"bond[1-9]\d*")
+SHUT = "link-down yes"
 _INTERFACE_NOISE = re.compile(
     rf"#.*|auto .*|mtu 1500|link-down no|bridge-ports none|bridge-allow-untagged no|metric {gateways.METRIC}"
 )
@@ -32,7 +34,7 @@ def interfaces(text: str) -> Tree:
         header: stanza
         for header, stanza in tree.items()
         if not header.startswith("iface swp")
-        or "link-down yes" not in stanza
+        or SHUT not in stanza
         or header[len("iface ") :] in members
         or values(stanza, "vrf")
         or f"vlan-raw-device {header[len('iface ') :]}" in tags
@@ -41,11 +43,16 @@ def interfaces(text: str) -> Tree:
     }
 
 
-def masters(stanzas: Tree) -> dict[str, str]:
-    """The bridge or bond of each device that is in one. `stanzas` are keyed by header or by name."""
+def stanzas(config: Mapping[str, str]) -> Tree:
+    """Those of the config's `interfaces`, by the names of their devices."""
+    return {header.split()[-1]: stanza for header, stanza in interfaces(config["interfaces"]).items()}
+
+
+def masters(tree: Tree) -> dict[str, str]:
+    """The bridge or bond of each device that is in one. `tree` is keyed by header or by name."""
     return {
         line.partition(" ")[2]: header.rpartition(" ")[2]
-        for header, stanza in stanzas.items()
+        for header, stanza in tree.items()
         for line in stanza
         if line.startswith(_LISTS[:2])
     }

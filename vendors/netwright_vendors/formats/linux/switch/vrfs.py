@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from netwright_vendors.onbox.system import attempt, run_json
+from netwright_vendors.onbox.outlines import Tree
+from netwright_vendors.onbox.system import attempt, run, run_json
 
 FIRST_TABLE = 10_000  # a tenant's table is this and the VLAN that is kept for its VRF
 TABLES = range(FIRST_TABLE, FIRST_TABLE + 4096)
@@ -19,6 +20,13 @@ _LOCAL = "post-up ip {} rule add pref 1001 table local"
 _NOT_FIRST = "post-up ip {} rule delete pref 0"
 RULE_LINES = tuple(line.format(family) for family in _FAMILIES for line in (_LOCAL, _NOT_FIRST))
 LINE = re.compile("|".join([*RULE_LINES, _UNREACHABLE.format("-[46]", r"\d+")]))
+
+
+def tenants() -> dict[int, str]:
+    """The name of each tenant's VRF, by its table."""
+    links = filter(None, run_json(["ip", "-json", "-details", "link", "show", "type", "vrf"]))
+    found = {link["linkinfo"]["info_data"]["table"]: link["ifname"] for link in links}
+    return {table: name for table, name in found.items() if table in TABLES}
 
 
 def route_lines(table: int) -> list[str]:
@@ -44,12 +52,19 @@ def installed_rules() -> Iterator[str]:
                 yield _NOT_FIRST.format(family)
 
 
-def command(line: str) -> list[str]:
-    return line.split()[1:]
+def apply(before: Tree, after: Tree) -> None:
+    """Both are stanzas by name. The VRFs that go must be gone, and those that come must have no port yet."""
+    old, new = (
+        {line for each in side.values() for line in each if LINE.fullmatch(line)} for side in (before, after)
+    )
+    commands = [line.split()[2:] for line in sorted(new - old)]
+    commands += [_undoing(*line.split()[2:]) for line in sorted(old - new, reverse=True)]
+    for family in _FAMILIES:
+        if text := "".join(" ".join(words[1:]) + "\n" for words in commands if words[0] == family):
+            run(["ip", family, "-batch", "-"], text)
 
 
-def undoing(line: str) -> list[str]:
-    ip, family, kind, verb, *rest = command(line)
+def _undoing(family: str, kind: str, verb: str, *rest: str) -> list[str]:
     if verb == "delete":
-        return [ip, family, kind, "add", *rest, "table", "local"]
-    return [ip, family, kind, "delete", *rest]
+        return [family, kind, "add", *rest, "table", "local"]
+    return [family, kind, "delete", *rest]

@@ -16,7 +16,7 @@ from netwright_vendors.platforms.frr.switch import policy, syntax
 # A new value replaces the old one. Removing it first would reset a session or withdraw a route.
 _SETTING = re.compile(
     r"(hostname|frr defaults|log syslog|description|bgp router-id|bgp confederation identifier|coalesce-time"
-    r"|zebra nexthop-group keep"
+    r"|zebra nexthop-group keep|rd|bgp listen limit|evpn mh startup-delay|neighbor \S+ local-as"
     r"|maximum-paths( ibgp)?|(network|aggregate-address) \S+|detect-multiplier|(transmit|receive)-interval"
     r"|neighbor \S+ maximum-prefix"
     r"|neighbor \S+ (remote-as|password|description|timers connect|timers|bfd profile|allowas-in))(?= |$)"
@@ -28,6 +28,8 @@ _NEGATED_WITHOUT_VALUE = re.compile(r"(neighbor \S+ |enable )?(description|passw
 SPARE = re.compile(r"-nw+(?=\s)")
 """What a spare name ends in."""
 PROBE = "! the new neighbors try to connect\n"
+_VRF_ROUTER = re.compile(r"router bgp \S+ vrf (\S+)")
+_LEAK = re.compile(r"import vrf (?!route-map )")
 _NEIGHBOR_ORDER = {"interface": 3, "remote-as": 4, "peer-group": 5, "activate": 7}
 
 
@@ -36,6 +38,8 @@ def scripts(old: Tree, new: Tree, probing: bool = False) -> list[str]:
 
     With `probing`, a script may end in `PROBE`, and bgpd must then have time to act before the next.
     """
+    if (released := _without_ties(old, new)) != old:
+        return [_script(_removals(old, released, lambda line: True)), *scripts(released, new, probing)]
     before, after = policy.split(old)[0], policy.split(new)[0]
     edited = {name for name, lines in after.items() if before.get(name, lines) != lines}
     if not edited:
@@ -49,6 +53,25 @@ def scripts(old: Tree, new: Tree, probing: bool = False) -> list[str]:
     spare = policy.renamed(new, edited, suffix)
     both = (*_transition(old, spare, probing), *_transition(spare, new, probing))
     return [script for script in both if script]
+
+
+def _without_ties(old: Tree, new: Tree) -> Tree:
+    """`old` without the VNIs and the leaking of the VRFs whose routers go. FRR will not delete those before."""
+    leaving = {found[1] for found in map(_VRF_ROUTER.fullmatch, old.keys() - new.keys()) if found}
+    if not leaving:
+        return old
+    imports = {f"import vrf {name}" for name in leaving}
+    result = dict(old)
+    for header, section in old.items():
+        if header.startswith("vrf ") and header.split()[1] in leaving:
+            result[header] = _without(section, lambda line: line.startswith("vni "))
+        elif _VRF_ROUTER.fullmatch(header):
+            result[header] = _without(section, imports.__contains__ if header in new else _LEAK.match)
+    return result
+
+
+def _without(section: Tree, unwanted: Callable[[str], object]) -> Tree:
+    return {line: _without(below, unwanted) for line, below in section.items() if not unwanted(line)}
 
 
 def _transition(old: Tree, new: Tree, probing: bool) -> tuple[str, ...]:
@@ -65,14 +88,19 @@ def _transition(old: Tree, new: Tree, probing: bool) -> tuple[str, ...]:
     departures: Tree = {}
     for header in old_rest.keys() & new_rest.keys():
         if header.startswith("router bgp ") and (names := _departing(old_rest[header], new_rest[header])):
-            departures[header] = {f"no neighbor {name}": {} for name in names}
+            ranges = (line for line in old_rest[header] if _listening_group(line) in names)
+            departures[header] = {f"no {line}": {} for line in ranges}
+            departures[header] |= {f"no neighbor {name}": {} for name in names}
             old_rest[header] = _without_neighbors(old_rest[header], set(names))
     early, probes, ends = dict(new_rest), {}, {}
+    for header in filter(_VRF_ROUTER.fullmatch, new_rest):
+        # Leaking comes when both routers are whole. Otherwise FRR would make up the one that is missing.
+        early[header] = _without_new_leaks(old_rest.get(header, {}), new_rest[header])
     for header, router in new_rest.items() if probing else ():
         if header.startswith("router bgp ") and (
             ports := _arriving_with_bfd(old_rest.get(header, {}), router)
         ):
-            early[header] = _without_neighbors(router, set(ports))
+            early[header] = _without_neighbors(early[header], set(ports))
             probes[header], ends[header] = _probes(ports)
     first = (
         departures,
@@ -89,6 +117,14 @@ def _transition(old: Tree, new: Tree, probing: bool) -> tuple[str, ...]:
     changes = ["".join(map(_script, each)) for each in (first, second)]
     middle = [changes[0] + PROBE, changes[1]] if probes else ["".join(changes)]
     return _script(created), *middle, _script(deleted)
+
+
+def _without_new_leaks(old: Tree, new: Tree) -> Tree:
+    return {
+        line: _without_new_leaks(old.get(line, {}), below)
+        for line, below in new.items()
+        if line in old or not _LEAK.match(line)
+    }
 
 
 def solo(config: Tree) -> str:
@@ -171,11 +207,14 @@ def _declarations(router: Tree) -> dict[str, set[tuple[str, ...]]]:
 
 
 def _without_neighbors(section: Tree, names: set[str]) -> Tree:
-    return {
-        line: _without_neighbors(below, names)
-        for line, below in section.items()
-        if not (line.startswith("neighbor ") and line.split()[1] in names)
-    }
+    return _without(
+        section,
+        lambda line: (line.split()[1] if line.startswith("neighbor ") else _listening_group(line)) in names,
+    )
+
+
+def _listening_group(line: str) -> str:
+    return line.split()[-1] if line.startswith("bgp listen range ") else ""
 
 
 def _removals(old: Tree, new: Tree, due: Callable[[str], bool]) -> Tree:
@@ -209,6 +248,8 @@ def _order(line: str, groups: set[str]) -> int:
         if words[1] in groups:
             return 1 if words[2] == "peer-group" else 2
         return _NEIGHBOR_ORDER.get(words[2], 6)
+    if _listening_group(line):
+        return 9
     return 8 if words[0] in ("address-family", "router") else 0
 
 

@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from netwright_vendors.formats.linux.switch import gateways, links, services
+from netwright_vendors.formats.linux.switch import gateways, lacp, links, services, vrfs
 from netwright_vendors.onbox import outlines, probes
 from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, read_json, run_json, start_at_boot, write
 from netwright_vendors.onbox.transaction import Configurable
-from netwright_vendors.platforms.frr.switch import releases, syntax, vtysh
+from netwright_vendors.platforms.frr.switch import releases, segments, syntax, vtysh
 
 HOME = Path("/etc/frr/netwright")
 _STARTUP = HOME / "startup.json"
@@ -28,10 +28,16 @@ def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     vtysh.apply(old["frr.conf"], new["frr.conf"])
 
 
+def _finish_bonds(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    segments.follow(new)
+    lacp.finish(new)
+
+
 # The ACL comes last, because it may cut the connection.
 _PARTS = (
     links.part(vtysh.await_interfaces),
     Part(vtysh.read, _apply_routing),
+    Part(dict, _finish_bonds),
     services.part(services.SERVICES),
 )
 
@@ -40,6 +46,8 @@ class Switch(Configurable):
     home = HOME
     sessions = staticmethod(vtysh.sessions)
     routes = staticmethod(probes.kernel_routes)
+    tunnels = staticmethod(vtysh.tunnels)
+    bonds = staticmethod(lacp.bonds)
 
     def identity(self) -> dict[str, Any]:
         found: dict[str, Any] = {**probes.identity(), "outranking_defaults": gateways.outranking_defaults()}
@@ -83,6 +91,13 @@ class Switch(Configurable):
             for link in run_json(["ip", "-json", "-statistics", "link", "show"])
             if link["ifname"].startswith("swp")
         }
+
+    def vrf_sessions(self) -> dict[str, list[dict[str, Any]]]:
+        found = vtysh.vrf_sessions()
+        return {name: found.get(name, []) for name in vrfs.tenants().values()}
+
+    def vrf_routes(self) -> dict[str, dict[str, list[str]]]:
+        return probes.vrf_routes(vrfs.tenants())
 
     def lldp(self) -> dict[str, dict[str, str]]:
         if not shutil.which("lldpcli") or not Path("/run/lldpd.socket").exists():

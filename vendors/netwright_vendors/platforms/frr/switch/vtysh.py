@@ -6,7 +6,7 @@ import json
 import re
 import socket
 import time
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
@@ -31,6 +31,7 @@ _ZEBRA_SECONDS = 30
 _PROBE_SECONDS = 7  # after a script that makes a route map, bgpd holds new neighbors back for up to 5 s
 _RELEASE = re.compile(r"^FRRouting (\d+\.\d+\S*)", re.MULTILINE)
 _FAILED_LINE = re.compile(r"^line (\d+): ", re.MULTILINE)
+_last_read: dict[str, str] = {}  # saves a change the time of starting vtysh once more
 
 
 def release() -> str:
@@ -50,6 +51,7 @@ def read() -> dict[str, str]:
     done = attempt(["vtysh", "-c", "show version", "-c", "show daemons", "-c", "show running-config"])
     if refusal := releases.refusal(running := _release(done)):
         raise Failure("unsupported", refusal)
+    _last_read["release"] = running
     start, _, text = done.stdout.partition("Building configuration...")
     daemons = start.rstrip().rpartition("\n")[2].split()
     needed = (*_NEEDED, "mgmtd") if releases.number(running) >= releases.MGMTD else _NEEDED
@@ -85,7 +87,7 @@ def apply(old: str, new: str) -> None:
     before, after = syntax.frr_conf(old), syntax.frr_conf(new)
     if before == after:
         return
-    number = releases.number(release())
+    number = releases.number(_last_read.get("release") or release())
     # A forking vtysh has a reader for each daemon, and only one of them would get the text from a pipe.
     flags = ["--no-fork"] if number >= releases.FORKING_VTYSH else []
     for script in delta.scripts(before, after, probing=number in releases.WAITING_FOR_BFD):
@@ -96,15 +98,17 @@ def apply(old: str, new: str) -> None:
             time.sleep(_PROBE_SECONDS)
 
 
-def await_interfaces(names: Iterable[str]) -> None:
+def await_interfaces(vrfs: Mapping[str, str]) -> None:
     """zebra hears of links and of addresses in two threads, and drops an address that overtakes its link."""
     deadline = time.monotonic() + _ZEBRA_SECONDS
-    for name in names:
-        show = ["vtysh", "-d", "zebra", "-c", f"show interface {name} json"]
-        while not run_json(show).get(name, {}).get("index"):
-            if time.monotonic() > deadline:
-                raise Failure("timeout", f"zebra has not learned of {name} in {_ZEBRA_SECONDS} s")
-            time.sleep(0.05)
+    late = list(vrfs)
+    while late:
+        if time.monotonic() > deadline:
+            raise Failure("timeout", f"zebra has not learned of {late[0]} in {_ZEBRA_SECONDS} s")
+        known = run_json(["vtysh", "-d", "zebra", "-c", "show interface vrf all json"])
+        seen = {name: each.get("vrfName") for name, each in known.items() if each.get("index")}
+        late = [name for name in late if seen.get(name) != (vrfs[name] or "default")]
+        time.sleep(0.05 if late else 0)
 
 
 def save(config: str, path: Path) -> None:
@@ -126,29 +130,56 @@ def _refusal(script: str, output: str) -> str:
 
 
 def sessions() -> list[dict[str, Any]]:
+    return _sessions({"default": run_json(["vtysh", "-c", "show bgp neighbors json"])})["default"]
+
+
+def vrf_sessions() -> dict[str, list[dict[str, Any]]]:
+    """By the name of each VRF that has a BGP router, other than the default one."""
+    routers = run_json(["vtysh", "-c", "show bgp vrf all neighbors json"])
+    return _sessions({vrf: neighbors for vrf, neighbors in routers.items() if vrf != "default"})
+
+
+def _sessions(routers: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
     """bgpd knows which sessions have BFD, and bfdd whether it is up."""
-    neighbors = run_json(["vtysh", "-c", "show bgp neighbors json"])
     active = {
-        peer: state
+        (vrf, peer): state
+        for vrf, neighbors in routers.items()
         for peer, state in neighbors.items()
         if isinstance(state, dict) and state.get("addressFamilyInfo")
     }
-    guarded = {peer for peer, state in active.items() if "peerBfdInfo" in state}
+    guarded = {key for key, state in active.items() if "peerBfdInfo" in state}
     up = _bfd_up() if guarded else set()
-    found = []
-    for peer, state in active.items():
+    found: dict[str, list[dict[str, Any]]] = {vrf: [] for vrf in routers}
+    for (vrf, peer), state in active.items():
         established = state["bgpState"] == "Established"
-        uptime = state.get("bgpTimerUpMsec", 0) / 1000 * established
-        bfd_up = peer in up if peer in guarded else None
-        found.append({"peer": peer, "established": established, "uptime": uptime, "bfd_up": bfd_up})
+        session = {"peer": peer, "established": established}
+        session["uptime"] = state.get("bgpTimerUpMsec", 0) / 1000 * established
+        session["bfd_up"] = (vrf, peer) in up if (vrf, peer) in guarded else None
+        if "l2VpnEvpn" in state["addressFamilyInfo"]:
+            families = state.get("neighborCapabilities", {}).get("multiprotocolExtensions", {})
+            session["evpn_up"] = established and "advertisedAndReceived" in families.get("l2VpnEvpn", {})
+        found[vrf].append(session)
     return found
 
 
-def _bfd_up() -> set[str]:
-    """Each peer by its address or, for a link-local one, by its port. Without bfdd none is up."""
+def _bfd_up() -> set[tuple[str, str]]:
+    """Each peer by its VRF and its address or, for a link-local one, its port. Without bfdd none is up."""
     done = attempt(["vtysh", "-c", "show bfd peers json"])
     return {
-        peer.get("interface", "") if peer["peer"].startswith("fe80:") else peer["peer"]
+        (
+            peer.get("vrf", "default"),
+            peer.get("interface", "") if peer["peer"].startswith("fe80:") else peer["peer"],
+        )
         for peer in ([] if done.returncode else json.loads(done.stdout))
         if peer["status"] == "up"
     }
+
+
+def tunnels() -> dict[str, list[str]]:
+    """Each VNI that zebra has on a device that is up, with the endpoints that it floods to."""
+    done = attempt(["vtysh", "-d", "zebra", "-c", "show evpn vni json"])
+    if done.returncode:
+        raise Failure("bad-reply", "vtysh cannot reach zebra")
+    up = {link.get("ifname") for link in run_json(["ip", "-json", "link", "show", "up", "type", "vxlan"])}
+    vnis = json.loads(done.stdout.strip() or "{}")  # FRR 8 prints nothing while EVPN is off
+    return {vni: each.get("remoteVteps", []) for vni, each in vnis.items() if each.get("vxlanIf") in up}
