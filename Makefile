@@ -13,7 +13,8 @@ export NETWRIGHT_PYAVD ?= $(CURDIR)/.venv/pyavd
 # Debian 12 (bookworm) and Ubuntu 24.04 have FRR 8.4, and Debian 13 (trixie) has FRR 10.3.
 OTHER_DEBIAN ?= $(if $(shell grep -sx VERSION_CODENAME=trixie /etc/os-release),bookworm,trixie)
 FRR_TESTS := tests/e2e/test_rollout_frr.py tests/vendors/contract/test_frr.py tests/vendors/frr/test_releases.py \
-	tests/vendors/frr/test_defaults.py tests/twin/emulation/test_agreement.py
+	tests/vendors/frr/test_tenant_releases.py tests/vendors/frr/test_defaults.py \
+	tests/twin/emulation/test_agreement.py
 
 .PHONY: install demo test test-frr test-other-frr test-netbox lint sweep fabrics bench docs lock lab-packages test-packages
 

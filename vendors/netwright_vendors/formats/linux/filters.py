@@ -9,10 +9,11 @@ from netwright_compiler.gsc import Acl, Family, Gsc, Lag, Port, Subinterface, Vl
 from netwright_vendors.api.platform import require_range
 from netwright_vendors.formats.acls import Entry, entries, entry_count
 from netwright_vendors.formats.linux.switch.devices import CLOSED_GROUP, TENANT_GROUP
-from netwright_vendors.formats.linux.switch.nftables import FILTERS_TABLE
+from netwright_vendors.formats.linux.switch.nftables import ESTABLISHED, FILTERS_TABLE
 
 Chains = dict[str, list[str]]
 _MAX_ENTRIES = 20_000
+_FAMILIES: dict[Family, str] = {4: "ip", 6: "ip6"}
 _TRANSPORTS = {6: "tcp", 17: "udp"}
 _DISCOVERY = [
     f"icmpv6 type nd-{kind} return"
@@ -53,7 +54,10 @@ def _acls(
         if each.acl_out:
             outward.append(f'oifname "{names.get(each.name, each.name)}" jump acl-{each.acl_out}')
         used |= {each.acl_in, each.acl_out}
-    chains = {f"acl-{acl.name}": list(_rules(gsc, acl, table)) for acl in gsc.acls if acl.name in used}
+    chains: Chains = {}
+    for acl in gsc.acls:
+        if acl.name in used:
+            chains |= _acl(gsc, acl, table)
     if inward:
         chains["received"] = [_hook("prerouting"), *inward]
     if outward:
@@ -61,25 +65,23 @@ def _acls(
     return chains
 
 
-def _rules(gsc: Gsc, acl: Acl, table: str) -> Iterator[str]:
+def _acl(gsc: Gsc, acl: Acl, table: str) -> Chains:
+    """Each family has a chain of its own, because nft does not always print a rule's match on the family."""
     count = entry_count(acl, 4) + entry_count(acl, 6)
-    require_range(gsc.platform, "a number of entries", count, 0, _MAX_ENTRIES, feature="acls", item=acl.name)
-    if table == "bridge":  # LACP and LLDP never enter the bridge
-        yield "meta protocol arp return"
-    yield from _DISCOVERY
-    families: tuple[Family, ...] = (4, 6)
-    for family in families:
-        yield from (" ".join(_rule(entry, family, table)) for entry in entries(acl, family))
-    yield "drop"
+    require_range(gsc.platform, "a number of entries", count, 0, _MAX_ENTRIES, feature="acl", item=acl.name)
+    chains: Chains = {}
+    start = ["meta protocol arp return"] if table == "bridge" else []  # LACP and LLDP never enter the bridge
+    for family, ip in _FAMILIES.items():
+        rules = [" ".join(_rule(entry, family)) for entry in entries(acl, family)]
+        chains[f"acl{family}-{acl.name}"] = [*(_DISCOVERY if family == 6 else ()), *rules, "drop"]
+        start.append(f"meta protocol {ip} goto acl{family}-{acl.name}")
+    return chains | {f"acl-{acl.name}": [*start, "drop"]}
 
 
-def _rule(entry: Entry, family: Family, table: str) -> Iterator[str]:
-    ip, whole = ("ip", "/32") if family == 4 else ("ip6", "/128")
+def _rule(entry: Entry, family: Family) -> Iterator[str]:
+    ip, whole = _FAMILIES[family], "/32" if family == 4 else "/128"
     addresses = {"saddr": entry.source, "daddr": entry.destination}
     ports = {"sport": entry.source_ports, "dport": entry.destination_ports}
-    # nft leaves out a match that a later one implies.
-    if not any(addresses.values()):
-        yield f"meta nfproto ipv{family}" if table == "inet" else f"meta protocol {ip}"
     yield from (f"{ip} {key} {prefix.removesuffix(whole)}" for key, prefix in addresses.items() if prefix)
     if entry.protocol is not None and not (any(ports.values()) or entry.established):
         yield f"meta l4proto {entry.protocol}"
@@ -87,12 +89,12 @@ def _rule(entry: Entry, family: Family, table: str) -> Iterator[str]:
         if span:
             yield f"{_TRANSPORTS[entry.protocol or 0]} {key} " + "-".join(map(str, dict.fromkeys(span)))
     if entry.established:
-        yield "@th,104,8 & 0x14 != 0x0"  # ACK or RST; releases of nft spell `tcp flags` differently
+        yield ESTABLISHED
     yield "return" if entry.action == "permit" else "drop"
 
 
 def _hook(name: str) -> str:
-    return f"type filter hook {name} priority 50; policy accept;"
+    return f"type filter hook {name} priority filter; policy accept;"
 
 
 def _table(family: str, chains: Chains) -> Iterator[str]:

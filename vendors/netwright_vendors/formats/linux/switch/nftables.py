@@ -11,6 +11,8 @@ from netwright_vendors.onbox.system import run
 
 FILTERS = "filters.nft"
 FILTERS_TABLE = "netwright-filters"
+ESTABLISHED = "tcp flags & (rst | ack) != 0x0"
+_OLDER_ESTABLISHED = "tcp flags rst,ack"  # as nft 1.0 prints it
 _TABLES = {
     "nftables.conf": ("inet netwright",),
     FILTERS: (f"inet {FILTERS_TABLE}", f"bridge {FILTERS_TABLE}"),
@@ -25,7 +27,7 @@ def read(file: str) -> dict[str, str]:
     listing = ["--numeric-protocol", "list", "ruleset"] if file == FILTERS else ["list", "ruleset", "inet"]
     tables = {found[1]: found[0] for found in _LISTED.finditer(run(["nft", *listing]))}
     text = "".join(tables.get(name, "") for name in _TABLES[file])
-    return {file: text} if text else {}
+    return {file: text.replace(_OLDER_ESTABLISHED, ESTABLISHED)} if text else {}
 
 
 def apply(file: str, old: Mapping[str, str], new: Mapping[str, str]) -> None:

@@ -91,7 +91,9 @@ def _entries(
         # All matches of one entry must hold, so each family of a prefix list needs an entry of its own.
         wanted: Iterable[Family] = families.get(term.prefixes, IP) if term.prefixes else [4]
         for offset, family in enumerate(wanted):
-            body = _body(term, family, term.communities in large, (term.prepend_as or asn) if term.prepend else 0)
+            body = _body(
+                term, family, term.communities in large, (term.prepend_as or asn) if term.prepend else 0
+            )
             yield f"route-map {policy.name} {term.action} {10 * index + offset}\n {body}\nexit\n!"
 
 

@@ -56,7 +56,7 @@ def scripts(old: Tree, new: Tree, probing: bool = False) -> list[str]:
 
 
 def _without_ties(old: Tree, new: Tree) -> Tree:
-    """`old` without the VNIs and the leaking of the VRFs whose routers go. FRR will not delete those before."""
+    """`old` without the VNIs and the leaking of the VRFs whose routers go. FRR asks for that first."""
     leaving = {found[1] for found in map(_VRF_ROUTER.fullmatch, old.keys() - new.keys()) if found}
     if not leaving:
         return old
