@@ -52,7 +52,7 @@ _OPTIONS = {
         "vxlan-remoteip": Option("remote", "remote"),
         "vxlan-port": Option("port", "dstport"),
         "vxlan-learning": Option("learning", "", True, (("no", False, "nolearning"),)),
-        "vxlan-tos": Option("tos", "tos", 0, (("inherit", 1, "inherit"),)),
+        "vxlan-tos": Option("tos", "tos", "0", (("inherit", "0x1", "inherit"),)),
     },
 }
 # A bridge port's settings: the line, and the key and value in the kernel's reply.
@@ -68,8 +68,8 @@ _GATEWAY = {
     "net.ipv4.conf.{}.arp_accept=1": "0",
     "net.ipv6.conf.{}.accept_untracked_na=1": "0",
     # In IPv6 it takes a second answer to make that neighbor reachable.
-    "net.ipv6.neigh.{}.retrans_time_ms=250": "1000",
-    "net.ipv6.neigh.{}.mcast_solicit=12": "3",
+    "net.ipv6.neigh.{}.retrans_time_ms=200": "1000",
+    "net.ipv6.neigh.{}.mcast_solicit=15": "3",
     # Every switch has the same link-local address here.
     "net.ipv6.conf.{}.dad_transmits=0": "1",
     # With multihoming, zebra withdraws a host's route whenever its neighbor entry goes stale.
