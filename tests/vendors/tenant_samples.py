@@ -41,7 +41,16 @@ def border(gsc):
     }
     group = g.PeerGroup("isp", "isp", "isp", **options)
     policy = g.Policy(
-        "isp", (g.Term("all", "permit", add_communities=("65535:65281", "65535:0", "65000:7")),)
+        "isp",
+        (
+            g.Term(
+                "all",
+                "permit",
+                add_communities=("65535:65281", "65535:0", "65000:7"),
+                prepend=1,
+                prepend_as=64999,
+            ),
+        ),
     )
     bgp = replace(
         gsc.bgp,
@@ -69,3 +78,42 @@ def filtered(gsc):
     return replace(
         gsc, ports=ports, lags=tuple(replace(each, acl_in="web") for each in gsc.lags), acls=(WEB,)
     )
+
+
+@functools.cache
+def grown(platform, before):
+    """A leaf with the tenants `before`, with all tenants, and the same with the further hosts' ports shut."""
+    first = compiled(platform, before)
+    old, new = first.gscs["leaf1"], cloud(TENANTS, first.allocations, platform=platform).gscs["leaf1"]
+    unused = {port.name for port in old.ports if not port.enabled}
+    ports = tuple(replace(port, enabled=False) if port.name in unused else port for port in new.ports)
+    return old, new, replace(new, ports=ports)
+
+
+def _ports(gsc, change):
+    return replace(gsc, ports=tuple(replace(port, **change(port)) for port in gsc.ports))
+
+
+CHANGES = {
+    "tagged": lambda gsc: _ports(gsc, lambda p: {"tagged": (gsc.vlans[0].id,)} if p.vlan else {}),
+    "moved": lambda gsc: _ports(
+        gsc, lambda p: {"vlan": gsc.vlans[0].id} if p.vlan else {"vrf": p.vrf and "blue"}
+    ),
+    "vni": lambda gsc: replace(
+        gsc, vrfs=(replace(gsc.vrfs[0], vni=replace(gsc.vrfs[0].vni, id=7777)), *gsc.vrfs[1:])
+    ),
+    "source": lambda gsc: replace(
+        gsc, loopbacks=("10.0.9.9/32",), tunnel=replace(gsc.tunnel, source="10.0.9.9")
+    ),
+    "acl": filtered,
+    "other acl": lambda gsc: replace(gsc, acls=(replace(WEB, rules=WEB.rules[1:]),)),
+    "first tenants": None,
+}
+
+
+def changed(platform, name):
+    """A leaf before and after one of `CHANGES`."""
+    if name == "first tenants":
+        return grown(platform, "overlay: true\n")[:2]
+    old = filtered(leaf(platform)) if name == "other acl" else leaf(platform)
+    return old, CHANGES[name](old)

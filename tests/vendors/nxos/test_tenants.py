@@ -15,11 +15,20 @@ from netwright_vendors.api.platform import Impact, Unrenderable
 from netwright_vendors.api.rendering import render_all
 from netwright_vendors.formats.text import tree
 from netwright_vendors.platforms.nxos import PLATFORM, getters
-from tests.compiler.tenancy import TENANTS, cloud
 from tests.vendors import samples
 from tests.vendors.nxos.test_replace import keep, start, wrote  # noqa: F401
 from tests.vendors.standins.nxos_printing import MADE_UP, lines_of
-from tests.vendors.tenant_samples import RELAYED, WITHOUT_BLUE, border, compiled, filtered, leaf
+from tests.vendors.tenant_samples import (
+    CHANGES,
+    RELAYED,
+    WITHOUT_BLUE,
+    border,
+    changed,
+    compiled,
+    filtered,
+    grown,
+    leaf,
+)
 
 RECENT = MADE_UP.replace("version 10.3(4a)", "version 10.6(1)")
 
@@ -197,6 +206,7 @@ def test_the_border_options_and_the_relay_are_in_their_vrf():
     assert (
         "set community 65000:7 no-export graceful-shutdown additive" in config["route-map isp-v4 permit 10"]
     )
+    assert "set as-path prepend 64999" in config["route-map isp-v4 permit 10"]
     assert "ip route 172.24.0.0/13 Null0" in config["vrf context red"]
     (source,) = re.findall(r" ip dhcp relay source-interface (\S+)", "\n".join(tree.paths(config)))
     assert "vrf member red" in config[f"interface {source}"]
@@ -216,27 +226,18 @@ def test_what_nxos_cannot_do_is_refused(change, told):
         PLATFORM.render(change(everything()))
 
 
-@pytest.mark.parametrize("before", ["overlay: true\n", WITHOUT_BLUE])
+@pytest.mark.parametrize("before", ["overlay: true\n", WITHOUT_BLUE], ids=["first", "another"])
 def test_adding_tenants_is_hitless_and_removing_them_flaps_only_their_ports(before):
-    first = compiled("nxos", before)
-    old, new = first.gscs["leaf1"], cloud(TENANTS, first.allocations, platform="nxos").gscs["leaf1"]
-    assert impact(old, new) == Impact.HITLESS
+    old, new, shut = grown("nxos", before)
+    assert impact(old, new) == impact(shut, old) == Impact.HITLESS
     assert impact(new, old) == Impact.LINK_FLAP
-    unused = {port.name for port in old.ports if not port.enabled}
-    shut = replace(new, ports=tuple(replace(p, enabled=False) if p.name in unused else p for p in new.ports))
-    assert impact(shut, old) == Impact.HITLESS
 
 
 def test_a_first_tagged_vlan_and_an_acl_are_hitless_and_a_new_vni_or_gateway_mac_is_not():
+    found = {name: impact(*changed("nxos", name)) for name in CHANGES}
+    assert found["tagged"] == found["acl"] == found["other acl"] == Impact.HITLESS
+    assert found["moved"] == found["vni"] == found["source"] == Impact.LINK_FLAP
     gsc = leaf("nxos")
-    tags = tuple(vlan.id for vlan in gsc.vlans)
-    ports = tuple(replace(port, tagged=tags) if port.vlan else port for port in gsc.ports)
-    assert impact(gsc, filtered(replace(gsc, ports=ports))) == Impact.HITLESS
-    vrf, *others = gsc.vrfs
-    assert (
-        impact(gsc, replace(gsc, vrfs=(replace(vrf, vni=replace(vrf.vni, id=7777)), *others)))
-        == Impact.LINK_FLAP
-    )
     assert (
         impact(gsc, replace(gsc, tunnel=replace(gsc.tunnel, gateway_mac="02:00:00:00:00:09")))
         == Impact.LINK_FLAP

@@ -113,7 +113,10 @@ def config(action, argument):
 
 
 def dump(name, pattern):
-    keys = json.loads((ETC / "state.json").read_text())[name]
+    keys = json.loads((ETC / "state.json").read_text()).get(name, {})
+    for table in ("ACL_TABLE", "ACL_RULE") if name == "STATE_DB" else ():
+        status = "Inactive" if Path("/run/tcam-full").exists() else "Active"
+        keys |= {f"{table}_TABLE|{key}": {"status": status} for key in read().get(table, {})}
     print(json.dumps({key: {"type": "hash", "value": keys[key]} for key in fnmatch.filter(keys, pattern)}))
 
 

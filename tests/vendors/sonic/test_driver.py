@@ -15,6 +15,7 @@ from netwright_vendors.api import secrets
 from netwright_vendors.api.device import PortState
 from netwright_vendors.platforms.sonic import PLATFORM
 from tests.lab.fixtures import pair
+from tests.vendors import tenant_samples
 from tests.vendors.contract.suite import LEASE, LONG, Contract, Rig, adding, failing
 from tests.vendors.frr import hosting
 from tests.vendors.frr.samples import with_port, with_snippet
@@ -30,6 +31,10 @@ STATE = {
     "APPL_DB": {
         "PORT_TABLE:Ethernet0": {"oper_status": "up"},
         "PORT_TABLE:Ethernet8": {"oper_status": "down"},
+        "LAG_TABLE:PortChannel1": {"oper_status": "up"},
+        "LAG_TABLE:PortChannel2": {"oper_status": "down"},
+        "LAG_MEMBER_TABLE:PortChannel1:Ethernet0": {"status": "enabled"},
+        "LAG_MEMBER_TABLE:PortChannel2:Ethernet8": {"status": "disabled"},
     },
     "CONFIG_DB": {"PORT_QOS_MAP|Ethernet0": {"pfc_enable": "3"}},
     "COUNTERS_DB": {
@@ -59,6 +64,7 @@ def install(lab, database, cages):
     script += f"mkdir -p {hardware}; cat > {hardware}/pg_profile_lookup.ini\n"
     lab.exec("r1", script + "vtysh -c configure -c 'log facility local4'", stdin=samples.LOOKUP)
     lab.exec("r1", f"cat > {hardware}/../platform.json", stdin=json.dumps({"interfaces": cages}))
+    lab.exec("r1", "mount -t tmpfs none /usr/local/bin; echo IN_PORTS > /usr/local/bin/caclmgrd")
     lab.exec("r1", "cat > /etc/sonic/sonic_version.yml", stdin=VERSION)
     lab.exec("r1", "cat > /run/config_db.json", stdin=json.dumps(database))
     lab.exec("r1", "cat > /etc/sonic/state.json", stdin=json.dumps(STATE))
@@ -109,6 +115,32 @@ def rig(lab):
 
 
 class TestSonic(Contract):
+    def test_tenants_come_in_several_patches_and_go_again(self, lab, rig, device, reference_data):
+        tenants = config(tenant_samples.filtered(tenant_samples.border(tenant_samples.leaf("sonic"))))
+        lab.exec("r1", ": > /run/syslog")
+        device.commit(tenants, name="a", revert_in=LONG, lease=LEASE)
+        assert PLATFORM.diff(tenants, device.running()).text == ""
+        patches = lab.exec("r1", "cat /run/syslog").stdout.splitlines()
+        order = [
+            next(n for n, patch in enumerate(patches) if f"'path': '/{table}'" in patch)
+            for table in ("VXLAN_TUNNEL", "VXLAN_TUNNEL_MAP", "VRF", "PORTCHANNEL_MEMBER")
+        ]
+        assert order == sorted(set(order))
+        assert device.bonds() == {1: {"Ethernet0"}, 2: set()}
+        device.revert("a", lease=LEASE)
+        assert rig.runs(rig.base)
+        assert (device.vrf_sessions(), device.vrf_routes(), device.tunnels()) == ({}, {}, {})
+
+    def test_an_acl_that_the_asic_does_not_take_is_undone(self, lab, rig, device):
+        lab.exec("r1", "touch /run/tcam-full")
+        with failing("rejected", "r1") as caught:
+            device.commit(
+                config(tenant_samples.filtered(samples.switch())), name="a", revert_in=LONG, lease=LEASE
+            )
+        lab.exec("r1", "rm /run/tcam-full")
+        assert "did not take the ACL NW_web" in caught.value.message
+        assert rig.runs(rig.base)
+
     def test_a_refused_patch_is_rolled_back_and_shows_no_secret(self, rig, device):
         extra = {"BOGUS": {"a": {}}, "SNMP_COMMUNITY": {"planted/new": {"TYPE": "RO"}}}
         database = json.loads(rig.base["config_db.json"]) | extra

@@ -8,9 +8,12 @@ from msgspec.structs import replace
 
 from netwright_compiler import designs
 from netwright_compiler import gsc as g
-from netwright_vendors.api import secrets
+from netwright_compiler.pipeline import compile_network
+from netwright_vendors.api import features, secrets
 from netwright_vendors.platforms.sonic import PLATFORM
-from netwright_vendors.platforms.sonic.switch import direct, patching
+from netwright_vendors.platforms.sonic.switch import direct, ordering, patching
+from tests.compiler.tenancy import bordered
+from tests.vendors import tenant_samples
 from tests.vendors.frr import outside
 from tests.vendors.sonic import samples
 from tests.vendors.sonic.yang import Models
@@ -88,12 +91,51 @@ def test_each_step_of_splitting_and_rejoining_a_real_cage_is_valid(models, refer
         running = target | {"BUFFER_PG": samples.buffers(target["PORT"])["BUFFER_PG"]}
 
 
-@pytest.mark.parametrize("design", [name for name in designs.names() if name != "dsf"])
+@pytest.mark.parametrize("design", [name for name in designs.names() if name not in ("dsf", "evpn")])
 def test_each_role_of_a_shipped_design_is_valid(models, design):
     texts = {PLATFORM.render(gsc)["config_db.json"] for gsc in outside.one_of_each_role(design, PLATFORM)}
     assert texts
     for text in texts:
         assert models.faults(database({"config_db.json": text})) == ""
+
+
+@pytest.fixture
+def recent(models):
+    if "EVPN_ETHERNET_SEGMENT" not in models.tables:
+        pytest.skip("this release has no EVPN multihoming")
+    return models
+
+
+def test_tenants_bonds_acls_and_a_border_are_valid(recent):
+    gsc = tenant_samples.filtered(tenant_samples.border(tenant_samples.leaf("sonic", tenant_samples.RELAYED)))
+    every_port = g.AclRule("any", "permit", 4, 17, source_ports=((0, 1023),), destination_ports=((1, 65535),))
+    lags = tuple(replace(lag, acl_out="out") for lag in gsc.lags)
+    gsc = replace(gsc, lags=lags, acls=(*gsc.acls, g.Acl("out", (every_port,))))
+    gsc, _ = features.strip(gsc, PLATFORM.capabilities.features)
+    for each in (gsc, *tenant_samples.compiled("sonic").gscs.values(), *bordered(acls=False).gscs.values()):
+        assert recent.faults(samples.tables(each)) == ""
+
+
+@pytest.mark.parametrize(("design", "settings"), [("evpn", {"bonded": False}), ("rail", {"tenants": 2})])
+def test_routed_tenants_are_valid(models, design, settings):
+    gscs = compile_network(designs.inputs(design, settings), platform="sonic").gscs.values()
+    assert models.faults(samples.tables(next(gsc for gsc in gscs if gsc.vrfs))) == ""
+
+
+@pytest.mark.parametrize("name", tenant_samples.CHANGES)
+def test_each_patch_of_a_change_to_tenants_leaves_a_valid_database(recent, name):
+    old, new = map(samples.tables, tenant_samples.changed("sonic", name))
+    for step in (*ordering.steps(old, new), *ordering.steps(new, old)):
+        assert recent.faults(step) == ""
+
+
+@pytest.mark.parametrize(
+    ("table", "told"), [("SAG", "SAG"), ("VRF", "Vrf"), ("VXLAN_TUNNEL", "vtep"), ("ACL_TABLE_TYPE", "NW_V4")]
+)
+def test_the_models_do_refuse_tenants_that_lack_a_table(recent, table, told):
+    wrong = samples.tables(tenant_samples.filtered(tenant_samples.leaf("sonic")))
+    del wrong[table]
+    assert told in recent.faults(wrong)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Rendered configs, run through SONiC's own templates and programs from checkouts of its source."""
 
+import fnmatch
 import importlib.machinery
 import ipaddress
 import itertools
@@ -15,7 +16,9 @@ import pytest
 
 from netwright_compiler import gsc as g
 from netwright_vendors.platforms.sonic.switch import tables as known
+from tests.vendors import tenant_samples
 from tests.vendors.frr import outside
+from tests.vendors.frr.samples import with_groups
 from tests.vendors.sonic import samples
 from tests.vendors.sonic.samples import managed, tables
 
@@ -96,7 +99,7 @@ def caclmgrd():
     return translate
 
 
-def accepted(commands, source, destination, protocol, port):
+def accepted(commands, source, destination, protocol, port, interface="eth0"):
     """For the first packet of a connection from outside, with a TTL of 255."""
     for command in commands:
         rule = dict(itertools.pairwise(command))
@@ -107,6 +110,7 @@ def accepted(commands, source, destination, protocol, port):
         if (
             "-m" not in rule
             and rule.get("-p", protocol) == protocol
+            and fnmatch.fnmatchcase(interface, rule.get("-i", "+").replace("+", "*")) != ("!" in command)
             and int(low) <= port <= int(high or low)
             and all(ipaddress.ip_address(ends[k]) in ipaddress.ip_network(rule[k]) for k in ends if k in rule)
         ):
@@ -123,7 +127,7 @@ def test_caclmgrd_lets_bfd_in_and_nothing_that_it_kept_out_of_a_login(caclmgrd, 
     assert not accepted(before, *links[0], "udp", 3784)
     for link in links:
         assert accepted(after, *link, "udp", 3784)
-        assert accepted(after, *link, "tcp", 179)
+        assert accepted(after, *link, "tcp", 179, "Ethernet0")
         if allow:
             assert not accepted(after, *link, "udp", 123)
             assert not accepted(after, link[0], "2001:db8::1" if ":" in link[0] else "192.0.2.1", "udp", 3784)
@@ -137,3 +141,20 @@ def test_caclmgrd_lets_bfd_in_and_nothing_that_it_kept_out_of_a_login(caclmgrd, 
         for service in (("tcp", 22), ("udp", 161), ("tcp", 8080)):
             assert accepted(after, *ends, *service) == accepted(before, *ends, *service)
     assert accepted(after, "192.0.2.9", "192.0.2.1", "tcp", 22)
+
+
+@pytest.mark.parametrize("allow", [("192.0.2.0/24", "2001:db8:f::/48", "fe80::/10"), ()])
+def test_caclmgrd_keeps_tenants_from_every_service_but_routing(caclmgrd, allow):
+    """A tenant may send from an address that is allowed to log in."""
+    gsc = with_groups(managed(tenant_samples.border(tenant_samples.leaf("sonic")), allow=allow), bfd=g.Bfd())
+    commands = caclmgrd(tables(gsc))
+    tenants = [("192.0.2.9", "172.16.1.1"), ("2001:db8:f::9", "fd00:1::1"), ("192.0.2.9", "10.0.0.1")]
+    for ends, interface in [*((each, "Vrfred") for each in tenants), (("fe80::2", "fe80::1"), "Vlan100")]:
+        for service in (("tcp", 22), ("udp", 161), ("tcp", 443), ("tcp", 8080)):
+            assert not accepted(commands, *ends, *service, interface)
+        assert accepted(commands, *ends, "tcp", 179, interface)
+    assert not accepted(commands, *tenants[0], "udp", 4789, "Vrfred")
+    assert accepted(commands, "198.51.100.1", "198.51.100.0", "udp", 3784, "Vrfred")
+    assert not accepted(commands, "198.51.100.1", "198.51.100.0", "tcp", 22, "Vrfred")
+    for ends in (("192.0.2.9", "192.0.2.1"), ("2001:db8:f::9", "2001:db8:f::1"), ("fe80::2", "fe80::1")):
+        assert accepted(commands, *ends, "tcp", 22)

@@ -17,6 +17,9 @@ class Topic:
     PORTS = "port speeds, breakouts and FEC"
     ROCE = "RoCE"
     MANAGEMENT = "management access and services"
+    TENANTS = "tenants and EVPN"
+    BONDS = "bonds"
+    ACLS = "some ACLs"
     TIE_BREAK = "which of several equal paths is passed on"
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 
+from msgspec.structs import replace
+
 from netwright_compiler.gsc import Gsc, Hardware, Port
 from netwright_vendors.api.device import Device, Endpoint
-from netwright_vendors.api.platform import Config
+from netwright_vendors.api.platform import Config, ConfigDiff, Impact
 from netwright_vendors.api.survey import Survey
 from netwright_vendors.formats.text import indented, tree
 from netwright_vendors.formats.text.platform import TextPlatform
@@ -48,6 +50,15 @@ class Nxos(TextPlatform):
 
     def write(self, config: Tree) -> str:
         return outlines.text(config, "  ")
+
+    def diff(self, old: Config, new: Config, unmanaged: Sequence[str] = ()) -> ConfigDiff:
+        """A loopback's address can change unnoticed, unless it is the one that tunnels end on."""
+        found = super().diff(old, new, unmanaged)
+        if found.impact < Impact.LINK_FLAP and "interface loopback0" in found.text:
+            before, after = self._tree(old), self._tree(new)
+            if "interface nve1" in before and _tunnel_source(before) != _tunnel_source(after):
+                return replace(found, impact=Impact.LINK_FLAP)
+        return found
 
     def carry_over(self, running: Config, new: Config, unmanaged: Sequence[str]) -> Config:
         """An SNMP user goes with its login user, which it would otherwise bring back."""
@@ -98,6 +109,10 @@ class Nxos(TextPlatform):
             },
             "login": indented.logins(config),
         }
+
+
+def _tunnel_source(config: Tree) -> set[str]:
+    return {line for line in config.get("interface loopback0", {}) if re.match("ip(v6)? address ", line)}
 
 
 PLATFORM = Nxos()

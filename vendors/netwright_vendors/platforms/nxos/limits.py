@@ -121,14 +121,14 @@ def _filters(gsc: Gsc) -> None:
     for each in holders:
         if each.acl_out and (each.vlan or each.tagged):
             message = f"nxos cannot filter what leaves a bridged port, as {each.acl_out} would"
-            raise Unrenderable(message, feature="acls", item=each.acl_out, help="put the ACL on the subnet")
+            raise Unrenderable(message, feature="acl", item=each.acl_out, help="put the ACL on the subnet")
     for acl in gsc.acls:
         if acl.name.startswith("netwright-"):
             message = f"on nxos, names such as {acl.name} are kept for Netwright's own ACLs"
-            raise Unrenderable(message, feature="acls", item=acl.name, help="choose another name")
+            raise Unrenderable(message, feature="acl", item=acl.name, help="choose another name")
         for rule in (each for each in acl.rules if each.protocol == 0):
             message = f"nxos reads the protocol 0 of the rule {rule.name} as every protocol"
-            raise Unrenderable(message, feature="acls", item=acl.name, help="remove the rule")
+            raise Unrenderable(message, feature="acl", item=acl.name, help="remove the rule")
 
 
 def _port(hardware: Hardware, port: Port) -> None:

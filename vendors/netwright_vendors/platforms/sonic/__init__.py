@@ -14,7 +14,8 @@ from netwright_vendors.platforms.frr import render as frr
 from netwright_vendors.platforms.frr.check import check_routing
 from netwright_vendors.platforms.sonic import canonical, check, parse, render
 from netwright_vendors.platforms.sonic.profile import CAPABILITIES, PROFILE
-from netwright_vendors.platforms.sonic.render.interfaces import port_name
+from netwright_vendors.platforms.sonic.render import tenants
+from netwright_vendors.platforms.sonic.render.interfaces import interface_names, port_name
 from netwright_vendors.platforms.sonic.switch import tables
 
 
@@ -35,8 +36,9 @@ class Sonic(StructuredPlatform):
         for snippet in gsc.snippets:
             if snippet.file in ("", tables.FILE):
                 _refuse_image_tables(snippet)
-        names = {port.name: port_name(gsc.hardware, port) for port in gsc.ports}
-        database, routes = render.config_db(gsc, names), frr.routing(gsc, names, "Vlan{}")
+        names = interface_names(gsc)
+        database = render.config_db(gsc, names)
+        routes = frr.routing(gsc, names, "Vlan{}", tenants.vrf_name) + tenants.last_resorts(gsc)
         return snippets.applied({tables.FILE: database, "frr.conf": routes}, gsc.snippets, tables.FILE)
 
     def check_all(self, configs: Mapping[str, Config]) -> Mapping[str, Sequence[str]]:
@@ -44,10 +46,10 @@ class Sonic(StructuredPlatform):
         return {switch: [*check.faults(config), *found[switch]] for switch, config in configs.items()}
 
     def connect(self, endpoint: Endpoint) -> Device:
-        from netwright_vendors.formats.structured.device import AgentDevice
+        from netwright_vendors.formats.structured.device import TenantAgentDevice
         from netwright_vendors.onbox.client import Agent
 
-        return AgentDevice(Agent(endpoint, "netwright_vendors.platforms.sonic.switch.image"), self)
+        return TenantAgentDevice(Agent(endpoint, "netwright_vendors.platforms.sonic.switch.image"), self)
 
 
 @range_check

@@ -16,6 +16,8 @@ _KEYS = {
     "DHCP_RELAY": (("VLAN",),),
     "PORTCHANNEL_MEMBER": (("PORTCHANNEL",), ("PORT",)),
     "PORTCHANNEL_INTERFACE": (("PORTCHANNEL",),),
+    "EVPN_ETHERNET_SEGMENT": (_PORTS,),
+    "VXLAN_TUNNEL_MAP": (("VXLAN_TUNNEL",),),
     "MGMT_INTERFACE": (("MGMT_PORT",),),
     "PORT_QOS_MAP": (("PORT",),),
     "QUEUE": (("PORT",),),
@@ -28,8 +30,8 @@ _FIELDS = {
     "pfc_to_queue_map": "MAP_PFC_PRIORITY_TO_QUEUE",
     "scheduler": "SCHEDULER",
     "wred_profile": "WRED_PROFILE",
+    "source_vtep": "VXLAN_TUNNEL",
 }
-_ADDRESSED = ("INTERFACE", "LOOPBACK_INTERFACE", "VLAN_INTERFACE", "PORTCHANNEL_INTERFACE")
 
 
 def faults(config: Config) -> Iterator[str]:
@@ -55,8 +57,14 @@ def _entry_faults(database: Tables, table: str, key: str, entry: dict[str, objec
     for part, homes in zip(parts, _KEYS.get(table, ()), strict=False):
         if part not in ("global", "CPU") and not any(part in database.get(home, ()) for home in homes):
             yield f"names {part}, which is not in {homes[0]}"
-    if table in _ADDRESSED and parts[0] not in database[table]:
+    if table in tables.INTERFACES and parts[0] not in database[table]:
         yield f"is an address, and {parts[0]} has no entry of its own in {table}"
+    if (
+        table in tables.INTERFACES
+        and "vrf_name" in entry
+        and str(entry["vrf_name"]) not in database.get("VRF", ())
+    ):
+        yield f"names {entry['vrf_name']}, which is not in VRF"
     if table == "PORT" and "speed" not in entry:
         yield "has no speed; to leave a port as the switch has it, list it under `unmanaged`"
     for field, value in entry.items():

@@ -2,12 +2,11 @@
 
 import json
 import shlex
-from typing import Any
 
 from netwright_vendors.api.platform import Capabilities, Config, InterfaceNames
 from netwright_vendors.api.profile import BatfishDialect, ImageSetup, LabImage, Profile, Topic
 from netwright_vendors.platforms.frr import profile as frr
-from netwright_vendors.platforms.frr.batfish import frr_conf
+from netwright_vendors.platforms.sonic import batfish
 
 _SPLIT_MODE = """
 sonic-db-cli CONFIG_DB HSET 'DEVICE_METADATA|localhost' {fields}
@@ -18,31 +17,15 @@ systemctl restart bgp
 """
 
 
-def _batfish_files(name: str, config: Config) -> dict[str, str]:
-    """One field that Batfish does not know makes it drop the whole table."""
-    tables: dict[str, dict[str, dict[str, Any]]] = json.loads(config["config_db.json"])
-    for entry in tables.get("INTERFACE", {}).values():
-        entry.pop("ipv6_use_link_local_only", None)
-    for vlan, entry in tables.get("VLAN", {}).items():
-        entry.pop("mtu", None)
-        members = (key.partition("|") for key in tables.get("VLAN_MEMBER", {}))
-        entry["members"] = [port for owner, _, port in members if owner == vlan]
-    if "ACL_RULE" in tables:
-        tables["ACL_RULE"] = {key: rule for key, rule in tables["ACL_RULE"].items() if "SRC_IPV6" not in rule}
-    for table in ("MGMT_INTERFACE", "MGMT_PORT", "MGMT_VRF_CONFIG"):
-        tables.pop(table, None)
-    return {
-        f"sonic_configs/{name}/config_db.json": json.dumps(tables, indent=1),
-        f"sonic_configs/{name}/frr.conf": frr_conf(config["frr.conf"]),
-    }
-
-
 CAPABILITIES = Capabilities(
     features=frr.ROUTING
     | {"breakout", "vlan", "dhcp-relay", "roce", "management-vrf", "management-acl", "tacacs", "radius"}
-    | {"ntp", "dns", "syslog", "snmp", "lldp", "snippets", "unmanaged"},
+    | {"ntp", "dns", "syslog", "snmp", "lldp", "snippets", "unmanaged"}
+    | {"local-as", "remove-private-as", "default-originate", "graceful-restart", "dynamic-neighbors"}
+    | {"well-known-communities", "large-communities", "acls", "bonds", "subinterfaces", "trunks"}
+    | {"evpn", "tenants", "stretched-subnets", "multihoming", "vrf-leaking", "vrf-sessions", "vrf-loopbacks"},
     port_naming="Ethernet24, Ethernet26",
-    interfaces=InterfaceNames("Loopback0", "Loopback1", "eth0", "Vlan{}"),
+    interfaces=InterfaceNames("Loopback0", "Loopback1", "eth0", "Vlan{}", "PortChannel{}"),
     max_name=frr.CAPABILITIES.max_name,
     max_hostname=63,
     reserved=frr.CAPABILITIES.reserved | {"rm_set_src", "rm_set_src6"},
@@ -70,13 +53,16 @@ PROFILE = Profile(
     nornir_platform="linux",
     batfish=BatfishDialect(
         format="SONIC",
-        files=_batfish_files,
+        files=batfish.files,
         harmless={
             Topic.IPV6: (r"ipv6 route .*", r"Unimplemented configdb table 'DHCP_RELAY'"),
             Topic.ROCE: (
                 r"Unimplemented configdb table '(WRED_PROFILE|CABLE_LENGTH|PFC_WD)'",
                 r"Unimplemented configdb table 'MAP_PFC_PRIORITY_TO_QUEUE'",
             ),
+            Topic.TENANTS: (r"Unimplemented configdb table '(VRF|VXLAN_\w+|SAG|EVPN_ETHERNET_SEGMENT)'",),
+            Topic.BONDS: (r"Unimplemented configdb table 'PORTCHANNEL(_MEMBER)?'",),
+            Topic.ACLS: (r"Unimplemented configdb table 'ACL_TABLE_TYPE'",),
             Topic.MANAGEMENT: (r"Unimplemented configdb table '(AAA|NTP|(DNS|SNMP|RADIUS)(_\w+)?)'",),
         },
     ),

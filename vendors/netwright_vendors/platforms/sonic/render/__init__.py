@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from netwright_compiler.gsc import Gsc
-from netwright_vendors.platforms.sonic.render import acl, interfaces, management, roce
+from netwright_vendors.platforms.sonic.render import acl, filters, interfaces, management, roce, tenants
 from netwright_vendors.platforms.sonic.switch.tables import Tables
 
 
@@ -25,7 +25,9 @@ def config_db(gsc: Gsc, names: Mapping[str, str]) -> Tables:
         },
         **interfaces.physical(gsc, names),
         **interfaces.routed(gsc, names),
+        **interfaces.channels(gsc, names),
         **interfaces.vlans(gsc, names),
+        **tenants.overlay(gsc),
         **(roce.classes(gsc.roce, list(lossless)) if gsc.roce else {}),
         **(roce.headroom_and_watchdog(gsc.hardware, lossless) if gsc.roce and lossless else {}),
         **management.port(gsc.management),
@@ -33,4 +35,6 @@ def config_db(gsc: Gsc, names: Mapping[str, str]) -> Tables:
         **management.logins(gsc.management),
         **acl.render(gsc),
     }
+    for name, table in filters.render(gsc, names).items():
+        tables.setdefault(name, {}).update(table)
     return {name: table for name, table in tables.items() if table}

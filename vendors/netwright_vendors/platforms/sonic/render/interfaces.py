@@ -1,4 +1,4 @@
-"""SONiC's tables of ports, VLANs and addresses."""
+"""SONiC's tables of ports, port channels, VLANs and addresses."""
 
 import re
 from collections.abc import Mapping
@@ -7,11 +7,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from netwright_compiler.base.listing import natural
-from netwright_compiler.gsc import Gsc, Hardware, Port, family_of
+from netwright_compiler.gsc import Gsc, Hardware, Lag, Port, Vlan, family_of
 from netwright_compiler.gsc.interfaces import Interface, Loopback
 from netwright_vendors.api.platform import Unrenderable, require_mtu, require_range
 from netwright_vendors.formats.lanes import lanes_apart, require_link
 from netwright_vendors.formats.structured import snippets
+from netwright_vendors.platforms.sonic.render.tenants import vrf_name
 from netwright_vendors.platforms.sonic.switch.tables import FILE, Tables
 
 _LARGEST_MTU = 9216
@@ -22,6 +23,16 @@ _PROSE = re.compile(r'"(?:description|policy_desc)"\s*:\s*"[^"]*"|\bdescription 
 
 def port_name(hardware: Hardware, port: Port) -> str:
     return f"Ethernet{_first_lane(hardware, port)}"
+
+
+def interface_names(gsc: Gsc) -> dict[str, str]:
+    """Of ports, LAGs and subinterfaces. The last take SONiC's short form, which always fits Linux."""
+    names = {port.name: port_name(gsc.hardware, port) for port in gsc.ports}
+    names |= {lag.name: f"PortChannel{lag.id}" for lag in gsc.lags}
+    for each in gsc.subinterfaces:
+        parent = names[each.parent].replace("Ethernet", "Eth").replace("PortChannel", "Po")
+        names[each.name] = f"{parent}.{each.tag}"
+    return names
 
 
 def _first_lane(hardware: Hardware, port: Port) -> int:
@@ -91,6 +102,8 @@ def _port(hardware: Hardware, port: Port, name: str) -> dict[str, Any]:
 def _add(table: dict[str, dict[str, Any]], name: str, interface: Interface) -> None:
     """Every kind of interface has a table of the same shape: an entry for itself, and one an address."""
     table[name] = {"ipv6_use_link_local_only": "enable"} if interface.unnumbered else {}
+    if interface.vrf:
+        table[name]["vrf_name"] = vrf_name(interface.vrf)
     for address in interface.addresses:
         table[f"{name}|{address}"] = {}
 
@@ -105,12 +118,33 @@ def routed(gsc: Gsc, names: Mapping[str, str]) -> Tables:
     _add(loopbacks, "Loopback0", Loopback(gsc.loopbacks))
     if gsc.virtual_ips:
         _add(loopbacks, "Loopback1", Loopback(gsc.virtual_ips))
-    return {"LOOPBACK_INTERFACE": loopbacks, "INTERFACE": ports}
+    for vrf in (each for each in gsc.vrfs if each.loopbacks):
+        _add(loopbacks, f"Loopback{vrf.vlan}", Loopback(vrf.loopbacks))
+        loopbacks[f"Loopback{vrf.vlan}"]["vrf_name"] = vrf_name(vrf.name)
+    tagged: dict[str, dict[str, Any]] = {}
+    for each in gsc.subinterfaces:
+        _add(tagged, names[each.name], each)
+        tagged[names[each.name]] |= {"admin_status": "up", "vlan": str(each.tag)}
+    return {"LOOPBACK_INTERFACE": loopbacks, "INTERFACE": ports, "VLAN_SUB_INTERFACE": tagged}
+
+
+def channels(gsc: Gsc, names: Mapping[str, str]) -> Tables:
+    tables: Tables = {"PORTCHANNEL": {}, "PORTCHANNEL_INTERFACE": {}}
+    for lag in gsc.lags:
+        # With `auto` the key follows from the LAG's number, so both switches of a pair have the same.
+        entry = {"admin_status": "up", "fast_rate": "true", "lacp_key": "auto", "mtu": str(lag.mtu)}
+        shared = {"system_mac": lag.segment.system_id} if lag.segment else {}
+        tables["PORTCHANNEL"][names[lag.name]] = entry | shared
+        if lag.addresses:
+            _add(tables["PORTCHANNEL_INTERFACE"], names[lag.name], lag)
+    members = (f"PortChannel{port.lag}|{names[port.name]}" for port in gsc.ports if port.lag)
+    return tables | {"PORTCHANNEL_MEMBER": {member: {} for member in members}}
 
 
 def vlans(gsc: Gsc, names: Mapping[str, str]) -> Tables:
     tables: Tables = {"VLAN": {}, "VLAN_INTERFACE": {}, "VLAN_MEMBER": {}, "DHCP_RELAY": {}}
-    for vlan in gsc.vlans:
+    # SONiC maps only VLANs to VNIs, so a VRF's VNI takes one too.
+    for vlan in (*gsc.vlans, *(Vlan(vrf.vlan, (), _LARGEST_MTU, vrf=vrf.name) for vrf in gsc.vrfs)):
         if not 2 <= vlan.id <= 4094:
             raise Unrenderable(f"sonic takes VLAN ids from 2 to 4094, not {vlan.id}", feature="vlan")
         require_mtu("sonic", vlan.mtu, _LARGEST_MTU)
@@ -121,7 +155,11 @@ def vlans(gsc: Gsc, names: Mapping[str, str]) -> Tables:
         if servers := [server for server in vlan.dhcp_relays if family_of(server) == 6]:
             tables["DHCP_RELAY"][name] = {"dhcpv6_servers": servers}
         _add(tables["VLAN_INTERFACE"], name, vlan)
-    for port in gsc.ports:
-        if port.vlan:
-            tables["VLAN_MEMBER"][f"Vlan{port.vlan}|{names[port.name]}"] = {"tagging_mode": "untagged"}
+        if vlan.vni:
+            tables["VLAN_INTERFACE"][name]["static_anycast_gateway"] = "true"
+    holders: tuple[Port | Lag, ...] = (*gsc.ports, *gsc.lags)
+    for each in holders:
+        for number in filter(None, (*each.tagged, each.vlan)):
+            mode = "untagged" if number == each.vlan else "tagged"
+            tables["VLAN_MEMBER"][f"Vlan{number}|{names[each.name]}"] = {"tagging_mode": mode}
     return tables

@@ -13,6 +13,13 @@ _OLDEST = "202305"  # the first with an FRR that the driver supports
 _CHECKED = ("202411", "202505", "202511", "202605")
 _MODELS = Path("/usr/local/yang-models")
 _VERSION = Path("/etc/sonic/sonic_version.yml")
+_CACLMGRD = Path("/usr/local/bin/caclmgrd")
+_HINTS = {
+    "DNS_OPTIONS": "; `management.domain` needs 202511 or later",
+    "SAG": "; a stretched subnet needs its anycast gateway, so upgrade it or make the subnet `routed`",
+    "EVPN_ETHERNET_SEGMENT": "; a bond to two switches needs EVPN multihoming, as Netwright does not use "
+    "MCLAG, so upgrade it or use routed hosts with `bgp`",
+}
 _SECRETS = {
     "SNMP_COMMUNITY": (
         r"[^ @,\\']{4,32}",
@@ -59,8 +66,12 @@ def unsupported(running: Tables, wanted: Tables) -> Iterator[str]:
             for name in re.findall(r"container\s+(\w+)", file.read_text())
         }
         for name in (name for name in new if name not in known):
-            hint = "; `management.domain` needs 202511 or later" if name == "DNS_OPTIONS" else ""
-            yield f"SONiC {release()} has no table {name}{hint}"
+            yield f"SONiC {release()} has no table {name}{_HINTS.get(name, '')}"
+    # One that ignored the interface in the rules for tenants would refuse every login.
+    if any(name.startswith("FROM_TENANTS") for name in wanted.get("ACL_TABLE", {})) and not (
+        _CACLMGRD.exists() and "IN_PORTS" in _CACLMGRD.read_text()
+    ):
+        yield f"SONiC {release()} cannot keep tenants from its logins; that needs 202505 or later"
 
 
 def unfit_secrets(running: Tables, wanted: Tables) -> Iterator[str]:

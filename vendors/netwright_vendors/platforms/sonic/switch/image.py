@@ -15,14 +15,14 @@ from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, attempt, read_json, run, run_json, write
 from netwright_vendors.onbox.transaction import STATE, Configurable
 from netwright_vendors.platforms.frr.switch import releases, syntax, vtysh
-from netwright_vendors.platforms.sonic.switch import admission, direct, lossless, patching, tables
+from netwright_vendors.platforms.sonic.switch import admission, direct, lossless, ordering, patching, tables
 from netwright_vendors.platforms.sonic.switch.tables import FILE, Tables
 
 _ETC = Path("/etc/sonic")
 _CHECKPOINT = "netwright"
 _PATCH = STATE / "patch.json"
 _PATCH_SECONDS = 900  # SONiC validates the whole config again for each step of a patch
-_HEADROOM_SECONDS = 30
+_ASIC_SECONDS = 30
 
 
 def _read_database() -> dict[str, str]:
@@ -42,7 +42,7 @@ def _target(running: Tables, wanted: Tables) -> Tables:
 
 
 def _apply_database(old: Mapping[str, str], new: Mapping[str, str], checkpoint: str = "") -> None:
-    """With a `checkpoint` that holds `new`, SONiC's own rollback is tried before a patch."""
+    """With a `checkpoint` that holds `new`, SONiC's own rollback is tried where order does not matter."""
     if tables.statements(old[FILE]) == tables.statements(new[FILE]):
         return
     running = tables.parse(old[FILE])
@@ -51,16 +51,17 @@ def _apply_database(old: Mapping[str, str], new: Mapping[str, str], checkpoint: 
         _load(["sonic-cfggen", "--write-to-db", "-j"], entries, old[FILE], new[FILE])
         running = tables.parse(_read_database()[FILE])
     first, start, end, last = direct.split(running, target)
-    patch = patching.patch(start, end)
-    if patch and checkpoint:
+    steps = ordering.steps(start, end)
+    if steps and checkpoint and not ordering.is_needed(start, end):
         try:
             _configure(["config", "rollback", checkpoint], old[FILE], new[FILE])
         except Failure:
             _apply_database(_read_database(), new)
         return
     _write_directly(first)
-    if patch:
-        _load(["config", "apply-patch"], patch, old[FILE], new[FILE])
+    for step in steps:
+        _load(["config", "apply-patch"], patching.patch(start, step), old[FILE], new[FILE])
+        start = step
     _write_directly(last)
 
 
@@ -80,7 +81,7 @@ def _write_directly(writes: Iterable[direct.Write]) -> None:
 
 def _await_headroom(before: Tables) -> None:
     """The buffer manager only logs a port that it cannot size, so its work is read back."""
-    deadline = time.monotonic() + _HEADROOM_SECONDS
+    deadline = time.monotonic() + _ASIC_SECONDS
     while True:
         groups = list(lossless.awaited(before, tables.parse(_read_database()[FILE])))
         lacking = [port for port, profile, found in groups if {"profile": profile} not in found.values()]
@@ -96,6 +97,24 @@ def _await_headroom(before: Tables) -> None:
         for key, entry in found.items()
         if entry.get("profile") != profile
     )
+
+
+def _await_filters(wanted: Tables) -> None:
+    """The database takes an ACL that the ASIC has no room for, so each entry's state is read back."""
+    entries = [
+        f"{name}_TABLE|{key}"
+        for name in ("ACL_TABLE", "ACL_RULE")
+        for key in wanted.get(name, {})
+        if key.startswith(tables.FILTER_PREFIX)
+    ]
+    deadline = time.monotonic() + _ASIC_SECONDS
+    while entries:
+        states = _dump("STATE_DB", f"ACL_*_TABLE|{tables.FILTER_PREFIX}*")
+        if not (entries := [each for each in entries if states.get(each, {}).get("status") != "Active"]):
+            return
+        if states.get(entries[0], {}).get("status") == "Inactive" or time.monotonic() > deadline:
+            raise Failure("rejected", f"the ASIC did not take the ACL {entries[0].partition('|')[2]}")
+        time.sleep(1)
 
 
 def _configure(command: list[str], *configs: str) -> None:
@@ -132,6 +151,7 @@ class Switch(Configurable):
     home = _ETC / "netwright"
     sessions = staticmethod(vtysh.sessions)
     routes = staticmethod(probes.kernel_routes)
+    tunnels = staticmethod(vtysh.tunnels)
 
     def identity(self) -> dict[str, Any]:
         found: dict[str, Any] = {**probes.identity(), "outranking_defaults": gateways.outranking_defaults()}
@@ -171,6 +191,7 @@ class Switch(Configurable):
             converge(_PARTS, running, config, _described)
             if tables.watched(tables.parse(config[FILE])):
                 _await_headroom(tables.parse(running[FILE]))
+            _await_filters(tables.parse(config[FILE]))
         else:
             back = Part(_read_database, partial(_apply_database, checkpoint=_CHECKPOINT))
             converge((back, _PARTS[1]), None, config, _described)
@@ -224,8 +245,35 @@ class Switch(Configurable):
                 )
         return ports
 
+    def vrf_sessions(self) -> dict[str, list[dict[str, Any]]]:
+        found = vtysh.vrf_sessions()
+        return {name: found.get(tables.VRF_PREFIX + name, []) for name in _tenants().values()}
+
+    def vrf_routes(self) -> dict[str, dict[str, list[str]]]:
+        return probes.vrf_routes(_tenants())
+
+    def bonds(self) -> dict[str, list[str]]:
+        """teamd enables a member once LACP has selected it."""
+        lags = (key.partition(":")[2] for key in _dump("APPL_DB", "LAG_TABLE:PortChannel*"))
+        found: dict[str, list[str]] = {lag: [] for lag in lags}
+        for key, member in _dump("APPL_DB", "LAG_MEMBER_TABLE:PortChannel*").items():
+            _, lag, port = key.split(":")
+            if member.get("status") == "enabled":
+                found.setdefault(lag, []).append(port)
+        return {lag.removeprefix("PortChannel"): ports for lag, ports in found.items()}
+
     def lldp(self) -> dict[str, dict[str, str]]:
         return probes.lldp(["lldpcli"])
+
+
+def _tenants() -> dict[int, str]:
+    """The name of each tenant, by the kernel's table for its VRF."""
+    links = filter(None, run_json(["ip", "-json", "-details", "link", "show", "type", "vrf"]))
+    return {
+        link["linkinfo"]["info_data"]["table"]: link["ifname"].removeprefix(tables.VRF_PREFIX)
+        for link in links
+        if link["ifname"].startswith(tables.VRF_PREFIX)
+    }
 
 
 def _dump(database: str, pattern: str) -> dict[str, dict[str, str]]:

@@ -30,6 +30,18 @@ OURS_IN_IMAGE_TABLES = (
     ("FEATURE", "lldp", "state"),
     ("FEATURE", "dhcp_relay", "state"),
 )
+VRF_PREFIX = "Vrf"
+"""SONiC requires it of a VRF's name. The tenant's name follows."""
+FILTER_PREFIX = "NW_"
+"""Of the ACL tables that hold the intent's ACLs."""
+INTERFACES = (
+    "INTERFACE",
+    "LOOPBACK_INTERFACE",
+    "PORTCHANNEL_INTERFACE",
+    "VLAN_INTERFACE",
+    "VLAN_SUB_INTERFACE",
+)
+"""The tables that have an entry for each routed interface, and one for each of its addresses."""
 WIRING = ("lanes", "index", "subport")
 """The fields of a port that only the switch knows."""
 
