@@ -207,6 +207,8 @@ def test_the_border_options_and_the_relay_are_in_their_vrf():
         "set community 65000:7 no-export graceful-shutdown additive" in config["route-map isp-v4 permit 10"]
     )
     assert "set as-path prepend 64999" in config["route-map isp-v4 permit 10"]
+    scrubbing = {header.split()[1] for header, lines in config.items() if any("extcomm" in x for x in lines)}
+    assert scrubbing == {f"{name}-v{n}" for name in ("isp", "from-hosts.blue.pods") for n in (4, 6)}
     assert "ip route 172.24.0.0/13 Null0" in config["vrf context red"]
     (source,) = re.findall(r" ip dhcp relay source-interface (\S+)", "\n".join(tree.paths(config)))
     assert "vrf member red" in config[f"interface {source}"]

@@ -53,6 +53,11 @@ def test_every_tenants_interface_and_vni_is_in_its_vrf():
     assert len(in_underlay) == sum(port.kind == "network" for port in gsc.ports)
 
 
+def test_a_survey_leaves_out_the_tenants_addresses():
+    alone, with_tenants, _ = (PLATFORM.render(gsc) for gsc in grown("sonic", "overlay: true\n"))
+    assert PLATFORM.survey(with_tenants) == PLATFORM.survey(alone)
+
+
 def verdict(database, port, tag, source, destination, protocol, ports=(1024, 1024), flags=0x02, icmp=128):
     """What the rule of the highest priority does, among the tables that are bound to `port`."""
     numbers = {

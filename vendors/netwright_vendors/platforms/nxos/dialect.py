@@ -90,7 +90,7 @@ DIALECT = Dialect(
         (any_of("hardware (?:access-list tcam|profile)", "system routing ", "system vlan "), Impact.RELOAD),
         (
             any_of(
-                r"(?:ip|ipv6) (?:prefix-list|community-list|as-path|access-list"
+                r"(?:ip|ipv6) (?:prefix-list|(?:ext)?community-list|as-path|access-list"
                 r"|route|domain-name|dhcp relay)\b",
                 r"(?:route-map|hostname|username|logging|ntp|snmp-server|aaa|banner|cli|clock|line|nxapi) ",
                 r"(?:tacacs-server|radius-server|as-format|service dhcp|vrf context management )",

@@ -150,7 +150,7 @@ def ports(interfaces: Any, flow_control: Any) -> dict[str, PortState]:
     }
     states = {}
     for row in rows(interfaces, "interface"):
-        if (name := row["interface"]).startswith("Ethernet"):
+        if (name := row["interface"]).startswith("Ethernet") and "." not in name:
             errors = int(row.get("eth_inerr", 0)) + int(row.get("eth_outerr", 0))
             states[name] = PortState(row["state"] == "up", errors, pauses.get(name))
     return states
@@ -165,7 +165,7 @@ def _peer(name: str) -> str:
 
 
 def _port(name: str) -> str:
-    return re.sub(r"^Eth(?=\d)", "Ethernet", name)
+    return re.sub(r"^Po(?=\d)", "port-channel", re.sub(r"^Eth(?=\d)", "Ethernet", name))
 
 
 def _duration(text: str) -> float:

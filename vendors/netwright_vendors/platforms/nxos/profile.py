@@ -50,6 +50,7 @@ PROFILE = Profile(
             Topic.IPV6: (r"(ipv6 )?nd (managed|other)-config-flag", r"ipv6 port traffic-filter \S+ in"),
             Topic.TENANTS: (
                 r"evpn multihoming|ethernet-segment|esi system-mac \S+ \d+|vni \d+ l3",
+                r"(ip extcommunity-list|set extcomm-list) .*",
                 r"ip dhcp relay (information option( vpn)?|source-interface \S+)",
             ),
             Topic.BONDS: (r"lacp rate fast",),

@@ -27,10 +27,10 @@ nv overlay evpn ; (no )?feature ; as-format ; (no )?password ; username ; ssh ke
 (no )?system default switchport ; ip access-list ; ipv6 access-list ; class-map ; policy-map ; system qos
 copp ; evpn multihoming ; snmp-server (contact|location) ; snmp-server user ; rmon ; snmp-server community
 ntp ; aaa authentication ; fabric forwarding ; ip route ; ipv6 route ; vlan \d\S* ; ip prefix-list
-ipv6 prefix-list ; ip as-path ; ip community-list ; route-map ; service dhcp ; ip(v6)? dhcp ; vrf context
-priority-flow-control ; hardware ; nxapi ; interface Vlan\S+ ; interface port-channel\S+ ; interface nve1
-interface Ethernet\S+ ; interface mgmt0 ; interface loopback\S+ ; icam ; line ; boot ; router bgp ; evpn
-logging server
+ipv6 prefix-list ; ip as-path ; ip community-list ; ip extcommunity-list ; route-map ; service dhcp
+ip(v6)? dhcp ; vrf context ; priority-flow-control ; hardware ; nxapi ; interface Vlan\S+
+interface port-channel\S+ ; interface nve1 ; interface Ethernet\S+ ; interface mgmt0 ; interface loopback\S+
+icam ; line ; boot ; router bgp ; evpn ; logging server
 """
 _KINDS = [re.compile(rf"{lead}(?!\S)") for lead in re.split(r" ; |\n", _ORDER.strip())]
 _ENTRY = re.compile(

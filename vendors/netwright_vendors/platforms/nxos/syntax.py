@@ -32,7 +32,7 @@ route-map <name> (permit|deny) <n>
   description <text>
   match (as-path|community|ip(v6)? address prefix-list) <name>
   set as-path prepend( <asn>)+
-  set (community( <tag>)+( additive)?|comm-list <name> delete|ip(v6)? next-hop unchanged)
+  set (community( <tag>)+( additive)?|(ext)?comm-list <name> delete|ip(v6)? next-hop unchanged)
   set (local-preference|metric) <n>
 router bgp <asn>
   neighbor (<prefix>|<ip>|Ethernet1/<n>(/<n>)?)
@@ -67,6 +67,7 @@ router bgp <asn>
 ip prefix-list <name> seq <n> permit <prefix4><lengths>
 ipv6 prefix-list <name> seq <n> permit <prefix6><lengths>
 ip community-list standard <name> seq <n> permit <tag>
+ip extcommunity-list expanded <name> seq <n> permit "\.\*"
 ip as-path access-list <name> seq <n> permit "[_^]<n>(\[\.\]<n>)?[_$]"
 ip route <prefix4> (Null0|(Ethernet|Vlan|port-channel)[\d/.]+ <ipv4>)
 ipv6 route <prefix6> (Null0|(Ethernet|Vlan|port-channel)[\d/.]+ <ipv6>)

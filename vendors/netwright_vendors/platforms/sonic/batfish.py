@@ -5,7 +5,7 @@ import re
 
 from netwright_vendors.api.platform import Config
 from netwright_vendors.platforms.frr.batfish import frr_conf
-from netwright_vendors.platforms.sonic.switch.tables import FILE, FILTER_PREFIX, INTERFACES, Tables
+from netwright_vendors.platforms.sonic.switch.tables import FILE, FILTER_PREFIX, INTERFACES, Tables, long_name
 
 _IN_A_VRF = re.compile(r"(?m)^(?:router bgp \d+ )?vrf .*\n(?: .*\n)*exit(?:-vrf)?\n")
 
@@ -41,8 +41,7 @@ def _leave_out_tenants(tables: Tables) -> None:
 
 
 def _subinterfaces_as_ports(tables: Tables) -> None:
-    for key in tables.pop("VLAN_SUB_INTERFACE", {}):
-        key = re.sub(r"^Eth(?=\d)", "Ethernet", key)
+    for key in map(long_name, tables.pop("VLAN_SUB_INTERFACE", {})):
         tables.setdefault("INTERFACE", {})[key] = {}
         if "|" not in key:
             tables["PORT"][key] = tables["PORT"].get(key.partition(".")[0], {})

@@ -21,7 +21,10 @@ def survey(config: Config) -> Survey:
     keys = (key.partition("|") for table in _TABLES for key in database.get(table, ()))
     # Outside the split modes, SONiC makes frr.conf from this entry.
     declared = database.get("DEVICE_METADATA", {}).get("localhost", {}).get("bgp_asn", "")
-    addresses = [(interface, address) for interface, _, address in keys]
+    tenants = {
+        key for table in _TABLES for key, entry in database.get(table, {}).items() if "vrf_name" in entry
+    }
+    addresses = [(interface, address) for interface, _, address in keys if interface not in tenants]
     return gather(asn(config) or declared, addresses, discards(config), _NAMING)
 
 

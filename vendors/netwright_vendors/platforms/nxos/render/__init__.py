@@ -23,6 +23,7 @@ def whole(gsc: Gsc, snippets: Tree) -> str:
     names = {port.name: interfaces.port_name(port) for port in gsc.ports}
     breakouts = {port.cage: f"{port.speed}g-{port.split}x" for port in gsc.ports if port.lane}
     timers = interfaces.bfd_timers(gsc)
+    tunnels = family_of(gsc.loopbacks[0]) if gsc.loopbacks else 4
     filters = guard.ACL if gsc.vrfs else management.ACL if gsc.management.allow else None
     # The ACL guards the management port, and the API would also answer on every other address.
     confined = gsc.management.allow or (gsc.vrfs and not any("nxapi use-vrf " in line for line in snippets))
@@ -43,7 +44,7 @@ def whole(gsc: Gsc, snippets: Tree) -> str:
         tenants.gateway(gsc),
         static.render(gsc),
         tenants.vlans(gsc),
-        policy.render(policies_of(gsc), family_of(gsc.loopbacks[0]) if gsc.loopbacks else 4),
+        policy.render(policies_of(gsc), tunnels, bgp.tenants_imports(gsc)),
         _relay(gsc),
         tenants.contexts(gsc),
         management.vrf(gsc.management) + ("nxapi use-vrf management\n" if confined else ""),

@@ -150,7 +150,6 @@ _PARTS = (Part(_read_database, _apply_database), Part(vtysh.read, _apply_routing
 class Switch(Configurable):
     home = _ETC / "netwright"
     sessions = staticmethod(vtysh.sessions)
-    routes = staticmethod(probes.kernel_routes)
     tunnels = staticmethod(vtysh.tunnels)
 
     def identity(self) -> dict[str, Any]:
@@ -244,6 +243,11 @@ class Switch(Configurable):
                     for each in priorities
                 )
         return ports
+
+    def routes(self) -> dict[str, list[str]]:
+        """A subinterface is named after its parent, and not in the short form that Linux has."""
+        found = probes.kernel_routes().items()
+        return {prefix: list(map(tables.long_name, ports)) for prefix, ports in found}
 
     def vrf_sessions(self) -> dict[str, list[dict[str, Any]]]:
         found = vtysh.vrf_sessions()

@@ -87,6 +87,11 @@ def is_image(table: str) -> bool:
     return bool(_IMAGE_TABLES.fullmatch(table))
 
 
+def long_name(interface: str) -> str:
+    """`Ethernet24.100` for `Eth24.100`, and `PortChannel1.100` for `Po1.100`."""
+    return re.sub(r"^Po(?=\d)", "PortChannel", re.sub(r"^Eth(?=\d)", "Ethernet", interface))
+
+
 def metadata(tables: Tables, field: str) -> str:
     return str(tables.get("DEVICE_METADATA", {}).get("localhost", {}).get(field, ""))
 
