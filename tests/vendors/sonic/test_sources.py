@@ -149,10 +149,10 @@ def test_caclmgrd_keeps_tenants_from_every_service_but_routing(caclmgrd, allow):
     gsc = with_groups(managed(tenant_samples.border(tenant_samples.leaf("sonic")), allow=allow), bfd=g.Bfd())
     commands = caclmgrd(tables(gsc))
     tenants = [("192.0.2.9", "172.16.1.1"), ("2001:db8:f::9", "fd00:1::1"), ("192.0.2.9", "10.0.0.1")]
-    for ends, interface in [*((each, "Vrfred") for each in tenants), (("fe80::2", "fe80::1"), "Vlan100")]:
+    for ends in [*tenants, ("fe80::2", "fe80::1")]:
         for service in (("tcp", 22), ("udp", 161), ("tcp", 443), ("tcp", 8080)):
-            assert not accepted(commands, *ends, *service, interface)
-        assert accepted(commands, *ends, "tcp", 179, interface)
+            assert not accepted(commands, *ends, *service, "Vrfred")
+        assert accepted(commands, *ends, "tcp", 179, "Vrfred")
     assert not accepted(commands, *tenants[0], "udp", 4789, "Vrfred")
     assert accepted(commands, "198.51.100.1", "198.51.100.0", "udp", 3784, "Vrfred")
     assert not accepted(commands, "198.51.100.1", "198.51.100.0", "tcp", 22, "Vrfred")

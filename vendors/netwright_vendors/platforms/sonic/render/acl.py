@@ -65,12 +65,9 @@ def _refuse_tenants(gsc: Gsc, tables: Tables) -> None:
     if not gsc.management.allow and _has_own_acl(gsc):
         message = "sonic needs a control-plane ACL for tenants, and cannot tell whom your own ACL lets log in"
         raise Unrenderable(message, feature="tenants", item=gsc.vrfs[0].name, help="set `management.allow`")
-    rules = [("VRFS", prefix, _EVERY_VRF) for prefix in _EVERYONE.values()]
-    # Linux does not show a link-local packet as coming from its VRF.
-    rules += [(f"LINK_LOCAL_{kind.upper()}", _LINK_LOCAL, f"{kind}+") for kind in ("Eth", "Po", "Vlan")]
-    for rank, (name, prefix, ports) in enumerate(rules):
-        rule = (name, 9999 - rank, prefix)
-        _add(tables, "FROM_TENANTS", _NAMED, rule, "DROP", _DESTINATION, IN_PORTS=ports, L4_DST_PORT="0")
+    for prefix in _EVERYONE.values():
+        rule = ("VRFS", _LAST, prefix)
+        _add(tables, "FROM_TENANTS", _NAMED, rule, "DROP", IN_PORTS=_EVERY_VRF, L4_DST_PORT="0")
 
 
 def _add(
