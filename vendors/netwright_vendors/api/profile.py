@@ -17,9 +17,9 @@ class Topic:
     PORTS = "port speeds, breakouts and FEC"
     ROCE = "RoCE"
     MANAGEMENT = "management access and services"
-    TENANTS = "tenants and EVPN"
-    BONDS = "bonds"
-    ACLS = "some ACLs"
+    TENANTS = "tenants' VRFs, EVPN and bonds"
+    BORDERS = "graceful restart, and what external peers are sent"
+    LARGE = "large communities"
     TIE_BREAK = "which of several equal paths is passed on"
 
 
@@ -34,6 +34,7 @@ class BatfishDialect(Frozen):
     confederation: Patterns = ()
     breaks_ties_alike: bool = False  # Batfish picks the same best path as the switch does
     removes_and_adds_communities: bool = True  # Batfish follows a policy term that does both
+    reads_acls: bool = True
 
 
 class ImageSetup(Frozen):

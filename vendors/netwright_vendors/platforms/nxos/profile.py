@@ -1,8 +1,6 @@
 """The facts about NX-OS: what it can do, and how other tools run and read it."""
 
-import re
-
-from netwright_vendors.api.platform import Capabilities, Config, InterfaceNames
+from netwright_vendors.api.platform import Capabilities, InterfaceNames
 from netwright_vendors.api.profile import BatfishDialect, LabImage, Profile, Topic, appending, labelled
 
 CAPABILITIES = Capabilities(
@@ -31,30 +29,13 @@ CAPABILITIES = Capabilities(
     esi_type=3,
 )
 
-
-def _batfish_files(name: str, config: Config) -> dict[str, str]:
-    """Batfish would take a port's `evpn` line for a new section, and lose the port's addresses."""
-    text = config["nxos.cfg"].replace("\n  evpn multihoming core-tracking\n", "\n")
-    text = re.sub(r"(?m)^(.*community.*) graceful-shutdown\b", r"\1 65535:0", text)
-    # On a VRF's own VLAN this line does not mean unnumbered BGP, as its warning would.
-    text = re.sub(r"(vrf member \S+\n  ip forward\n)  ipv6 address use-link-local-only\n", r"\1", text)
-    return labelled("!", "cisco-nx")(name, {"nxos.cfg": text})
-
-
 PROFILE = Profile(
     ansible_network_os="cisco.nxos.nxos",
     batfish=BatfishDialect(
         format="CISCO_NX",
-        files=_batfish_files,
+        files=labelled("!", "cisco-nx"),
         harmless={
-            Topic.IPV6: (r"(ipv6 )?nd (managed|other)-config-flag", r"ipv6 port traffic-filter \S+ in"),
-            Topic.TENANTS: (
-                r"evpn multihoming|ethernet-segment|esi system-mac \S+ \d+|vni \d+ l3",
-                r"(ip extcommunity-list|set extcomm-list) .*",
-                r"ip dhcp relay (information option( vpn)?|source-interface \S+)",
-            ),
-            Topic.BONDS: (r"lacp rate fast",),
-            Topic.ACLS: (r"access-group \S+ in",),  # on a bridged port
+            Topic.IPV6: (r"(ipv6 )?nd (managed|other)-config-flag",),
             Topic.PORTS: (r"interface breakout module .*", r"fec \S+", r"(50|200|400|800)000"),
             Topic.ROCE: (
                 r"(pause pfc-cos|bandwidth remaining percent|random-detect|priority-flow-control) .*",

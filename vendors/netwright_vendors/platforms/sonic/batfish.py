@@ -48,9 +48,8 @@ def _subinterfaces_as_ports(tables: Tables) -> None:
 
 
 def _leave_out_filters(tables: Tables) -> None:
-    """The intent's ACLs have fields that Batfish lacks. An empty table of types warns in their place."""
-    if any(key.startswith(FILTER_PREFIX) for key in tables.get("ACL_TABLE", {})):
-        tables["ACL_TABLE_TYPE"] = {}
+    """The intent's ACLs, and the rules for tenants and for IPv6, have fields that Batfish lacks."""
+    tables.pop("ACL_TABLE_TYPE", None)
     for name in tables.keys() & {"ACL_TABLE", "ACL_RULE"}:
         tables[name] = {
             key: entry

@@ -54,15 +54,17 @@ PROFILE = Profile(
     batfish=BatfishDialect(
         format="SONIC",
         files=batfish.files,
+        reads_acls=False,
         harmless={
             Topic.IPV6: (r"ipv6 route .*", r"Unimplemented configdb table 'DHCP_RELAY'"),
             Topic.ROCE: (
                 r"Unimplemented configdb table '(WRED_PROFILE|CABLE_LENGTH|PFC_WD)'",
                 r"Unimplemented configdb table 'MAP_PFC_PRIORITY_TO_QUEUE'",
             ),
-            Topic.TENANTS: (r"Unimplemented configdb table '(VRF|VXLAN_\w+|SAG|EVPN_ETHERNET_SEGMENT)'",),
-            Topic.BONDS: (r"Unimplemented configdb table 'PORTCHANNEL(_MEMBER)?'",),
-            Topic.ACLS: (r"Unimplemented configdb table 'ACL_TABLE_TYPE'",),
+            Topic.TENANTS: (
+                r"Unimplemented configdb table '(VRF|VXLAN_\w+|SAG|EVPN_ETHERNET_SEGMENT)'",
+                r"Unimplemented configdb table 'PORTCHANNEL(_MEMBER)?'",
+            ),
             Topic.MANAGEMENT: (r"Unimplemented configdb table '(AAA|NTP|(DNS|SNMP|RADIUS)(_\w+)?)'",),
         },
     ),

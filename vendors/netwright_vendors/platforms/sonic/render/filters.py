@@ -15,7 +15,7 @@ from netwright_vendors.platforms.sonic.switch.tables import FILTER_PREFIX, Table
 
 _FIRST_PRIORITY = 9999
 _STAGES = {"acl_in": "ingress", "acl_out": "egress"}
-_ADDRESSES = {4: ("SRC_IP", "DST_IP"), 6: ("SRC_IPV6", "DST_IPV6")}
+_ADDRESSES: dict[Family, tuple[str, str]] = {4: ("SRC_IP", "DST_IP"), 6: ("SRC_IPV6", "DST_IPV6")}
 _PORTS = ("L4_SRC_PORT", "L4_DST_PORT")
 _ACK_OR_RST = ("0x10/0x10", "0x04/0x04")
 
