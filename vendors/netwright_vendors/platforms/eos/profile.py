@@ -39,6 +39,7 @@ PROFILE = Profile(
         harmless={
             Topic.IPV6: (
                 r"ipv6 (unicast-routing|dhcp relay destination .*|access-group .*|nd \w+-config-flag)",
+                r"ipv6 unicast-routing vrf \S+|\d+ permit icmpv6 any any neighbor-\w+",
             ),
             "limits on a peer's routes": (r"maximum-(accepted-)?routes \d+",),
             Topic.PORTS: (r"speed \d+g(-\d+)?", r"(no )?error-correction encoding( \S+)?"),
@@ -46,6 +47,13 @@ PROFILE = Profile(
                 r"(qos profile|service-profile|(uc-)?tx-queue) \S+|no priority|bandwidth guaranteed .*",
                 r"(qos trust|qos map|priority-flow-control|random-detect ecn) .*",
             ),
+            "tenants' VRFs, EVPN and bonds": (
+                r"link tracking group netwright-uplinks|recovery delay \d+",
+                r"(identifier|route-target import) [\da-f]+(:[\da-f]+){4,5}",
+                r"vxlan (qos .*|encapsulation ipv6)|virtual-router mac-address \S+|redistribute learned",
+                r"ip helper-address \S+ source-interface \S+",
+            ),
+            "large communities": (r"(ip large-community-list|(match|set) large-community) .*",),
             "BFD": (r"neighbor \S+ bfd interval .*",),
             Topic.MANAGEMENT: (
                 r"(username|dns domain|snmp-server|radius-server) .*",
