@@ -160,8 +160,10 @@ router_bgp:
   peer_groups:
     - &group {name: spines-v4, timers: 3 9, send_community: all, maximum_routes: 0}
     - {<<: *group, name: spines-Et2}
-    - {<<: *group, name: hosts-v4, default_originate: {enabled: true, always: true}}
-    - {<<: *group, name: isp-v4, local_as: "64496", remove_private_as: {enabled: true, all: true}}
+    - <<: &in_vrf {<<: *group, route_map_in: in-v4, route_map_out: in-v4}
+      name: hosts-v4
+      default_originate: {enabled: true, always: true}
+    - {<<: *in_vrf, name: isp-v4, local_as: "64496", remove_private_as: {enabled: true, all: true}}
   neighbors: [{ip_address: 10.64.0.1, peer_group: spines-v4, remote_as: "4200000100"}]
   neighbor_interfaces: [{name: Ethernet2, peer_group: spines-Et2, remote_as: "4200000100"}]
   vlans:
@@ -175,8 +177,8 @@ router_bgp:
     peer_groups:
       - &four {name: spines-v4, activate: true, route_map_in: in-v4, route_map_out: in-v4}
       - {<<: *four, name: spines-Et2, next_hop: {address_family_ipv6: {enabled: true, originate: true}}}
-      - {<<: *four, name: hosts-v4}
-      - {<<: *four, name: isp-v4}
+      - {name: hosts-v4, activate: true}
+      - {name: isp-v4, activate: true}
     networks: [{prefix: 10.0.0.1/32}]
   vrfs:
     - name: red

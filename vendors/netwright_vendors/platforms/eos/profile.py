@@ -47,13 +47,13 @@ PROFILE = Profile(
                 r"(qos profile|service-profile|(uc-)?tx-queue) \S+|no priority|bandwidth guaranteed .*",
                 r"(qos trust|qos map|priority-flow-control|random-detect ecn) .*",
             ),
-            "tenants' VRFs, EVPN and bonds": (
+            Topic.TENANTS: (
                 r"link tracking group netwright-uplinks|recovery delay \d+",
                 r"(identifier|route-target import) [\da-f]+(:[\da-f]+){4,5}",
                 r"vxlan (qos .*|encapsulation ipv6)|virtual-router mac-address \S+|redistribute learned",
                 r"ip helper-address \S+ source-interface \S+",
             ),
-            "large communities": (r"(ip large-community-list|(match|set) large-community) .*",),
+            Topic.LARGE: (r"(ip large-community-list|(match|set) large-community) .*",),
             "BFD": (r"neighbor \S+ bfd interval .*",),
             Topic.MANAGEMENT: (
                 r"(username|dns domain|snmp-server|radius-server) .*",

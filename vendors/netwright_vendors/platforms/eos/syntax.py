@@ -50,7 +50,7 @@ router bgp <asn>
    neighbor <name> (maximum-accepted-routes|idle-restart-timer) <n>
    neighbor <name> (bfd( interval <n> min-rx <n> multiplier <n>)?|allowas-in ([1-9]|10)|timers <n> <n>)
    neighbor <name> (remove-private-as all|local-as <asn> no-prepend replace-as)
-   neighbor <name> (default-originate always|graceful-restart)
+   neighbor <name> (default-originate always|graceful-restart|route-map <name> (in|out))
    bgp listen range <prefix> peer-group <name> remote-as <asn>
    dynamic peer max <n>
    bgp (asn notation asdot|bestpath tie-break router-id|confederation (identifier|peers) <asn>)

@@ -21,7 +21,7 @@ def router(gsc: Gsc, bgp: Bgp, names: Mapping[str, str]) -> str:
     lines = [f"router bgp {as_number(bgp, bgp.asn)}", *_process(bgp)]
     for name, group in groups.used.items():
         lines += [f"neighbor {name} {option}" for option in _group_options(group, bgp)]
-    lines += default.lines
+    lines += groups.policies + default.lines
     for vlan in gsc.vlans:
         lines += _section(f"vlan {vlan.id}", evpn.vlan(vlan.vni)) if vlan.vni else ()
     if default.evpn:
@@ -51,12 +51,18 @@ class _Groups:
         self.settings = {group.name: group for group in bgp.groups}
         self.used: dict[str, PeerGroup] = {}
         self.activations: dict[Family, list[str]] = {4: [], 6: []}
+        # Arista's own designs bind a group's route maps outside the address families when a VRF uses it.
+        self._in_vrfs = {each.group for each in bgp.neighbors if each.vrf}
+        self._in_vrfs |= {each.group for each in bgp.listen_ranges if each.vrf}
+        self.policies: list[str] = []
 
     def of_family(self, name: str, family: Family) -> str:
         native = f"{name}-v{family}"
         if native not in self.used:
             group = self.used[native] = self.settings[name]
-            self.activations[family] += _activation(native, group.import_policy, group.export_policy, family)
+            self.activations[family].append(f"neighbor {native} activate")
+            place = self.policies if name in self._in_vrfs else self.activations[family]
+            place += _bindings(native, group.import_policy, group.export_policy, family)
         return native
 
     def of_interface(self, neighbor: Neighbor, interface: str, families: Iterable[Family]) -> str:
@@ -64,7 +70,8 @@ class _Groups:
         native = f"{neighbor.group}-{interface.replace('Ethernet', 'Et').replace('/', '-')}"
         group = self.used[native] = self.settings[neighbor.group]
         for family in families:
-            self.activations[family] += _activation(native, *session_policies(neighbor, group), family)
+            self.activations[family].append(f"neighbor {native} activate")
+            self.activations[family] += _bindings(native, *session_policies(neighbor, group), family)
             if family == 4:
                 self.activations[4].append(f"neighbor {native} next-hop address-family ipv6 originate")
         return native
@@ -144,10 +151,6 @@ def _group_options(group: PeerGroup, bgp: Bgp) -> Iterator[str]:
         yield f"maximum-accepted-routes {limit}"
     else:
         yield "maximum-routes 0"
-
-
-def _activation(group: str, inward: str, outward: str, family: Family) -> list[str]:
-    return [f"neighbor {group} activate", *_bindings(group, inward, outward, family)]
 
 
 def _bindings(peer: str, inward: str, outward: str, family: Family) -> list[str]:
