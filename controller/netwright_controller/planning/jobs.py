@@ -8,7 +8,14 @@ from typing import Literal, NamedTuple, get_args
 from netwright_compiler.drain import drained_ports
 from netwright_compiler.gsc import ABSENT, BETWEEN_SWITCHES, Gsc, Port
 from netwright_controller.planning.impact import Restarts
-from netwright_controller.planning.variants import all_fields_but, interface_of, next_hops, with_ports_from
+from netwright_controller.planning.variants import (
+    all_fields_but,
+    interface_of,
+    next_hops,
+    retired,
+    with_ports_from,
+)
+from netwright_twin.transitions import Attached, Homes
 from netwright_vendors.api.platform import Impact
 
 End = tuple[str, str]  # switch and port
@@ -32,6 +39,7 @@ class Job(NamedTuple):
 @dataclass
 class Work:
     daemons: Restarts
+    homes: Homes
     jobs: list[Job] = field(default_factory=list)
     # Each link that the change disturbs belongs to the job of one of its ends: (own end, far end).
     links: dict[str, list[tuple[End, End]]] = field(default_factory=lambda: defaultdict(list))
@@ -41,6 +49,8 @@ class Work:
     drained_whole: set[str] = field(default_factory=set)  # the others have only their links drained
     # Any write to a switch with a disruptive hand edit undoes the edit, so its neighbors drain it instead.
     drained_by: dict[str, list[End]] = field(default_factory=dict)
+    # Neighbors cannot move a switch's dual-homed hosts, so those fail over by themselves when it restarts.
+    undrained: set[str] = field(default_factory=set)
     # Static routes ignore a switch's drain, so the neighbors that have some through it drain these ports.
     static_users: dict[str, list[End]] = field(default_factory=dict)
     stranded: dict[str, list[str]] = field(default_factory=dict)  # whose hosts each job cuts off
@@ -72,9 +82,10 @@ def classify(
     impact: Callable[[Gsc, Gsc], Impact],
     rewrite: Mapping[str, Impact],
     only_exits: Collection[str],
+    homes: Homes,
 ) -> Work:
     """`only_exits` have an external peer or a static route that no other switch stands in for."""
-    work = Work(Restarts(impact))
+    work = Work(Restarts(impact), homes)
     live = {name: gsc for name, gsc in running.items() if in_service(gsc)}
     changed = [name for name, gsc in wanted.items() if running.get(name) != gsc or name in rewrite]
     removed = {name for name in changed if name in live and not in_service(wanted[name])}
@@ -115,7 +126,9 @@ def classify(
     work.single_points_of_failure.update(
         name
         for name, gsc in live.items()
-        if name in only_exits or _only_server(gsc, servers) or any(servers[ip] == 1 for ip in gsc.virtual_ips)
+        if name in only_exits
+        or _only_server(gsc, servers, homes, {name})
+        or any(servers[ip] == 1 for ip in gsc.virtual_ips)
     )
     static_ports = {end for gsc in (*live.values(), *wanted.values()) for end in _static_ports(gsc)}
     for name in dict.fromkeys((*changed, *work.links)):
@@ -128,12 +141,15 @@ def classify(
         links = work.links.get(name, [])
         # A drain that the intent asks for goes through warm as well.
         leaving = carries_traffic(old) and new.state in ("drained", "provisioning")
-        draining = leaving and old.state == "live" and not has_hosts(old)
+        draining = leaving and old.state == "live" and (not has_hosts(old) or homes.shares_hosts(name))
         if name in altered and name not in work.restarts and not draining:
             work.jobs.append(Job("hitless", name))
         if name in work.restarts or links or draining:
             work.jobs.append(Job("remove" if name in removed else "disruptive", name))
-            if rewrite.get(name, Impact.NONE) > Impact.HITLESS:
+            if rewrite.get(name, Impact.NONE) > Impact.HITLESS and homes.shares_hosts(name):
+                work.undrained.add(name)
+                work.drained_whole.add(name)
+            elif rewrite.get(name, Impact.NONE) > Impact.HITLESS:
                 work.drained_by[name] = cabling.far_ends(name)
             elif (
                 name in work.restarts
@@ -146,7 +162,8 @@ def classify(
             if name not in removed and (name in work.restarts or links):
                 work.stranded[name] = stranded = _stranded(name, work, live, cabling, servers)
                 ends = cabling.far_ends(name) if name in work.restarts else [far for _, far in links]
-                if name not in stranded and any(peer not in stranded for peer, _ in ends):
+                passes_on = name not in stranded and any(peer not in stranded for peer, _ in ends)
+                if passes_on or homes.shares_hosts(name, stranded):
                     work.carries_others.add(name)
             leaves_service = name in work.restarts or name in work.drained_whole
             if leaves_service and carries_traffic(old) and carries_traffic(new):
@@ -173,7 +190,7 @@ def _link_settings(gsc: Gsc) -> dict[str, tuple[object, ...]]:
     """For each port to another switch, all that cannot change without the link or its sessions going down."""
     routed: dict[str, set[object]] = defaultdict(set, {each.name: {each} for each in gsc.lags + gsc.vlans})
     for neighbor in gsc.bgp.neighbors if gsc.bgp else ():
-        routed[neighbor.port].add((neighbor.address, neighbor.asn, neighbor.group))
+        routed[neighbor.port].add((neighbor.address, neighbor.asn, neighbor.group, neighbor.evpn))
     return {
         p.name: (_port_settings(p), routed[interface_of(p)]) for p in gsc.ports if p.kind in BETWEEN_SWITCHES
     }
@@ -197,9 +214,23 @@ def _disturbs_whole(old: Gsc, new: Gsc, ports: set[str], impact: Callable[[Gsc, 
     # Nothing is lost with a session that carries no routes, or with the port of a host that is taken away.
     ports = ports | drained_ports(old) - drained_ports(new)
     gone = {p.name for p in old.ports if p.kind in ("host", "external")} - {p.name for p in new.ports}
-    if not (ports or gone):
+    idle = _idle_ports(old, new)
+    if not (ports or gone or idle):
         return True
-    return impact(with_ports_from(old, new, gone), with_ports_from(new, old, ports)) > Impact.HITLESS
+    sides = with_ports_from(old, new, gone), with_ports_from(new, old, ports)
+    return impact(*(with_ports_from(side, retired(side), idle) for side in sides)) > Impact.HITLESS
+
+
+def _idle_ports(old: Gsc, new: Gsc) -> set[str]:
+    """The ports to hosts and peers that have no traffic to keep: shut on one config, or in other subnets."""
+    was, now = Attached(old), Attached(new)
+
+    def is_idle(one: Port, other: Port) -> bool:
+        places = was.gateways(one), now.gateways(other)
+        moves = any(places) and places[0].keys().isdisjoint(places[1])
+        return one.split == other.split and (moves or not (one.enabled and other.enabled))
+
+    return {name for name in was.ports.keys() & now.ports.keys() if is_idle(was.ports[name], now.ports[name])}
 
 
 class _Cabling:
@@ -236,14 +267,14 @@ def _stranded(
     links = work.links.get(name, [])
     lost = Counter(peer for peer, _ in (cabling.far_ends(name) if whole else [far for _, far in links]))
     lost[name] = cabling.count(name) if whole else len(links)
-    return [
-        switch
-        for switch, count in lost.items()
-        if _only_server(live[switch], servers) and count == cabling.count(switch)
-    ]
+    cut = dict.fromkeys(switch for switch, count in lost.items() if count == cabling.count(switch))
+    return [switch for switch in cut if _only_server(live[switch], servers, work.homes, cut)]
 
 
-def _only_server(gsc: Gsc, servers: Counter[str]) -> bool:
+def _only_server(gsc: Gsc, servers: Counter[str], homes: Homes, away: Collection[str]) -> bool:
+    """Whether it has a prefix of its own, or a host whose cables all lead to switches that are `away`."""
+    hosts = (port.name for port in gsc.ports if port.kind == "host" and port.enabled)
     return carries_traffic(gsc) and (
-        any(servers[prefix] == 1 for prefix in gsc.services) or any(p.kind == "host" for p in gsc.ports)
+        any(servers[prefix] == 1 for prefix in gsc.services)
+        or any(not homes.leads_beyond(gsc.name, port, away) for port in hosts)
     )

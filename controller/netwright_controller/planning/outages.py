@@ -1,52 +1,56 @@
 """What hosts, addresses and external peers lose to a plan, worked out from its states."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from netwright_compiler.gsc import BETWEEN_SWITCHES, Gsc, Lag, Port, Vlan, family_of
+from netwright_compiler.gsc import BETWEEN_SWITCHES, Gsc, Port
 from netwright_compiler.model import Model
 from netwright_controller.planning.jobs import carries_traffic, has_hosts, in_service
 from netwright_controller.planning.plan import Outage, OutageKind, Wave
-from netwright_controller.planning.variants import all_fields_but, interface_of
+from netwright_controller.planning.port_losses import keeps_link, keeps_service, lowers_mtu
+from netwright_controller.planning.tenant_losses import Exits, leavers, shut_out
 from netwright_twin.analysis import outside, static_routes
 from netwright_twin.analysis.exchanges import combined, exchanges
 from netwright_twin.analysis.expectations import Expectations, out_of_service
-from netwright_twin.engine import Admission, Network, external_sessions
+from netwright_twin.engine import Network
 from netwright_twin.engine.prefixes import NOTHING, Bits, packed
+from netwright_twin.transitions import Attached, Homes, Separation, lost_traffic, works
 
 _ATTACHED: dict[str, OutageKind] = {"host": "hosts", "external": "peers"}
-_attachments = attrgetter("ports", "lags", "vlans", "bgp")
-# `_keeps_working` judges the others one by one, or they do not matter to what is on the port.
-_port_settings = all_fields_but(
-    Port, "name cage lane peer peer_port enabled mtu addresses lossless description cable_m"
-)
+_attachments = attrgetter("ports", "lags", "vlans", "subinterfaces", "vrfs", "bgp")
 
 
 class _Affected(NamedTuple):
     switch: str
     kind: OutageKind
     name: str
+    tenant: str = ""
 
 
 def find_outages(
-    before: Network, after: Network, model: Model, waves: Sequence[Wave], gscs: Mapping[str, Gsc]
+    before: Network,
+    after: Network,
+    models: tuple[Model, Model],
+    waves: Sequence[Wave],
+    gscs: Mapping[str, Gsc],
 ) -> tuple[Outage, ...]:
     """The twin guards only what both ends deliver, so any other loss counts from the first wave on."""
     if not waves or not before.nodes:
         return ()
-    losses = _Losses(*_with_peers_announcing(before, after), model, len(waves))
+    losses = _Losses(*_with_peers_announcing(before, after), models, len(waves))
     losses.compare_ends()
+    losses.compare_tenants(before, after, Separation(before.gscs, after.gscs))
     state = dict(before.gscs)
     for number, wave in enumerate(waves, 1):
         losses.cut_off(wave.outage, number, number)
-        for push in wave.pushes:
-            if push.switch in state:
-                losses.compare_ports(state[push.switch], gscs[push.gsc], number)
-            state[push.switch] = gscs[push.gsc]
+        replaced = [state[push.switch] for push in wave.pushes if push.switch in state]
+        state.update((push.switch, gscs[push.gsc]) for push in wave.pushes)
+        for old in replaced:
+            losses.compare_ports(old, state, number)
     return losses.outages()
 
 
@@ -57,7 +61,11 @@ def only_exits(before: Network, after: Network) -> set[str]:
         peer: each for peer, each in was.items() if peer in will and carries_traffic(after.gscs[peer[0]])
     }
     routers = (name for name in before.static.tables if not has_hosts(before.gscs[name]))
-    return {name for name in routers if static_routes.gone_with(before, [name])} | {
+    alone = {name for name in routers if static_routes.gone_with(before, [name])}
+    alone.update(
+        peer.switch for end in (before, after) for peer in Exits(before).unmatched(Exits(end), elsewhere=True)
+    )
+    return alone | {
         name
         for (name, _), each in was.items()
         if not each.lies_within(combined(other for peer, other in lasting.items() if peer[0] != name))
@@ -92,8 +100,10 @@ def connected(network: Network, model: Model) -> set[str]:
 
 
 class _Losses:
-    def __init__(self, before: Network, after: Network, model: Model, last: int) -> None:
-        self._before, self._after, self._model, self._last = before, after, model, last
+    def __init__(self, before: Network, after: Network, models: tuple[Model, Model], last: int) -> None:
+        self._before, self._after, self._model, self._last = before, after, models[1], last
+        self._deployed, self._homes = models[0], Homes(before.gscs, models[0])
+        self._leaves: dict[tuple[str, str], set[str]] = defaultdict(set)  # the tenants that each port leaves
         self._spans: dict[_Affected, list[tuple[int, int]]] = defaultdict(list)
         self._removed: set[_Affected] = set()
         self._servers: dict[str, set[str]] = defaultdict(set)
@@ -102,30 +112,43 @@ class _Losses:
                 self._servers[prefix].add(name)
         self._cables = {
             (port.peer, port.peer_port)
-            for node in after.nodes.values()
-            for port in node.gsc.ports
+            for name in after.nodes
+            for port in after.gscs[name].ports
             if port.kind in _ATTACHED
         }
 
-    def cut_off(self, switches: Iterable[str], first: int, last: int, *, peers: bool = True) -> None:
+    def cut_off(self, switches: Iterable[str], first: int, last: int, *, for_good: bool = False) -> None:
         """Records the loss of all that only these switches serve. Prefixes stand in for unnamed hosts."""
-        away, kinds = dict.fromkeys(switches), _ATTACHED if peers else ("host",)
+        away, kinds = dict.fromkeys(switches), ("host",) if for_good else _ATTACHED
+        ends = (self._after,) if for_good else (self._before, self._after)
+
+        def is_backed_up(switch: str, port: Port) -> bool:
+            # A switch in quarantine that still has a link goes on taking its share of its hosts' traffic.
+            if switch not in self._after.gscs and self._has_a_link(switch):
+                return False
+            others = (cable for cable in self._homes.of(switch, port.name) if cable[0] not in away)
+            return any(works(cable, end.gscs, end.failures) for cable in others for end in ends)
+
         for prefix in static_routes.gone_with(self._before, away):
             self._spans[_Affected("", "routes", self._before.space.text(prefix))].append((first, last))
         for name in away:
             gsc = self._before.gscs[name]
             if not carries_traffic(gsc):
                 continue
-            ports = (p for p in gsc.ports if p.enabled and p.kind in kinds)
+            ports = (p for p in gsc.ports if p.enabled and p.kind in kinds and not is_backed_up(name, p))
             prefixes = gsc.virtual_ips if _names_hosts(gsc) else (*gsc.services, *gsc.virtual_ips)
             alone = (_prefix_at(gsc, prefix) for prefix in prefixes if self._servers[prefix] <= away.keys())
             for victim in (*(_attached(gsc, port) for port in ports), *alone):
                 self._spans[victim].append((first, last))
 
+    def _has_a_link(self, switch: str) -> bool:
+        links = (port.name for port in self._before.gscs[switch].ports if port.kind in BETWEEN_SWITCHES)
+        return any(self._before.link_up(switch, name) for name in links)
+
     def _compare_states(self) -> None:
         """Deleting a switch in `provisioning` needs no consent, so entering that state is the removal."""
-        for name, node in self._before.nodes.items():
-            gsc, later = node.gsc, self._after.gscs.get(name)
+        for name in self._before.nodes:
+            gsc, later = self._before.gscs[name], self._after.gscs.get(name)
             if later and later.state == "provisioning" != gsc.state:
                 affected = [_attached(gsc, port) for port in gsc.ports if port.kind in _ATTACHED]
                 affected += [_prefix_at(gsc, prefix) for prefix in gsc.services if not _names_hosts(gsc)]
@@ -133,23 +156,50 @@ class _Losses:
                     self._removed.add(victim)
                     self._spans[victim].append((1, self._last))
 
-    def compare_ports(self, old: Gsc, new: Gsc, wave: int) -> None:
-        """Records what one step does to the hosts and peers that are cabled to its switch."""
+    def compare_tenants(self, before: Network, after: Network, separation: Separation) -> None:
+        victims = []
+        for each in leavers(before, after, separation):
+            self._leaves[each.switch, each.port].add(each.tenant)
+            victims.append(_Affected(each.switch, "members", each.name, each.tenant))
+        self._removed.update(victims)
+        victims += (
+            _Affected(each.switch, "peers", each.name) for each in Exits(before).unmatched(Exits(after))
+        )
+        for each in shut_out(before, self._deployed, separation):
+            victims.append(_Affected("", "routes", each.name, each.tenant))
+        for loss in lost_traffic(before, after, self._deployed, separation):
+            victims.append(_Affected("", "routes", loss.target.host, loss.target.tenant))
+        for victim in dict.fromkeys(victims):
+            self._spans[victim].append((1, self._last))
+
+    def _has_another_cable(self, switch: str, port: str, state: Mapping[str, Gsc]) -> bool:
+        others = (end for end in self._homes.of(switch, port) if end != (switch, port))
+        return any(works(end, state, self._before.failures) for end in others)
+
+    def compare_ports(self, old: Gsc, state: Mapping[str, Gsc], wave: int) -> None:
+        """Records what a step does to the hosts and peers of its switch. `state` is that after its wave."""
+        new = state[old.name]
         if old.state == "provisioning" or _attachments(old) == _attachments(new):
             return
         ports = {port.name: port for port in new.ports} if in_service(new) else {}
+        earlier, later = Attached(old), Attached(new)
         was_serving = old.name in self._before.gscs and carries_traffic(self._before.gscs[old.name])
         for port in (port for port in old.ports if port.kind in _ATTACHED):
             victim, now = _attached(old, port), ports.get(port.name)
-            if now and _keeps_working(old, port, new, now):
+            serves = now and keeps_service(
+                earlier, port, later, now, self._leaves.get((old.name, port.name), ())
+            )
+            is_backed_up = self._has_another_cable(old.name, port.name, state)
+            if (now and serves and keeps_link(port, now)) or (is_backed_up and (serves or not now)):
                 continue
             if (port.peer, port.peer_port) not in self._cables:
                 self._removed.add(victim)
-            elif not (port.enabled and was_serving):
+            elif not (port.enabled and was_serving) and not is_backed_up:
                 continue
-            returns = now and now.enabled and now.peer == port.peer
+            # A host with several cables is not served alike on all of them until the last has followed.
+            returns = now and now.enabled and now.peer == port.peer and not is_backed_up
             # The links may get a smaller MTU before the hosts' own ports do.
-            first = 1 if now and _mtu(new, now) < _mtu(old, port) else wave
+            first = 1 if now and lowers_mtu(earlier, port, later, now) else wave
             self._spans[victim].append((first, wave if returns else self._last))
 
     def compare_ends(self) -> None:
@@ -163,7 +213,7 @@ class _Losses:
         left: set[str] = set()
         if stopped or sources:
             left = connected(before, self._model) - connected(after, self._model)
-            self.cut_off((name for name in before.nodes if name in left), 1, self._last, peers=False)
+            self.cut_off((name for name in before.nodes if name in left), 1, self._last, for_good=True)
         taken = self._compare_prefixes(old, left) | old.gone_with(left)
         taken |= self._compare_peers(taken, left)
 
@@ -232,14 +282,14 @@ class _Losses:
         return Bits(taken)
 
     def outages(self) -> tuple[Outage, ...]:
-        grouped: dict[tuple[str, OutageKind, bool, int, int], list[str]] = defaultdict(list)
+        grouped: dict[Outage, list[str]] = defaultdict(list)
         for victim, spans in self._spans.items():
             for first, last in _joined(spans):
-                grouped[victim.switch, victim.kind, victim in self._removed, first, last].append(victim.name)
-        return tuple(
-            Outage(switch, tuple(names), kind, removed, first, last)
-            for (switch, kind, removed, first, last), names in grouped.items()
-        )
+                alike = Outage(
+                    victim.switch, (), victim.kind, victim in self._removed, first, last, victim.tenant
+                )
+                grouped[alike].append(victim.name)
+        return tuple(replace(alike, hosts=tuple(names)) for alike, names in grouped.items())
 
 
 def _attached(gsc: Gsc, port: Port) -> _Affected:
@@ -253,57 +303,6 @@ def _names_hosts(gsc: Gsc) -> bool:
 def _prefix_at(gsc: Gsc, prefix: str) -> _Affected:
     stands_for_hosts = prefix in gsc.services and not _names_hosts(gsc)
     return _Affected(gsc.name, "hosts" if stands_for_hosts else "addresses", prefix)
-
-
-def _keeps_working(old: Gsc, was: Port, new: Gsc, now: Port) -> bool:
-    """Whether whatever is on the port goes on working as it is set up. It may gain, and it may be renamed."""
-
-    def addresses(gsc: Gsc, port: Port) -> set[object]:
-        held = ((each.vrf, address) for each in _interfaces(gsc, port) for address in each.addresses)
-        return {*held, *(_sessions(gsc, interface_of(port)) if port.kind == "external" else ())}
-
-    return (
-        _port_settings(was) == _port_settings(now)
-        and now.enabled >= was.enabled
-        and now.lossless >= was.lossless
-        and _mtu(new, now) >= _mtu(old, was)
-        and addresses(new, now) >= addresses(old, was)
-        and _relayed_families(new, now) >= _relayed_families(old, was)
-        and not (was.kind == "external" and _limit_may_trip(old, new, interface_of(was)))
-    )
-
-
-def _relayed_families(gsc: Gsc, port: Port) -> set[int]:
-    """Hosts that can reach no DHCP server lose their addresses when the leases end."""
-    return {family_of(server) for vlan in gsc.vlans if vlan.id == port.vlan for server in vlan.dhcp_relays}
-
-
-def _limit_may_trip(old: Gsc, new: Gsc, name: str) -> bool:
-    """Whether the peer may now be sending more routes than its new limit, which would end its session."""
-    was, now = ({g.name: g.max_prefixes for g in gsc.bgp.groups} if gsc.bgp else {} for gsc in (old, new))
-    limits = {each.address: now[each.group] for each in external_sessions(new) if each.port == name}
-    return any(
-        0 < limits.get(each.address, 0) < min(was[each.group], Admission(old, each).at_most())
-        for each in external_sessions(old)
-        if each.port == name
-    )
-
-
-def _mtu(gsc: Gsc, port: Port) -> int:
-    return min(each.mtu for each in _interfaces(gsc, port))
-
-
-def _interfaces(gsc: Gsc, port: Port) -> list[Port | Lag | Vlan]:
-    """The port, and the LAG or VLAN that it is a member of."""
-    return [port, *(g for g in gsc.lags if g.id == port.lag), *(v for v in gsc.vlans if v.id == port.vlan)]
-
-
-def _sessions(gsc: Gsc, interface: str) -> Iterator[tuple[object, ...]]:
-    """What an external peer must be configured to match."""
-    if bgp := gsc.bgp:
-        own = bgp.confederation.id if bgp.confederation else bgp.asn
-        passwords = {group.name: group.password for group in bgp.groups}
-        yield from ((own, n.asn, n.address, passwords[n.group]) for n in bgp.neighbors if n.port == interface)
 
 
 def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

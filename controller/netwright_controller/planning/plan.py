@@ -12,7 +12,8 @@ from netwright_vendors.api.platform import Impact
 
 Action = Literal["bring-up", "warm", "drain", "change", "undrain", "remove"]
 # With `routes`, a prefix is still served, and some switches no longer reach it.
-OutageKind = Literal["hosts", "peers", "addresses", "routes"]
+# With `members`, hosts or external peers are taken out of a tenant.
+OutageKind = Literal["hosts", "peers", "addresses", "routes", "members"]
 
 
 class Step:
@@ -79,6 +80,7 @@ class Outage(Frozen):
     removed: bool = False  # they are no longer in the intent, so nothing brings them back
     first: int = 0  # from 1; plans of format 1 have 0, and list the outage only in their waves
     last: int = 0
+    tenant: str = ""  # of `members`, and of `routes` to a tenant's hosts
 
 
 class Plan(Frozen):
@@ -88,6 +90,9 @@ class Plan(Frozen):
     states_checked: int = 0
     swapped: tuple[OldHardware, ...] = ()
     undo_groups: tuple[UndoGroup, ...] = ()
+    # So many waves come first that only take away, such as hosts out of tenants. They are undone only once
+    # all the later ones are.
+    withdrawals: int = 0
 
     def pushes(self) -> Iterator[PushConfig]:
         return (push for wave in self.waves for push in wave.pushes)

@@ -24,7 +24,9 @@ from netwright_controller.planning.safety import SafetyCheck
 from netwright_controller.planning.search import Order, find_order
 from netwright_controller.planning.variants import retired, with_group_names, with_switch_names
 from netwright_controller.planning.waves import WaveBuilder
+from netwright_controller.planning.withdrawal import refuse_stuck_moves, withdrawals
 from netwright_twin.engine import Failures, Network
+from netwright_twin.transitions import Homes
 from netwright_vendors.api.platform import Impact
 
 _FEWEST_TRIES = 40
@@ -56,6 +58,7 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     # A switch that is put in quarantine may well be forwarding until its neighbors drain it.
     before = network.changed(failures=known) if out else network
     safety = SafetyCheck(network, after, request.model)
+    deployed = request.deployed or request.model
     exits = only_exits(network, after)
 
     # Each try costs about a recomputation of the network, so a large one gets fewer.
@@ -64,21 +67,30 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     waves: list[Wave] = []
     groups: list[UndoGroup] = []
     running = {name: gsc for name, gsc in start.items() if name not in out}
-    for goal in _stages(running, wanted, request.impact):
-        work = classify(running, goal, domains.tier, request.impact, rewrite, exits)
-        builder = WaveBuilder(running, goal, work, domains, frozenset(rewrite), gscs)
+    refuse_stuck_moves(start, request.wanted, out)
+    first, withdrawn = withdrawals(running, {**running, **wanted}), 0
+    for name in sorted(request.swapped & first.keys()):
+        raise NoSafeOrder(
+            f"{name} is to be replaced, and would first have to give up what the change takes from its hosts",
+            help="replace the switch in a change of its own",
+        )
+    for goal in filter(None, [first, *_stages({**running, **first}, wanted, request.impact)]):
+        due = {name: rewrite.pop(name) for name in list(rewrite) if name in goal}
+        work = classify(running, goal, domains.tier, request.impact, due, exits, Homes(running, deployed))
+        builder = WaveBuilder(running, goal, work, domains, frozenset(due), gscs)
         preferred = _keeping_every_path(builder, safety, network)
         batches, network = preferred or find_order(builder, safety, network, tries)
         for batch in batches:
             if any(wave.together for wave in batch):
                 groups.append(UndoGroup(len(waves) + 1, len(waves) + len(batch)))
             waves += batch
-        running, rewrite = {**running, **goal}, {}
+        running, withdrawn = {**running, **goal}, len(waves) if goal is first else withdrawn
 
-    outages = find_outages(before, after, request.model, waves, gscs)
+    outages = find_outages(before, after, (deployed, request.model), waves, gscs)
     _refuse_writes_to_old_hardware(waves, request.swapped)
     swapped = tuple(OldHardware(name, digest(start[name])) for name in sorted(request.swapped))
-    plan = Plan(tuple(waves), outages, tuple(renamed.items()), safety.states_checked, swapped, tuple(groups))
+    checked = safety.states_checked
+    plan = Plan(tuple(waves), outages, tuple(renamed.items()), checked, swapped, tuple(groups), withdrawn)
     named = {push.gsc: gscs[push.gsc] for push in plan.pushes()}
     return Planned(plan, named, start, safety.sampled_peers if _alters_routing(waves, named, start) else 0)
 

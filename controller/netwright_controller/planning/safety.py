@@ -76,6 +76,8 @@ class SafetyCheck:
             return replace(wave, checked=_FIRST_BUILD), network
         step, invariant = f"the {wave.action} of {folded(wave.switches)}", self._invariant
         done = network.changed({push.switch: gscs[push.gsc] for push in wave.pushes})
+        if breach := invariant.separation.breach([network.gscs, done.gscs], network.failures.switches):
+            raise Unsafe(f"During {step}: {breach}")
         self._check(done, f"After {step}", wave.outage)
         checked = ["after"]
 

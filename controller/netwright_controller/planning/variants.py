@@ -34,13 +34,20 @@ def with_ports_from(base: Gsc, source: Gsc, ports: Collection[str]) -> Gsc:
     splits = {port.cage: port.split for port in taken}
     kept = [p for p in base.ports if p.name not in ports and splits.get(p.cage, p.split) == p.split]
     lags = {interface_of(p) for p in (*base.ports, *taken) if p.lag and p.name in ports}
+    # A LAG that `source` lacks stays for as long as it has members.
+    lags -= {interface_of(p) for p in kept} - {lag.name for lag in source.lags}
     moved = {*ports, *lags}
+    moved |= {each.name for each in (*base.subinterfaces, *source.subinterfaces) if each.parent in moved}
     dropped = moved | {port.name for port in base.ports} - {port.name for port in kept}
     merged = replace(
         base,
         ports=tuple(sorted((*kept, *taken), key=lambda port: (port.cage, port.lane))),
         roce=base.roce or (source.roce if any(port.lossless for port in taken) else None),
         lags=(*(g for g in base.lags if g.name not in moved), *(g for g in source.lags if g.name in moved)),
+        subinterfaces=(
+            *(each for each in base.subinterfaces if each.parent not in dropped),
+            *(each for each in source.subinterfaces if each.parent in moved),
+        ),
         static_routes=_static_routes(base, source, dropped, moved),
     )
     if base.openr:
@@ -75,7 +82,7 @@ def _with_sessions_from(gsc: Gsc, bgp: Bgp, source: Gsc, dropped: set[str], move
     given = source.bgp or replace(bgp, neighbors=())
     taken = [neighbor for neighbor in given.neighbors if neighbor.port in moved]
     neighbors = (*(neighbor for neighbor in bgp.neighbors if neighbor.port not in dropped), *taken)
-    in_use = {neighbor.group for neighbor in neighbors}
+    in_use = {each.group for each in neighbors} | {each.group for each in bgp.listen_ranges}
     groups = tuple(group for group in _including(bgp.groups, given.groups, in_use) if group.name in in_use)
     bound = {name for user in groups for name in (user.import_policy, user.export_policy)}
     bound.update(name for user in taken for name in (user.import_policy, user.export_policy))
@@ -97,6 +104,10 @@ def _with_sessions_from(gsc: Gsc, bgp: Bgp, source: Gsc, dropped: set[str], move
     )
 
 
+def without_unused_groups(gsc: Gsc) -> Gsc:
+    return _with_sessions_from(gsc, gsc.bgp, gsc, set(), set()) if gsc.bgp else gsc
+
+
 def _including(own: tuple[Named, ...], offered: Iterable[Named], needed: set[str]) -> tuple[Named, ...]:
     missing = needed - {item.name for item in own}
     return (*own, *(item for item in offered if item.name in missing))
@@ -114,7 +125,8 @@ def _sorted(gsc: Gsc) -> object:
         bgp = replace(bgp, groups=tuple(sorted(bgp.groups, key=_NAME)), neighbors=neighbors)
     if openr:
         openr = replace(openr, adjacencies=tuple(sorted(openr.adjacencies, key=lambda a: a.port)))
-    named = {field: sorted(getattr(gsc, field), key=_NAME) for field in ("ports", "lags", *POLICY_FIELDS)}
+    fields = ("ports", "lags", "subinterfaces", "acls", *POLICY_FIELDS)
+    named = {field: sorted(getattr(gsc, field), key=_NAME) for field in fields}
     routes = sorted((route.vrf, route.prefix, sorted(route.next_hops)) for route in gsc.static_routes)
     return replace(gsc, bgp=bgp, openr=openr, static_routes=routes, **named)
 
@@ -136,7 +148,8 @@ def with_group_names(gsc: Gsc, names: Mapping[str, str]) -> Gsc:
         return gsc
     groups = tuple(replace(g, name=names.get(g.name, g.name)) for g in gsc.bgp.groups)
     neighbors = tuple(replace(n, group=names.get(n.group, n.group)) for n in gsc.bgp.neighbors)
-    return replace(gsc, bgp=replace(gsc.bgp, groups=groups, neighbors=neighbors))
+    ranges = tuple(replace(r, group=names.get(r.group, r.group)) for r in gsc.bgp.listen_ranges)
+    return replace(gsc, bgp=replace(gsc.bgp, groups=groups, neighbors=neighbors, listen_ranges=ranges))
 
 
 def with_switch_names(gsc: Gsc, names: Mapping[str, str]) -> Gsc:

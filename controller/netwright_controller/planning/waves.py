@@ -118,7 +118,8 @@ class WaveBuilder:
         def drained(name: str, level: Level) -> Gsc:
             gsc = self._variant(name, current)
             if name in whole:
-                return gsc if level == "warm" and has_hosts(gsc) else drain_switch(gsc, level)
+                has_no_other_way = has_hosts(gsc) and not work.homes.shares_hosts(name)
+                return gsc if level == "warm" and has_no_other_way else drain_switch(gsc, level)
             if name not in to_drain:
                 return gsc
             gsc, final = drain_ports(gsc, to_drain[name], level), self.wanted.get(name, gsc)
@@ -131,11 +132,12 @@ class WaveBuilder:
             # Once one end has drained a link, nothing depends on the other, so many can follow at once.
             near = (whole | to_drain.keys()).intersection(owners)
             groups = [*self.domains.spread(near), *self.domains.spread(to_drain.keys() - near)]
-        for group in groups:
+        draining = [[name for name in group if name not in work.undrained] for group in groups]
+        for group in draining:
             resetting = (s for s in group if work.daemons.of_sessions(current.state[s], to_drain.get(s, ())))
             reset = tuple((name, port) for name in resetting for port in sorted(to_drain[name]))
             add("warm", {name: drained(name, "warm") for name in group}, links=reset)
-        for group in groups:
+        for group in draining:
             add("drain", {name: drained(name, "drained") for name in group}, outage=cut_off)
 
         links = [link for owner in owners for link in work.links.get(owner, ())]

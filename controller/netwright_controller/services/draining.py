@@ -28,14 +28,14 @@ def drain(
     level: Level | None = "drained",
     progress: Progress = lambda stage: None,
 ) -> Outcome:
-    """Each name is a switch, a block, or `SWITCH:PEER` or `SWITCH:PORT` for links. No `level` undrains."""
+    """Each name is a switch, a block, or `SWITCH:PEER` or `SWITCH:PORT` for cables. No `level` undrains."""
     if not names:
         raise BadInput("unknown-switch", "no switch, block or link was named")
     changes = Changes(store)
     head = changes.snapshot(changes.resolve("head"))
     number = _base(store, target, head.number)
     base = head if number == head.number else changes.snapshot(number)
-    ends = sorted({end for name in names for end in select(base.model, base.gscs, name)})
+    ends = sorted({end for name in names for end in select(base.model, base.gscs, name, hosts=True)})
     kind: Kind = "drain" if level else "undrain"
     default = f"{'Warm' if level == 'warm' else kind.title()} {', '.join(names)}"[:200]
     purpose = Purpose(kind, checked_message(message or default), actor)
@@ -107,6 +107,7 @@ def _refuse_if_drained_by_intent(snapshot: Snapshot, ends: Sequence[End]) -> Non
     model = snapshot.model
     states = {(switch.name, ""): switch.state for switch in model.switches}
     states |= {(link.a, link.a_port): link.state for link in model.links}
+    states |= {(cable.switch, cable.port): cable.state for cable in model.attachments}
     for end in ends:
         if (state := states[_canonical(model, end)]) != "live":
             raise BadInput(

@@ -14,9 +14,10 @@ from netwright_compiler.pipeline import compile_network
 from netwright_controller.planning import make_plan
 from netwright_controller.planning.impact import Restarts
 from netwright_controller.planning.jobs import classify
-from netwright_controller.planning.outages import _keeps_working
 from netwright_controller.planning.plan import Request
+from netwright_controller.planning.port_losses import keeps_service
 from netwright_controller.planning.variants import equivalent, with_ports_from
+from netwright_twin.transitions import Attached, Homes
 from netwright_vendors.api.platform import Impact
 
 BEHIND = "198.51.100.0/24"
@@ -130,7 +131,9 @@ def bundled(gsc, peer, **lag):
 def test_an_edit_of_a_lag_is_one_of_its_links(edit):
     gscs = built().gscs
     (old, port), (new, _) = bundled(gscs["leaf1"], "spine1"), bundled(gscs["leaf1"], "spine1", **edit)
-    work = classify({**gscs, "leaf1": old}, {**gscs, "leaf1": new}, dict.fromkeys(gscs, 0), hitless, {}, ())
+    work = classify(
+        {**gscs, "leaf1": old}, {**gscs, "leaf1": new}, dict.fromkeys(gscs, 0), hitless, {}, (), Homes({})
+    )
     assert work.deferred_ports["leaf1"] == {port}
     assert equivalent(with_ports_from(new, old, [port]), old)
 
@@ -157,9 +160,10 @@ def test_hosts_that_move_to_another_vrf_count_as_cut_off_and_no_such_plan_passes
         ports = tuple(replace(p, **settings) if p.kind == "host" else p for p in built().gscs["leaf1"].ports)
         return edited("leaf1", ports=ports, vlans=(Vlan(10, ("10.128.0.1/24",), vrf=vrf),) * bridged)
 
-    old, new = in_vrf("")["leaf1"], in_vrf("red")["leaf1"]
-    assert _keeps_working(old, old.ports[0], old, old.ports[0])
-    assert not _keeps_working(old, old.ports[0], new, new.ports[0])
+    old, new = Attached(in_vrf("")["leaf1"]), Attached(in_vrf("red")["leaf1"])
+    was, now = (next(iter(side.ports.values())) for side in (old, new))
+    assert keeps_service(old, was, old, was)
+    assert not keeps_service(old, was, new, now)
     with pytest.raises(BadInput, match="does not model a rollout's states in VRF red"):
         plan(in_vrf(""), in_vrf("red"))
 

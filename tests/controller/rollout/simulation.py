@@ -17,9 +17,11 @@ from netwright_vendors.formats.text.platform import TextPlatform
 from tests.controller.rollout.incidents import Incident
 from tests.controller.rollout.scenarios import INCIDENTS, LONG, SCENARIOS, scenario
 from tests.controller.rollout.schedule import Schedule, Violation
+from tests.controller.rollout.tenant_schedules import TENANTS, TenantSchedule, tenant_scenario
 
 FIRST_LONG = 10_000
 FIRST_INCIDENT = 11_000
+FIRST_TENANT = 25_000
 
 
 def afresh(judging, *args, changed=Network.changed):
@@ -31,13 +33,15 @@ def afresh(judging, *args, changed=Network.changed):
 @cache
 def prepared(name, kind):
     """The scenario, with the number of points at which a fault can strike it."""
-    scene = afresh(scenario, *name)
+    scene = afresh(tenant_scenario if kind is TenantSchedule else scenario, *name)
     calm = kind(scene, random.Random(0))
     calm.run(faults=0)
     return dataclasses.replace(scene, points=calm.point)
 
 
 def pick(seed):
+    if seed >= FIRST_TENANT:
+        return TENANTS[seed % len(TENANTS)], TenantSchedule
     if seed >= FIRST_INCIDENT:
         return INCIDENTS[seed % len(INCIDENTS)], Incident
     names = LONG if seed >= FIRST_LONG else SCENARIOS

@@ -9,6 +9,7 @@ from tests.controller.rollout.schedule import Violation
 from tests.controller.rollout.simulation import (
     FIRST_INCIDENT,
     FIRST_LONG,
+    FIRST_TENANT,
     pick,
     prepared,
     remembering_routes,
@@ -20,6 +21,7 @@ QUICK = (317, *range(200))  # few schedules cut a link just before the drain of 
 # is then replaced, and in 14,252 one waits for its repair. In 16,134 a rollout that started below the floor
 # is undone, and in 21,551 a repair leaves the neighbors in another order.
 QUICK_INCIDENTS = (*range(FIRST_INCIDENT, FIRST_INCIDENT + 108), 12_540, 14_244, 14_252, 16_134, 21_551)
+QUICK_TENANTS = range(FIRST_TENANT, FIRST_TENANT + 24)
 FAULTS = {
     *("crash", "lost reply", "lost request", "delayed request", "partial apply", "false success"),
     *("timer expiry", "rival", "pause", "abort", "unreachable", "link failure", "reboot", "hand edit"),
@@ -30,7 +32,7 @@ FAULTS = {
 def scenarios():
     """Made first, so that a safeguard which a test removes is still there for them."""
     with remembering_routes():
-        for seed in (*QUICK, *QUICK_INCIDENTS):
+        for seed in (*QUICK, *QUICK_INCIDENTS, *QUICK_TENANTS):
             prepared(*pick(seed))
         yield
 
@@ -62,6 +64,15 @@ def test_a_quick_subset_of_incidents():
     survive(QUICK_INCIDENTS, {"emergency", "quarantine", "dead switch", "scheduler refusal"})
 
 
+def test_tenants_stay_apart_through_a_quick_subset_of_schedules():
+    survive(QUICK_TENANTS, {"crash", "timer expiry", "rival"})
+
+
+@pytest.mark.sweep
+def test_tenants_stay_apart_through_a_thousand_schedules():
+    survive(range(FIRST_TENANT, FIRST_TENANT + 1000), FAULTS)
+
+
 @pytest.mark.sweep
 def test_ten_thousand_schedules():
     crashes = survive(range(FIRST_LONG), FAULTS)
@@ -78,7 +89,7 @@ def test_a_thousand_schedules_of_a_new_password():
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("first", range(FIRST_INCIDENT, 25_000, 2000))
+@pytest.mark.parametrize("first", range(FIRST_INCIDENT, FIRST_TENANT, 2000))
 def test_two_thousand_incidents(first):
     survive(
         range(first, first + 2000), FAULTS | {"emergency", "quarantine", "dead switch", "scheduler refusal"}

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc, Port
 from netwright_twin.analysis import bfd
+from netwright_twin.analysis.ports import evpn_ports, is_up
 from netwright_twin.sim.fleet import Fleet, secret
 from netwright_twin.sim.state import Chassis, Timer, digest_of
+from netwright_twin.transitions import Attached
 from netwright_vendors.api import registry, secrets
 from netwright_vendors.api.device import (
     DeviceError,
@@ -94,7 +96,7 @@ class SimulatedDevice:
     def sessions(self) -> Sequence[SessionState]:
         chassis, network = self._reach(), self._fleet.network
         gsc = self._fleet.gsc(chassis)
-        neighbors = gsc.bgp.neighbors if gsc.bgp else ()
+        neighbors = [each for each in gsc.bgp.neighbors if not each.vrf] if gsc.bgp else []
         names = port_names(gsc) if any(not neighbor.address for neighbor in neighbors) else {}
         if chassis.name not in network.down_ports and not (chassis.unplugged or chassis.failed_sessions):
             found = [(neighbor.address, neighbor.port, True) for neighbor in neighbors]
@@ -106,10 +108,51 @@ class SimulatedDevice:
                 for s in network.sessions(chassis.name)
             ]
         heard = self._hears_bfd(chassis, gsc)
+        asking = {(each.address, each.port) for each in neighbors if each.evpn}
+        agreed = evpn_ports(network, chassis.name) if asking else ()
         return [
-            SessionState(address or names[port], up, bfd_up=(up and heard[port]) if port in heard else None)
+            SessionState(
+                address or names[port],
+                up,
+                bfd_up=(up and heard[port]) if port in heard else None,
+                evpn_up=(up and port in agreed) if (address, port) in asking else None,
+            )
             for address, port, up in found
-        ]
+        ] + self._hosts(chassis, gsc).get("", [])
+
+    def vrf_sessions(self) -> Mapping[str, Sequence[SessionState]]:
+        chassis = self._reach()
+        gsc = self._fleet.gsc(chassis)
+        hosts, names = self._hosts(chassis, gsc), port_names(gsc)
+        found = {vrf.name: hosts.get(vrf.name, []) for vrf in gsc.vrfs}
+        for each in (each for each in (gsc.bgp.neighbors if gsc.bgp else ()) if each.vrf):
+            up = self._holds_session(chassis, each.port, each.address)
+            found[each.vrf].append(SessionState(each.address or names.get(each.port, each.port), up))
+        return found
+
+    def vrf_routes(self) -> Mapping[str, Mapping[str, frozenset[str]]]:
+        chassis, overlay = self._reach(), self._fleet.overlay
+        return {
+            vrf.name: {
+                route.prefix: frozenset(hop.endpoint for hop in route.tunnels)
+                for route in overlay.table(chassis.name, vrf.name)
+                if route.protocol in ("bgp", "evpn")
+            }
+            for vrf in self._fleet.gsc(chassis).vrfs
+        }
+
+    def tunnels(self) -> Mapping[int, frozenset[str]]:
+        chassis = self._reach()
+        floods = self._fleet.overlay.flood_lists(chassis.name)
+        found = {vni: frozenset(hop.endpoint for hop in hops) for vni, hops in floods.items()}
+        return found | {vrf.vni.id: frozenset() for vrf in self._fleet.gsc(chassis).vrfs}
+
+    def bonds(self) -> Mapping[int, frozenset[str]]:
+        chassis, network = self._reach(), self._fleet.network
+        gsc = self._fleet.gsc(chassis)
+        names = port_names(gsc)
+        up = [port for port in gsc.ports if port.lag and is_up(network, chassis.name, port.name)]
+        return {lag.id: frozenset(names[port.name] for port in up if port.lag == lag.id) for lag in gsc.lags}
 
     def routes(self) -> Mapping[str, frozenset[str]]:
         chassis = self._reach()
@@ -125,7 +168,8 @@ class SimulatedDevice:
         counters = {port: (errors, drops) for port, errors, drops in chassis.counters}
         found = {}
         for port in gsc.ports:
-            up = port.enabled and (port.name not in suspect or network.link_up(chassis.name, port.name))
+            is_doubtful = port.name in suspect or (suspect and port.lag)
+            up = port.enabled and (not is_doubtful or is_up(network, chassis.name, port.name))
             if port.lossless or port.name in counters:
                 errors, drops = counters.get(port.name, (0, 0))
                 found[names[port.name]] = PortState(
@@ -162,9 +206,24 @@ class SimulatedDevice:
         there = network.trace(chassis.name, address, limit=1)
         return there.delivered and network.trace(there.branches[0].switches[-1], source, limit=1).delivered
 
+    def _hosts(self, chassis: Chassis, gsc: Gsc) -> dict[str, list[SessionState]]:
+        """The dynamic neighbors that are connected, by VRF."""
+        found: dict[str, list[SessionState]] = {}
+        if gsc.bgp and gsc.bgp.listen_ranges:
+            attached = Attached(gsc)
+            for port in attached.ports.values():
+                for vrf, address in attached.dynamic_neighbors(port):
+                    if self._holds_session(chassis, port.name, address):
+                        found.setdefault(vrf, []).append(SessionState(address, True))
+        return found
+
+    def _holds_session(self, chassis: Chassis, interface: str, address: str) -> bool:
+        has_failed = interface in chassis.failed_sessions or address in chassis.failed_sessions
+        return not has_failed and is_up(self._fleet.network, chassis.name, interface.partition(".")[0])
+
     def _hears_bfd(self, chassis: Chassis, gsc: Gsc) -> dict[str, bool]:
         """For each port on which the switch asks for BFD. An external router is taken to answer."""
-        if not (asking := bfd.asking(gsc)):
+        if not (asking := [each for each in bfd.asking(gsc) if not each.vrf]):
             return {}
         fleet, ports = self._fleet, {port.name: port for port in gsc.ports}
         answered = bfd.answered(fleet.network.gscs, chassis.name)

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from netwright_compiler.base.errors import BadInput
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.model import Model
 from netwright_twin.engine import Failures, Network
+from netwright_twin.overlay import Overlay
 from netwright_twin.sim.state import Chassis, FleetState
 from netwright_vendors.api import registry, secrets
 from netwright_vendors.api.accepted import already_accepted
@@ -37,6 +39,7 @@ class Fleet:
         self.state = FleetState(path)
         self._now = now
         self._network = Network({})
+        self._overlay: Overlay | None = None
 
     def close(self) -> None:
         self.state.close()
@@ -140,6 +143,15 @@ class Fleet:
                 self._network = self._network.changed(gscs, self._failures())
                 state.changed.clear()
             return self._network
+
+    @property
+    def overlay(self) -> Overlay:
+        """Its hosts bring up their bonds and sessions, and announce nothing. Nor do external peers."""
+        with self.state.reading():
+            network, known = self.network, self._overlay
+            if known is None or known.network is not network:
+                self._overlay = known = known.on(network) if known else Overlay(network, Model(""))
+            return known
 
     def changed_since(self, since: int) -> tuple[int, set[str]]:
         """The fleet's revision, and every name of each switch that has changed since the revision given."""

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from netwright_compiler.gsc import ABSENT, BETWEEN_SWITCHES, Gsc, Management, Neighbor, PeerGroup
+from netwright_compiler.gsc import ABSENT, BETWEEN_SWITCHES, Gsc, Neighbor, PeerGroup
 from netwright_twin.analysis import static_routes
 from netwright_twin.engine import Network, is_plain
 from netwright_twin.engine.influence import Influence, influences
 from netwright_twin.engine.node import delivered_at
 from netwright_twin.engine.prefixes import NOTHING, Bits, packed, union
 from netwright_twin.transitions.invariant import Invariant
+from netwright_twin.transitions.tenant_scope import UNREAD
 
 MOST_GROUPS = 4
 _ROUNDS = 3
@@ -25,8 +26,7 @@ _MEASURED = (
     "name role platform hardware state loopbacks virtual_ips ports vlans services discards static_routes bgp "
     "prefix_lists community_lists as_path_lists policies openr roce dsf format"
 )
-_UNREAD = {"management": Management(), "serial": "", "snippets": (), "unmanaged": ()}
-_UNMEASURED = set(Gsc.__struct_fields__).difference(_MEASURED.split(), _UNREAD)
+_UNMEASURED = set(Gsc.__struct_fields__).difference(_MEASURED.split(), UNREAD)
 
 Groups = list[list[str]]
 
@@ -62,10 +62,17 @@ class _Group:
     closed: bool = False  # a member bears on everything
     shared: Bits = NOTHING  # destinations for which a member may affect others' traffic
     private: Bits = NOTHING  # and those for which one affects only its own
+    tenants: frozenset[str] = frozenset()  # those that a member affects, if it leaves the underlay alone
 
-    def take(self, name: str, claims: tuple[Bits, Bits] | None, *, pivot: bool) -> bool:
-        """Adds a switch unless the destinations that it `claims` to affect overlap a member's."""
-        if pivot:
+    def take(
+        self, name: str, claims: tuple[Bits, Bits] | None, tenants: frozenset[str], *, pivot: bool
+    ) -> bool:
+        """Adds a switch unless a member affects its tenants, or the destinations that it `claims`."""
+        if tenants:
+            if self.closed or self.tenants & tenants:
+                return False
+            self.free, self.tenants = False, self.tenants | tenants
+        elif pivot:
             if not self.free:
                 return False
             self.free, self.closed = False, True
@@ -92,8 +99,16 @@ class _Sorter:
         self._routed = layout.matching_any(guarded.destinations)
         self._sides = {name: (start.gscs.get(name), done.gscs[name]) for name in switches}
         moving = [name for name in switches if not _routes_alike(*self._sides[name])]
-        multihop = start.multihop or done.multihop  # any route may be the one that keeps such a session up
-        self._unmeasured = {name for name in moving if multihop or _is_unmeasured(*self._sides[name])}
+        hosts = invariant.hosts
+        with_tenants = (name for name in moving if any(gsc and gsc.vrfs for gsc in self._sides[name]))
+        edits = {name: hosts.scope.of_edit(*self._sides[name]) for name in with_tenants}
+        self._tenants = {
+            name: tenants & hosts.tenants for name, tenants in edits.items() if tenants is not None
+        }
+        moving = [name for name in moving if name not in self._tenants]
+        # Any route may be the one that keeps a multihop session up, or that a tunnel takes.
+        is_entangled = start.multihop or done.multihop or hosts.tenants
+        self._unmeasured = {name for name in moving if is_entangled or _is_unmeasured(*self._sides[name])}
         self._mute = {name for name in moving if name not in self._unmeasured and self._is_mute(name)}
         self._pivots = self._find_pivots([name for name in moving if name not in self._mute])
         self._found = {name: Influence(self._local(name)) for name in moving if name not in self._pivots}
@@ -216,7 +231,8 @@ class _Sorter:
 
     def _place(self, name: str, found: Mapping[str, Influence], groups: Sequence[_Group]) -> bool:
         claims = self._claims(name, found)
-        return any(group.take(name, claims, pivot=name in self._pivots) for group in groups)
+        tenants = self._tenants.get(name, frozenset())
+        return any(group.take(name, claims, tenants, pivot=name in self._pivots) for group in groups)
 
     def _sorted(self, found: Mapping[str, Influence]) -> Groups:
         groups = [_Group() for _ in range(MOST_GROUPS)]
@@ -232,7 +248,7 @@ class _Sorter:
 
 def _routes_alike(old: Gsc | None, new: Gsc) -> bool:
     """Whether two configs differ only in what the twin does not read."""
-    return old is not None and replace(old, **_UNREAD) == replace(new, **_UNREAD)
+    return old is not None and replace(old, **UNREAD) == replace(new, **UNREAD)
 
 
 def _is_unmeasured(old: Gsc | None, new: Gsc) -> bool:

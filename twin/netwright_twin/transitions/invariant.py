@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
@@ -19,6 +20,8 @@ from netwright_twin.engine import Failures, Fib, Network
 from netwright_twin.engine.prefixes import NOTHING, Bits, packed, union, within
 from netwright_twin.explain.causes import Causes
 from netwright_twin.report import Counterexample
+from netwright_twin.transitions.hosts import KeptHosts
+from netwright_twin.transitions.separation import Separation
 
 
 class Guarded:
@@ -45,8 +48,10 @@ class Invariant:
         """The `steady` switches must also keep as many next hops to each service as both ends give them."""
         self._before, self._model, self._steady = before, model, steady
         self._after = self._related(after)
-        if vrfs := before.vrfs or self._after.vrfs:
+        if vrfs := before.vrfs or self._after.vrfs:  # those that are no tenant's
             raise BadInput("not-modelled", f"the twin does not model a rollout's states in VRF {vrfs[0]}")
+        self.separation = Separation(before.gscs, after.gscs)
+        self.hosts = KeptHosts(before, self._after, model, self.separation)
         self._scenarios = _scenarios(self._before, self._after, model)
         self._with_peers: WeakKeyDictionary[Network, list[Network]] = WeakKeyDictionary()
         self._conditions: list[_Conditions] = []
@@ -89,7 +94,8 @@ class Invariant:
         with collector_paused():
             state = self._related(state)
             pairs = zip(self._current_conditions(), self.views(state), strict=True)
-            return next((found for each, view in pairs for found in each.breaches(view, excused)), None)
+            underlay = (found for each, view in pairs for found in each.breaches(view, excused))
+            return next(chain(underlay, self.hosts.breaches(state, excused)), None)
 
 
 def _scenarios(before: Network, after: Network, model: Model) -> list[outside.Scenario]:
@@ -139,6 +145,13 @@ class _Conditions:
                     kept, earlier = within(within(bits, was[name]), will[name]), self._delivered.get(name)
                     self._delivered[name] = kept if earlier is None or earlier <= kept else kept | earlier
 
+        # Without services only its loopback is asked for, and that matters only while it carries traffic.
+        has_services = any(gsc.services for gsc in after.gscs.values())
+        self._bare = [
+            name
+            for name, gsc in after.gscs.items()
+            if not (gsc.services or gsc.virtual_ips or name in owners) and (gsc.tunnel or not has_services)
+        ]
         self._enough = dict(self._delivered)  # the last answer that covered it
 
         self._isolated: list[tuple[str, Bits, Requirement | None]] = []
@@ -183,6 +196,7 @@ class _Conditions:
 
     def breaches(self, state: Network, excused: Collection[str]) -> Iterator[Counterexample]:
         away, layout = {*excused, *state.failures.switches}, self.expected.layout
+        away.update(name for name in self._bare if name in state.gscs and state.gscs[name].state == "drained")
         if self._settled and not state.converged:
             yield Counterexample("routing does not converge", source=min(state.unstable))
         causes = Causes(state, self.expected, Sources())

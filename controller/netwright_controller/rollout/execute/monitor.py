@@ -24,7 +24,10 @@ from netwright_vendors.api.device import Device, PortState
 _POLL = 0.5
 _NOISE_WINDOW = 2.0
 _COMMAND_SECONDS = 60.0
-_BUILT_IN = ("reachable", "sessions", "bfd", "routes", "interfaces", "lossless", "probes")
+_BUILT_IN = (
+    *("reachable", "sessions", "bfd", "routes", "interfaces", "lossless"),
+    *("vrf-sessions", "vrf-routes", "tunnels", "bonds", "probes"),
+)
 
 Batches = Sequence[Mapping[str, int]]  # in each batch, the step of each switch
 
@@ -42,6 +45,7 @@ class Monitor:
         self._finals = run.gscs(-1)
         self._partners = health.probe_partners(self._finals)
         self._others = OtherRoutes(run, model)
+        self._tenants = health.TenantPredictions(model, run.gscs(0), self._finals)
         self._simulated = run.context.target if isinstance(run.context.target, Simulated) else None
         self._mark = 0
         self._down: Failures | None = None  # as of the last survey
@@ -92,6 +96,7 @@ class Monitor:
         if any(_counting(self._counters.get(switch, {})) for switch in switches):
             run.wait(_NOISE_WINDOW)
         unsupported: list[str] = []
+        tenants = self._tenants.of(network, switches)
 
         def look(switch: str) -> SwitchBaseline:
             seen = self._observe(network, switch, routes=switch in watch.routes)
@@ -103,11 +108,16 @@ class Monitor:
             rises = health.rising(self._counters.get(switch, {}), seen.ports or {}, run.rules)
             noisy = [port for port, _, _ in rises]
             self._counters[switch] = seen.ports or {}
-            return health.switch_baseline(network, switch, seen, noisy)
+            was = health.switch_baseline(network, switch, seen, noisy)
+            return health.with_tenants(was, tenants, switch, seen) if tenants else was
 
         found, errors = run.switches.each("taking a baseline", switches, look, run.tick)
         # Routes that are still converging are not a standing fault, and must not be excused as one.
-        unsettled = [s for s, was in found.items() if was.mispredicted - was.unknown or was.dead_probes]
+        unsettled = [
+            s
+            for s, was in found.items()
+            if was.mispredicted - was.unknown or was.dead_probes or was.tenant_faults
+        ]
         if run.rules.settle and unsettled:
             run.wait(_NOISE_WINDOW)
             again, _ = run.switches.each("taking a baseline", unsettled, look, run.tick)
@@ -247,6 +257,7 @@ class Monitor:
         run = self._run
         flapping = {*wave.restarts, *(switch for switch, _ in wave.links)}
         withdrawn = self._withdrawn(wave, network, baseline)
+        tenants = self._tenants.of(network, watch.switches)
 
         def look(switch: str) -> dict[str, list[str] | None]:
             """For each check that applies to the switch, its faults; None if it cannot be run there."""
@@ -264,6 +275,7 @@ class Monitor:
                 found["routes"] = list(faults)
             if seen.ports is not None:
                 found.update(self._port_faults(network, switch, seen, was, flapping))
+            found.update(health.tenant_checks(network.gscs[switch], tenants, seen, was))
             # A lost ping is slow, and says nothing new while routes are still wrong.
             if switch in watch.probing and not any(found.values()):
                 self._probe(network, switch, seen)

@@ -1,6 +1,7 @@
 """Which routes a rollout expects beyond those that the twin predicts, and which of them may go."""
 
 from collections.abc import Collection
+from functools import cache
 
 import msgspec
 
@@ -8,8 +9,9 @@ from netwright_compiler.gsc import Gsc, PrefixRule
 from netwright_compiler.gsc.prefix_rules import matches
 from netwright_compiler.model import Model
 from netwright_controller.rollout.execute.run import Run
-from netwright_controller.rollout.health import Baseline, SwitchBaseline
+from netwright_controller.rollout.health import Baseline, SwitchBaseline, from_hosts
 from netwright_twin.analysis import outside, snippets
+from netwright_twin.engine.prefixes import parse
 
 
 class OtherRoutes:
@@ -19,6 +21,11 @@ class OtherRoutes:
         first, last = (list(run.gscs(step).values()) for step in (0, -1))
         self._declared = snippets.declared(first), snippets.declared(last)
         self._accepted = outside.may_send(first), outside.may_send(last)
+        # Switches whose hosts may announce the same need only one entry.
+        listening = [gsc for gsc in (*first, *last) if gsc.bgp and gsc.bgp.listen_ranges]
+        alike = {(gsc.policies, gsc.prefix_lists): gsc for gsc in listening}
+        admissions = [each for gsc in alike.values() for each in from_hosts(gsc)]
+        self._is_from_host = cache(lambda prefix: any(each.admits(parse(prefix)) for each in admissions))
         foreign = any(standing.kind in ("adopted", "edited") for standing in run.sequence.initial.values())
         self._have_a_source = foreign or any(map(_has_unseen_routes, last))
         self._earlier: set[str] = set()
@@ -37,13 +44,14 @@ class OtherRoutes:
         if any(lists(prefix) for lists in self._declared):
             return True
         from_peer = any(accepts(prefix) for accepts in self._accepted)
-        return not is_predicted and (from_peer or prefix in self._earlier)
+        return not is_predicted and (from_peer or prefix in self._earlier or self._is_from_host(prefix))
 
     def may_go(self, gsc: Gsc, was: SwitchBaseline) -> Collection[str]:
         """Those of a switch's routes from before the wave that the twin does not know, and that may go."""
         if gsc.state != "live" or not self._have_a_source:
             return was.unknown
-        return {p for p in was.unknown if self._is_given_up(p) or any(matches(r, p) for r in self._retired)}
+        retired = {p for p in was.unknown if any(matches(rule, p) for rule in self._retired)}
+        return retired | {p for p in was.unknown if self._is_given_up(p) or self._is_from_host(p)}
 
     def _is_given_up(self, prefix: str) -> bool:
         """Whether the rollout takes away the snippet or the `accept` that accounted for the prefix."""

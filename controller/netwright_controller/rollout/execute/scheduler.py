@@ -17,7 +17,9 @@ from netwright_controller.planning import connected
 from netwright_controller.rollout.execute.run import Run, Stop
 from netwright_controller.rollout.health import run_command
 from netwright_controller.rollout.sequence import StepSequence
+from netwright_twin.analysis.ports import is_up
 from netwright_twin.engine import Network
+from netwright_twin.transitions import Attached, Homes
 
 _SECONDS = 3600.0
 
@@ -90,16 +92,19 @@ class Scheduler:
             run.record(events.HostsReleased(*run.about, tuple(hosts)))
 
     def _reachable(self) -> set[str]:
-        """The hosts all of whose ports work, and the prefixes that stand for hosts."""
+        """The hosts all of whose NICs and bonds in use work, and the prefixes that stand for hosts."""
         network, model = self._look()
         positions, sequence = self._run.positions, self._run.sequence
         working = {
             name for name in connected(network, model) - sequence.quarantined if positions[name].is_known
         }
         ports: dict[str, list[bool]] = defaultdict(list)
-        for name, node in network.nodes.items():
-            for port in (port for port in node.gsc.ports if port.kind in ("host", "external")):
-                ports[port.peer].append(name in working and network.link_up(name, port.name))
+        homes = Homes(network.gscs, model)
+        for name in network.nodes:
+            attached = Attached(network.gscs[name])
+            for port in (port for port in attached.ports.values() if port.enabled or attached.gateways(port)):
+                cables = homes.of(name, port.name)
+                ports[port.peer].append(any(end[0] in working and is_up(network, *end) for end in cables))
         prefixes = {prefix for name in working for prefix in network.gscs[name].services}
         return prefixes | {host for host, up in ports.items() if all(up)}
 

@@ -1,74 +1,41 @@
 """Compares what switches report with the twin's prediction, and with their state before the wave."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
 
-import msgspec
+from msgspec.structs import replace
 
-from netwright_compiler.base.frozen import Frozen
+from netwright_compiler.base.listing import some
 from netwright_compiler.gsc import BETWEEN_SWITCHES, Gsc, Neighbor
 from netwright_controller.planning import interface_of
+from netwright_controller.rollout.health import hosts
+from netwright_controller.rollout.health.state import OperState, SwitchBaseline, Table, session_key
+from netwright_controller.rollout.health.tenants import Tenants
 from netwright_controller.targets.rules import Rules
 from netwright_twin.analysis import bfd
-from netwright_twin.engine import Failures, Network, Session, comparable_table
+from netwright_twin.analysis.ports import evpn_ports, is_up
+from netwright_twin.engine import Failures, Network, comparable_table
 from netwright_vendors.api.device import PortState
-
-Probe = tuple[str, str]  # destination, source
-Table = Mapping[str, frozenset[str]]
-
-
-@dataclass
-class OperState:
-    """What one switch reports, with ports named as in its GSC. None is what it cannot, or was not asked."""
-
-    established: frozenset[str] | None = None  # each session's neighbor address or, unnumbered, its port
-    bfd: Mapping[str, bool] = field(default_factory=dict)  # by the same names, where it is reported
-    ports: Mapping[str, PortState] | None = None
-    routes: Table | None = None
-    probes: dict[Probe, bool] = field(default_factory=dict)
-    unsupported: set[str] = field(default_factory=set)
-
-
-class SwitchBaseline(Frozen):
-    """The ways in which one switch already differed from the twin, or knew more than the twin."""
-
-    # Prefixes whose route was not the predicted one. Baselines are stored, so fields keep their first names.
-    mispredicted: frozenset[str] = msgspec.field(default=frozenset(), name="odd")
-    kept: frozenset[str] = frozenset()  # those of them that it had some route to
-    unknown: frozenset[str] = frozenset()  # those of them that the twin did not expect at all
-    external: frozenset[str] = frozenset()  # established sessions with routers that the twin cannot see
-    ports_up: frozenset[str] = msgspec.field(default=frozenset(), name="lit")  # to hosts and those routers
-    noisy: frozenset[str] = frozenset()  # ports whose counters were already rising
-    dead_probes: frozenset[Probe] = frozenset()
-    no_bfd: frozenset[str] = frozenset()  # established sessions whose BFD should have been up, and was down
-    external_bfd: frozenset[str] = frozenset()  # those of `external` whose BFD was up
-
-
-class Baseline(Frozen):
-    """The network just before a wave."""
-
-    down: Failures  # its switches are those that did not answer, and may still be forwarding
-    switches: dict[str, SwitchBaseline]
-    # The prefixes that each border had from its external peers.
-    from_peers: dict[str, frozenset[str]] = msgspec.field(default_factory=dict)
-
-
-def session_key(session: Neighbor | Session) -> str:
-    """How drivers name a session: by its neighbor's address, or if it is unnumbered by its interface."""
-    return session.address or session.port
 
 
 def all_up(gsc: Gsc, seen: OperState) -> bool:
-    ports, up = seen.ports, seen.established
-    if up is not None and gsc.bgp and not all(session_key(n) in up for n in gsc.bgp.neighbors):
+    ports = seen.ports
+    if any(_is_down(each, seen) for each in _neighbors(gsc)) or not hosts.all_connected(gsc, seen):
         return False
     cabled = (port.name for port in gsc.ports if port.enabled and port.kind in BETWEEN_SWITCHES)
     return ports is None or all(name in ports and ports[name].up for name in cabled)
 
 
+def _neighbors(gsc: Gsc) -> tuple[Neighbor, ...]:
+    return gsc.bgp.neighbors if gsc.bgp else ()
+
+
+def _is_down(neighbor: Neighbor, seen: OperState) -> bool:
+    return seen.is_established(neighbor.vrf, session_key(neighbor)) is False
+
+
 def seen_down(network: Network, observed: Mapping[str, OperState]) -> Failures:
     """The links and sessions that are up in `network`, and that a switch reports to be down."""
-    links: set[tuple[str, str]] = set()
+    links = set(hosts.failed_cables(network, observed))
     sessions: set[tuple[str, str]] = set()
     for switch, seen in observed.items():
         links.update((switch, port) for port in _down_links(network, switch, seen))
@@ -76,19 +43,29 @@ def seen_down(network: Network, observed: Mapping[str, OperState]) -> Failures:
         if seen.established is not None and switch in network.borders:
             outward = {session_key(each) for each in network.external_sessions(switch)}
             sessions.update((switch, key) for key in outward - seen.established)
+        # Addresses repeat between VRFs, so a peer in one is named by its interface.
+        in_vrfs = (each for each in _neighbors(network.gscs[switch]) if each.vrf)
+        sessions.update((switch, each.port) for each in in_vrfs if _is_down(each, seen))
     return Failures(links=frozenset(links), sessions=frozenset(sessions))
 
 
 def describe_down(network: Network, down: Failures) -> list[str]:
     found = [f"{switch} does not answer" for switch in sorted(down.switches)]
     for switch, port in sorted(down.links):
-        found.append(f"{switch}: the link on port {port} to {network.nodes[switch].ports[port].peer} is down")
+        found.append(f"{switch}: the link on port {port} to {_peer(network, switch, port)} is down")
     for switch in sorted({switch for switch, _ in down.sessions}):
         for session in network.sessions(switch):
             key = session_key(session)
             if (switch, key) in down.sessions and (switch, session.port) not in down.links:
                 found.append(f"{switch}: the session with {session.peer} ({key}) is down")
+        in_vrfs = {each.port: each.vrf for each in _neighbors(network.gscs[switch]) if each.vrf}
+        for port in (port for port in in_vrfs if (switch, port) in down.sessions):
+            found.append(f"{switch}: the session on {port} in {in_vrfs[port]} is down")
     return found
+
+
+def _peer(network: Network, switch: str, name: str) -> str:
+    return next(port.peer for port in network.gscs[switch].ports if port.name == name)
 
 
 def switch_baseline(network: Network, switch: str, seen: OperState, noisy: Collection[str]) -> SwitchBaseline:
@@ -97,7 +74,7 @@ def switch_baseline(network: Network, switch: str, seen: OperState, noisy: Colle
     predicted = {} if seen.routes is None else comparable_table(network, switch, actual)
     mispredicted = frozenset(_differences(predicted, actual))
     outward = {port.name for port in gsc.ports if port.kind not in BETWEEN_SWITCHES}
-    neighbors = gsc.bgp.neighbors if gsc.bgp else ()
+    neighbors = [each for each in _neighbors(gsc) if not each.vrf]
     inward = {interface_of(port) for port in gsc.ports if port.kind in BETWEEN_SWITCHES} if neighbors else ()
     external = frozenset(session_key(n) for n in neighbors if n.port not in inward)
     return SwitchBaseline(
@@ -110,7 +87,36 @@ def switch_baseline(network: Network, switch: str, seen: OperState, noisy: Colle
         dead_probes=frozenset(probe for probe, answered in seen.probes.items() if not answered),
         no_bfd=frozenset(key for key in _due_bfd(network, switch, seen, ()) if seen.bfd.get(key) is False),
         external_bfd=frozenset(key for key in external if seen.bfd.get(key)),
+        without_evpn=frozenset(_without_evpn(network, switch, seen)),
+        host_sessions=hosts.sessions_with_hosts(gsc, seen),
+        bonded=seen.bonded or frozenset(),
     )
+
+
+def with_tenants(was: SwitchBaseline, tenants: Tenants, switch: str, seen: OperState) -> SwitchBaseline:
+    sessions = (seen.vrf_sessions or frozenset()) - was.host_sessions
+    was = replace(was, vrf_sessions=sessions, vrf_routes=tenants.routes_seen(switch, seen))
+    faults = {f"{fault.check} {fault.subject}": fault.text for fault in tenants.faults(switch, seen, was)}
+    return replace(was, tenant_faults=faults)
+
+
+def tenant_checks(
+    gsc: Gsc, tenants: Tenants | None, seen: OperState, was: SwitchBaseline
+) -> dict[str, list[str] | None]:
+    """The faults of each check for which the switch has reported something."""
+    found: dict[str, list[str]] = {}
+    if seen.vrf_sessions is not None:
+        found["vrf-sessions"] = list(hosts.host_session_faults(gsc, seen, was, in_vrfs=True))
+    if seen.vrf_routes is not None:
+        found["vrf-routes"] = []
+    if seen.tunnels is not None:
+        found["tunnels"] = []
+    if seen.bonded is not None:
+        found["bonds"] = list(hosts.bond_faults(gsc, seen, was))
+    for fault in tenants.faults(gsc.name, seen, was) if tenants and gsc.vrfs else ():
+        if f"{fault.check} {fault.subject}" not in was.tenant_faults:
+            found[fault.check].append(fault.text)
+    return dict(found)
 
 
 def from_peers(gsc: Gsc, table: Table) -> frozenset[str]:
@@ -125,8 +131,12 @@ def describe_before(switch: str, was: SwitchBaseline) -> Iterator[str]:
         yield f"{switch}: errors or drops are rising on port {port}"
     for key in sorted(was.no_bfd):
         yield f"{switch}: BFD is down on the session {key}"
+    for key in sorted(was.without_evpn):
+        yield f"{switch}: the session {key} does not carry EVPN"
     for address, _ in sorted(was.dead_probes):
         yield f"{switch}: no reply from {address}"
+    if was.tenant_faults:
+        yield some(list(was.tenant_faults.values()), "; ")
 
 
 def session_faults(network: Network, switch: str, seen: OperState, was: SwitchBaseline) -> Iterator[str]:
@@ -137,6 +147,19 @@ def session_faults(network: Network, switch: str, seen: OperState, was: SwitchBa
         is_lost = key in was.external and key not in (seen.established or ())
         if is_lost and (not on_port or network.link_up(switch, session.port)):
             yield f"{switch}: the session with {session.peer} ({key}) is down"
+    for key in _without_evpn(network, switch, seen):
+        if key not in was.without_evpn:
+            yield f"{switch}: the session {key} does not carry EVPN"
+    yield from hosts.host_session_faults(network.gscs[switch], seen, was, in_vrfs=False)
+
+
+def _without_evpn(network: Network, switch: str, seen: OperState) -> list[str]:
+    """The established sessions whose two ends both ask for EVPN, and have not agreed on it."""
+    ports = evpn_ports(network, switch) if seen.without_evpn else ()
+    keys = (
+        session_key(each) for each in _neighbors(network.gscs[switch]) if each.evpn and each.port in ports
+    )
+    return [key for key in keys if key in seen.without_evpn]
 
 
 def bfd_check(
@@ -181,8 +204,8 @@ def route_faults(
 def link_faults(network: Network, switch: str, seen: OperState, was: SwitchBaseline) -> Iterator[str]:
     ports = seen.ports or {}
     down = (name for name in sorted(was.ports_up) if name in ports and not ports[name].up)
-    for name in (*_down_links(network, switch, seen), *(n for n in down if network.link_up(switch, n))):
-        yield f"{switch}: port {name} to {network.nodes[switch].ports[name].peer or 'its hosts'} is down"
+    for name in (*_down_links(network, switch, seen), *(n for n in down if is_up(network, switch, n))):
+        yield f"{switch}: port {name} to {_peer(network, switch, name) or 'its hosts'} is down"
 
 
 def rising(
@@ -211,7 +234,7 @@ def _due_bfd(network: Network, switch: str, seen: OperState, external: Collectio
 def _lost_sessions(network: Network, switch: str, seen: OperState) -> Iterator[tuple[str, str]]:
     bgp, up = network.gscs[switch].bgp, seen.established
     # Asking the twin is the slow part, and mostly everything is up.
-    if bgp is None or up is None or all(session_key(n) in up for n in bgp.neighbors):
+    if bgp is None or up is None or all(n.vrf or session_key(n) in up for n in bgp.neighbors):
         return
     for session in network.sessions(switch):
         if session.established and (key := session_key(session)) not in up:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from netwright_compiler.gsc import Gsc, family_of
-from netwright_controller.rollout.health.checks import Probe
+from netwright_controller.rollout.health.state import Probe
 from netwright_twin.engine import Network
 
 _PROBING = 8

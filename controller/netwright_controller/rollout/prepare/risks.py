@@ -33,13 +33,15 @@ def risks(inputs: PlanInputs, proposal: Proposal) -> Iterator[Need]:
 def describe_outages(
     outages: Iterable[Outage], listed: Callable[[Sequence[str]], str] = some
 ) -> Iterator[str]:
-    alike: dict[tuple[OutageKind, bool], list[Outage]] = {}
+    alike: dict[tuple[OutageKind, bool, str], list[Outage]] = {}
     for each in outages:
-        alike.setdefault((each.kind, each.removed), []).append(each)
-    for (kind, removed), group in alike.items():
+        alike.setdefault((each.kind, each.removed, each.tenant), []).append(each)
+    for (kind, removed, tenant), group in alike.items():
         names = listed(list(dict.fromkeys(name for each in group for name in each.hosts)))
         if kind == "routes":
-            yield f"some traffic to {names} is no longer delivered"
+            yield f"some traffic to {names}{f' of the tenant {tenant}' * bool(tenant)} is no longer delivered"
+        elif kind == "members":
+            yield f"the tenant {tenant} loses {names}"
         else:
             switches = listed(list(dict.fromkeys(each.switch for each in group)))
             yield f"the {_NOUNS[kind]} {switches} are {'removed' if removed else 'cut off'}: {names}"

@@ -1,0 +1,91 @@
+"""What tenants lose between the two ends of a change."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from netwright_compiler.gsc import Gsc, family_of
+from netwright_compiler.hosts import host_interfaces
+from netwright_compiler.model import Model
+from netwright_controller.planning.jobs import carries_traffic
+from netwright_twin.analysis.ports import is_up
+from netwright_twin.engine import Admission, Network
+from netwright_twin.engine.acls import passes_some
+from netwright_twin.transitions import Attached, Separation, bound
+
+_ANYWHERE = ("0.0.0.0/0", "::/0")
+
+
+class Member(NamedTuple):
+    """A host or an external peer, on one port and in one tenant."""
+
+    switch: str
+    port: str
+    name: str
+    tenant: str
+
+
+def leavers(before: Network, after: Network, separation: Separation) -> Iterator[Member]:
+    """Those that are taken out of a tenant. One whose port is shut counts too, as it will not come back."""
+    for name, excess in separation.leaving(before.gscs).items():
+        if name in after.gscs and before.gscs[name].state != "provisioning":
+            for port, places in excess.places.items():
+                kept = {"", *(place.tenant for place in separation.ends[1].places(name, port))}
+                lost = sorted({place.tenant for place in places} - kept)
+                yield from (Member(name, port.name, port.peer, tenant) for tenant in lost)
+
+
+def shut_out(before: Network, model: Model, separation: Separation) -> Iterator[Member]:
+    """The hosts to or from which a changed ACL lets nothing at all pass within their tenant."""
+    if not (
+        found := {n: each.filters for n, each in separation.leaving(before.gscs).items() if each.filters}
+    ):
+        return
+    prefixes = {tenant.name: tenant.prefixes for tenant in model.tenants}
+    switches = {name: Attached(before.gscs[name]) for name in found}
+    nics = chain.from_iterable(host_interfaces(model).values())
+    for nic, cable in ((each, cable) for each in nics for cable in each.cables if cable.switch in found):
+        attached = switches[cable.switch]
+        if (port := attached.ports.get(cable.port)) is None:
+            continue
+        own = [each.partition("/")[0] for each in (nic.bgp and nic.bgp.loopbacks) or nic.addresses]
+        pairs = [
+            (a, p) for a in own for p in prefixes.get(nic.tenant, _ANYWHERE) if family_of(a) == family_of(p)
+        ]
+        gateways = (each for place, each in attached.gateways(port).items() if place.tag == nic.tag)
+        for interface in {attached.link(port), *gateways}:
+            for direction, step in (("acl_in", 1), ("acl_out", -1)):
+                if new := found[cable.switch].get((interface.name, direction)):
+                    acls = bound(attached.gsc, interface, direction), new
+                    was, now = (any(passes_some([acl], *pair[::step]) for pair in pairs) for acl in acls)
+                    if was and not now:
+                        yield Member(cable.switch, cable.port, nic.host, nic.tenant)
+
+
+class Exits:
+    """The working sessions with external peers in tenants."""
+
+    def __init__(self, network: Network) -> None:
+        self._sessions: dict[str, list[tuple[Member, Admission]]] = defaultdict(list)
+        for gsc in (gsc for gsc in network.gscs.values() if gsc.vrfs and carries_traffic(gsc)):
+            for peer, admission in _sessions(gsc, network):
+                self._sessions[peer.tenant].append((peer, admission))
+
+    def unmatched(self, others: "Exits", *, elsewhere: bool = False) -> Iterator[Member]:
+        """The peers that may announce what none of `others` may, or none on another switch."""
+        for tenant, sessions in self._sessions.items():
+            for peer, admission in sessions:
+                rivals = others._sessions.get(tenant, ())
+                usable = [each for rival, each in rivals if not (elsewhere and rival.switch == peer.switch)]
+                if not all(any(each.admits(key) for each in usable) for key in admission.examples(())):
+                    yield peer
+
+
+def _sessions(gsc: Gsc, network: Network) -> Iterable[tuple[Member, Admission]]:
+    peers = {port.name: port.peer for port in gsc.ports}
+    for neighbor in gsc.bgp.neighbors if gsc.bgp else ():
+        port = neighbor.port.partition(".")[0]
+        has_failed = (gsc.name, neighbor.port) in network.failures.sessions
+        if neighbor.vrf and not has_failed and is_up(network, gsc.name, port):
+            yield Member(gsc.name, port, peers[port], neighbor.vrf), Admission(gsc, neighbor)
