@@ -46,14 +46,14 @@ def _run(command, expected, folder, env):
 
 
 def _edit(intent, lines):
-    """A `-` line is replaced by the `+` line after it. Other `+` lines go at the end."""
+    """`-` lines are replaced by the `+` line after them, if there is one. Other `+` lines go at the end."""
     text, old = intent.read_text(), None
     for line in lines:
         if line.startswith("-"):
-            old = line[1:]
+            old = f"{old}\n{line[1:]}" if old else line[1:]
             assert text.count(old) == 1, old
         elif old:
             text, old = text.replace(old, line[1:]), None
         else:
             text += f"{line[1:]}\n"
-    intent.write_text(text)
+    intent.write_text(text.replace(f"{old}\n", "") if old else text)

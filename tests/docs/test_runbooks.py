@@ -31,6 +31,7 @@ QUIET = {
     "upgrade": ("fabric", {}),
     "back-up-and-restore": ("fabric", {}),
 }
+TENANTS = ("add-a-tenant", "move-a-host", "remove-a-tenant")
 
 
 @pytest.fixture
@@ -42,8 +43,10 @@ def on_sim(name, folder, before=None):
     follow(RUNBOOKS / f"{name}.md", folder, {"TARGET": "sim"}, before)
 
 
-def deployed(folder, design="fabric", params=None):
+def deployed(folder, design="fabric", params=None, intent=None):
     network = Network.init(design, folder, params=params)
+    if intent:
+        (folder / "intent.yaml").write_text(intent)
     assert (
         network.rollout(network.submit(folder / "intent.yaml", "First build").change, "sim").state
         == "completed"
@@ -77,7 +80,7 @@ def baking(folder):
 
 
 def test_each_runbook_has_its_four_parts_and_a_test():
-    own = {name.removeprefix("test_").replace("_", "-") for name in globals()} | QUIET.keys()
+    own = {name.removeprefix("test_").replace("_", "-") for name in globals()} | {*QUIET, *TENANTS}
     for page in set(RUNBOOKS.glob("*.md")) - {RUNBOOKS / "README.md"}:
         parts = re.findall(r"^## (.+)", page.read_text(), re.MULTILINE)
         assert parts == ["When", "Steps", "What to expect", "The way back"], page.name
@@ -87,6 +90,16 @@ def test_each_runbook_has_its_four_parts_and_a_test():
 @pytest.mark.parametrize("name", QUIET)
 def test_on_a_deployed_network(name, folder):
     deployed(folder, *QUIET[name])
+    on_sim(name, folder)
+
+
+@pytest.mark.parametrize("name", TENANTS)
+def test_on_a_network_with_tenants(name, folder):
+    deployed(
+        folder,
+        "evpn",
+        intent=re.search(r"```yaml\n(.*?)```", (DOCS / "tenants.md").read_text(), re.DOTALL)[1],
+    )
     on_sim(name, folder)
 
 
