@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from netwright_compiler.base.listing import natural
 from netwright_compiler.gsc import ABSENT
 from netwright_compiler.model import Attachment, HostBgp, Model
 
@@ -52,6 +53,16 @@ def host_interfaces(model: Model) -> dict[str, list[HostInterface]]:
     for interfaces in found.values():
         interfaces.sort(key=lambda each: (len(each.link), each.link, each.tag))
     return found
+
+
+def tenant_hosts(model: Model) -> dict[str, tuple[str, ...]]:
+    """By tenant, the hosts that have a cable in place in one of its subnets."""
+    found: dict[str, set[str]] = {tenant.name: set() for tenant in model.tenants}
+    for cable in model.attachments if found else ():
+        for each in cable.memberships:
+            if each.tenant and cable.state not in ABSENT:
+                found[each.tenant].add(cable.peer)
+    return {tenant: tuple(sorted(hosts, key=natural)) for tenant, hosts in found.items()}
 
 
 def _interfaces(host: str, link: str, cables: Sequence[Attachment]) -> Iterator[HostInterface]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from netwright_compiler.base.listing import counted, folded
+from netwright_compiler.base.listing import counted, folded, some
 from netwright_controller.cli.output import printable, say, warn
 from netwright_controller.cli.pages import Terminal
 
@@ -61,6 +61,10 @@ def print_network(view: "NetworkView") -> None:
         (s.name, s.role, s.platform, s.hardware, s.state, s.asn, " ".join(s.loopbacks)) for s in view.switches
     ]
     table(("switch", "role", "platform", "hardware", "state", "AS", "loopbacks"), rows)
+    if view.tenants:
+        say("")
+        tenants = [(t.name, t.vni, len(t.hosts), " ".join(t.prefixes), some(t.reaches)) for t in view.tenants]
+        table(("tenant", "VNI", "hosts", "prefixes", "reaches"), tenants)
 
 
 def print_files(files: dict[str, str], absent: str) -> None:

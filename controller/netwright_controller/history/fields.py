@@ -5,8 +5,20 @@ from typing import Any, Literal
 
 import msgspec
 
+from netwright_compiler.gsc import AclRule
+
 Action = Literal["added", "removed", "changed"]
-_IDENTITIES = (("name",), ("port", "address"), ("prefix",), ("id",), ("model",), ("key",), ("text",))
+_IDENTITIES = (
+    ("name", "family"),
+    ("port", "address"),
+    ("prefix", "vrf"),
+    ("subnet", "tenant"),
+    ("interface", "direction"),
+    ("id",),
+    ("model",),
+    ("key",),
+    ("text",),
+)
 _ORDER_MATTERS = (".terms", "snippets", ".aaa")
 
 
@@ -31,7 +43,8 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
             else:
                 yield f"- {path}[{key}]: {compact(before[key])}"
         # Where a new member goes matters as much as a swap of two old ones.
-        if path.endswith(_ORDER_MATTERS) and list(after) != [key for key in before if key in after]:
+        is_ordered = path.endswith(_ORDER_MATTERS) or isinstance((old or new)[0], AclRule)
+        if is_ordered and list(after) != [key for key in before if key in after]:
             yield f"~ {path} order: {', '.join(before)} -> {', '.join(after)}"
     else:
         yield f"~ {path}: {compact(old)} -> {compact(new)}"

@@ -1,20 +1,21 @@
-"""What two versions of the model differ in: blocks, switches, links, cables to hosts, and prefixes."""
+"""What two versions of the model differ in: tenants and their hosts, blocks, switches, cables and so on."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
 from netwright_compiler.base.frozen import Frozen
-from netwright_compiler.base.listing import counted
-from netwright_compiler.model import Switch
+from netwright_compiler.base.listing import counted, natural
+from netwright_compiler.hosts import host_interfaces
+from netwright_compiler.model import Attachment, Model, Switch, Tenant
 from netwright_controller.changes import Snapshot
 from netwright_controller.changes.artifacts import model_parts
 from netwright_controller.changes.artifacts.model_parts import SwitchPart
 from netwright_controller.history.fields import Action, action_of, differences
 from netwright_controller.store import trees
 
-_KINDS = ("network", "block", "switch", "link", "attachment", "prefix")
+_KINDS = ("network", "tenant", "acl", "membership", "block", "switch", "link", "attachment", "prefix")
 _Entities = dict[tuple[str, str], Any]  # by kind and name
 
 
@@ -40,10 +41,15 @@ def model_diffs(old: Snapshot, new: Snapshot, only: Collection[str] | None) -> I
         sides = [_entities(path, data, whole, only) if data else {} for data in (was, now)]
         for kept, side, other in ((before, *sides), (after, *reversed(sides))):
             kept.update({key: value for key, value in side.items() if other.get(key) != value})
+    if any(map(_has_members, (*before.values(), *after.values()))):
+        before |= _memberships(old.model, only)
+        after |= _memberships(new.model, only)
     for key in sorted(before | after, key=lambda key: _KINDS.index(key[0])):
         first, last = before.get(key), after.get(key)
         if first is None or last is None:
             yield ModelDiff(action_of(first, last), *key, _summary(first or last))
+        elif first != last and key[0] == "membership":
+            yield ModelDiff("changed", *key, tuple(_moves(first, last)))
         elif first != last:
             details = (line.replace(" switch.", " ", 1) for line in differences(first, last))
             yield ModelDiff("changed", *key, tuple(details))
@@ -58,7 +64,9 @@ def _entities(path: str, data: bytes, whole: set[str], only: Collection[str] | N
         rest = model_parts.with_selections(
             model_parts.decode_rest(data), lambda s: replace(s, text=model_parts.selection_text(s.text))
         )
-        return {("network", rest.network): rest}
+        found: _Entities = {("network", rest.network): replace(rest, tenants=(), acls=())}
+        found |= {("tenant", tenant.name): tenant for tenant in rest.tenants}
+        return found | {("acl", acl.name): acl for acl in rest.acls}
     block = model_parts.decode_block(data)
     return {("block", block.path or "/"): block}
 
@@ -82,7 +90,32 @@ def _of_switch(part: SwitchPart, whole: set[str], only: Collection[str] | None) 
     return found
 
 
+def _has_members(entity: object) -> bool:
+    cables = entity.attachments if isinstance(entity, SwitchPart) else [entity]
+    return any(isinstance(cable, Attachment) and cable.memberships for cable in cables)
+
+
+def _memberships(model: Model, only: Collection[str] | None) -> _Entities:
+    """The subnets of each host, by NIC or bond. They are not read from the parts: a bond spans two."""
+    found: _Entities = {}
+    for host, interfaces in sorted(host_interfaces(model).items(), key=lambda each: natural(each[0])):
+        for each in interfaces:
+            if each.tenant and (only is None or any(cable.switch in only for cable in each.cables)):
+                found.setdefault(("membership", host), {})[each.name] = f"{each.tenant}/{each.subnet}"
+    return found
+
+
+def _moves(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
+    for name in (name for name in {**old, **new} if old.get(name) != new.get(name)):
+        yield f"{name}: {old.get(name, 'no tenant')} -> {new.get(name, 'no tenant')}"
+
+
 def _summary(entity: object) -> tuple[str, ...]:
+    if isinstance(entity, dict):
+        return tuple(f"{name}: {subnet}" for name, subnet in entity.items())
+    if isinstance(entity, Tenant):
+        subnets = (f"subnet {each.name}: {' '.join(each.prefixes)}" for each in entity.subnets)
+        return f"VNI {entity.vni}", *subnets, *(f"reaches {name}" for name in entity.partners)
     if not isinstance(entity, SwitchPart):
         return ()
     switch, cables = entity.switch, len(entity.attachments)

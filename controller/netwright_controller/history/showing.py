@@ -11,6 +11,7 @@ from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.base.listing import natural
 from netwright_compiler.base.secret_text import without_secrets
 from netwright_compiler.gsc import Gsc
+from netwright_compiler.hosts import tenant_hosts
 from netwright_compiler.model import Switch
 from netwright_controller.changes import Change, ChangeAccepted, Changes, Lineage, Snapshot, checks
 from netwright_controller.changes.artifacts import model_parts
@@ -39,6 +40,14 @@ class SwitchView(Frozen, omit_defaults=False):
     config: dict[str, str]
 
 
+class TenantView(Frozen, omit_defaults=False):
+    name: str
+    vni: int
+    prefixes: tuple[str, ...]
+    reaches: tuple[str, ...]
+    hosts: tuple[str, ...]
+
+
 class NetworkView(Frozen, omit_defaults=False):
     change: int
     network: str
@@ -46,6 +55,7 @@ class NetworkView(Frozen, omit_defaults=False):
     links: int
     gpus: int
     switches: tuple[Switch, ...]
+    tenants: tuple[TenantView, ...]
 
 
 class IntentView(Frozen, omit_defaults=False):
@@ -86,7 +96,9 @@ def network_at(store: Store, number: int) -> NetworkView:
     model = Changes(store).snapshot(number).model
     roles = Counter(switch.role for switch in model.switches)
     gpus = sum(switch.gpus for switch in model.switches)
-    return NetworkView(number, model.network, dict(roles), len(model.links), gpus, model.switches)
+    members = tenant_hosts(model)
+    tenants = tuple(TenantView(t.name, t.vni, t.prefixes, t.partners, members[t.name]) for t in model.tenants)
+    return NetworkView(number, model.network, dict(roles), len(model.links), gpus, model.switches, tenants)
 
 
 def intent_at(store: Store, number: int) -> IntentView:

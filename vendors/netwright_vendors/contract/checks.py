@@ -11,6 +11,8 @@ from netwright_vendors.api.device import Device, DeviceError, Failure
 from netwright_vendors.contract.rig import LONG, PREFIX, BreachError, Rig
 
 _SETTLING = 180  # seconds by which a switch may be late in undoing a commit
+# The getters of `TenantDevice`, each with the feature that a health check needs it for.
+_TENANT_GETTERS = {"vrf_sessions": "tenants", "vrf_routes": "tenants", "tunnels": "tenants", "bonds": "bonds"}
 
 Check = Callable[[Rig, Device], None]
 
@@ -31,7 +33,12 @@ def its_config_reads_the_same_twice(rig: Rig, device: Device) -> None:
 
 def its_getters_answer(rig: Rig, device: Device) -> None:
     lacking = []
-    for name in ("sessions", "routes", "ports", "lldp"):
+    features = registry.platform(rig.platform).capabilities.features
+    needed = [name for name, feature in _TENANT_GETTERS.items() if feature in features]
+    for name in ("sessions", "routes", "ports", "lldp", *needed):
+        if not hasattr(device, name):
+            lacking.append(f"{name} (the driver has no such getter)")
+            continue
         try:
             getattr(device, name)()
         except DeviceError as error:

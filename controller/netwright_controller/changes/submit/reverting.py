@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from netwright_compiler.base.errors import BadInput
 from netwright_compiler.base.listing import natural, some
+from netwright_compiler.hosts import tenant_hosts
 from netwright_compiler.intent.inputs import Inputs
 from netwright_controller.changes.build.builder import Progress
 from netwright_controller.changes.errors import MergeConflict
@@ -93,5 +94,6 @@ def _restore(store: Store, inputs: Inputs, head: int, purpose: Purpose, progress
 
 
 def _served(changes: Changes, number: int) -> set[str]:
-    prefixes = changes.snapshot(number).model.prefixes
-    return {each.prefix for each in prefixes if each.kind in ("service", "virtual")}
+    model = changes.snapshot(number).model
+    members = {f"{host} in {tenant}" for tenant, hosts in tenant_hosts(model).items() for host in hosts}
+    return members | {each.prefix for each in model.prefixes if each.kind in ("service", "virtual")}

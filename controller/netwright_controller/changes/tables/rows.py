@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from netwright_compiler.gsc import Neighbor
+from netwright_compiler.gsc import Neighbor, Subinterface
 from netwright_controller.changes.artifacts import model_parts
 from netwright_controller.changes.events import Roots
 from netwright_controller.store import trees
@@ -48,6 +48,7 @@ class _Sessions(msgspec.Struct):
 
     name: str
     bgp: _Bgp | None = None
+    subinterfaces: tuple[Subinterface, ...] = ()
 
 
 _decode_sessions = msgspec.json.Decoder(_Sessions).decode
@@ -110,5 +111,7 @@ def _model_rows(network: str, path: str, data: bytes) -> Iterator[tuple[str, Row
 
 def _session_rows(network: str, path: str, data: bytes) -> Iterator[tuple[str, Row]]:
     switch = _decode_sessions(data)
+    for each in switch.subinterfaces:  # a session may be on one
+        yield "ports", (network, switch.name, each.name, "subinterface", "", "", " ".join(each.addresses), 0)
     for peer in switch.bgp.neighbors if switch.bgp else ():
         yield "sessions", (network, switch.name, peer.port, peer.address, peer.group, peer.asn)

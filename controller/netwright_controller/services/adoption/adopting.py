@@ -19,7 +19,7 @@ from netwright_controller.changes.build.adoption_guards import INDEX
 from netwright_controller.deployments import deployment, read_records
 from netwright_controller.inventory import select
 from netwright_controller.rollout import RolloutContext, Switches, record_baseline
-from netwright_controller.services.adoption import pin_files, pins
+from netwright_controller.services.adoption import pin_files, pins, tenants
 from netwright_controller.workspace import Workspace
 from netwright_controller.workspace.drafting import on_head
 from netwright_vendors.api import registry
@@ -107,6 +107,13 @@ def _read(
         config, platform, survey = switches.read(name, device).config, switches.platform(name), None
         switches.matcher.measure(config, planned.gscs[name])
         switches.conceal(platform.secret_values(config))
+        if found := list(tenants.undeclared(device, platform, config, switches.adapted(name))):
+            raise NetwrightError(
+                "not-adoptable",
+                f"{name} has {some(found)}, which the intent does not give it",
+                help="nothing was adopted; declare its tenants and bonds with the numbers that they have, "
+                "or list their sections under `unmanaged`",
+            )
         if isinstance(platform, Surveyor):
             survey = platform.survey(config)
             # A lab gives its switches management addresses of its own, which are no part of the network.

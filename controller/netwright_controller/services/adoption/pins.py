@@ -62,10 +62,11 @@ def differences(name: str, running: Survey, rendered: Survey) -> Iterator[str]:
 def _numbers(gsc: Gsc, survey: Survey | None) -> Row:
     if survey is None:
         return {}
-    own = [
-        each for each in survey.loopbacks if each not in gsc.virtual_ips and each.endswith(("/32", "/128"))
-    ]
-    served = list(dict.fromkeys(str(ipaddress.ip_interface(each).network) for each in survey.gateways))
+    others = {*gsc.virtual_ips, *(address for vrf in gsc.vrfs for address in vrf.loopbacks)}
+    others.update(address for vlan in gsc.vlans if vlan.vrf for address in vlan.gateways)
+    own = [each for each in survey.loopbacks if each not in others and each.endswith(("/32", "/128"))]
+    gateways = (each for each in survey.gateways if each not in others)
+    served = list(dict.fromkeys(str(ipaddress.ip_interface(each).network) for each in gateways))
     return {
         "asn": str(survey.asn) if survey.asn and gsc.bgp else "",
         "loopbacks": " ".join(each.partition("/")[0] for each in _like(gsc.loopbacks, own)),
