@@ -19,6 +19,7 @@ from tests.vendors import samples
 PLATFORMS = ("frr", "sonic", "eos", "junos", "nxos")
 SMALL = {
     "leaf-spine": {"leaves": 2, "hosts": 1},
+    "evpn": {},
     "fabric": {"spines": 1, "hosts": 1},
     "fabric-aggregator": {},
     "ai-zone": {"racks": 1},

@@ -27,6 +27,10 @@ _NOT_MODELLED = {
     "allow-own-as": "how often a switch's own AS number may appear in a path",
     "confederation": "that FRR counts a confederation's members in the length of a path",
     "roce": "RoCE",
+    "tenants": Topic.TENANTS,
+    "large-communities": Topic.LARGE,
+    "graceful-restart": Topic.BORDERS,
+    "well-known-communities": "that FRR acts on the communities blackhole and graceful-shutdown by itself",
 }
 
 
@@ -152,6 +156,8 @@ def _approximations(gsc: Gsc) -> Iterator[str]:
         yield "that MEDs are compared only between paths from one AS"
     dialect = registry.profile(gsc.platform).batfish or registry.profile(STAND_IN).batfish
     assert dialect
+    if gsc.acls and not dialect.reads_acls:
+        yield f"ACLs on {gsc.platform}"
     if not dialect.breaks_ties_alike:
         yield Topic.TIE_BREAK
     both = any(term.add_communities and term.remove_communities for term in terms)
@@ -203,7 +209,11 @@ def _sessions(rows: list[Row], snapshot: Snapshot) -> dict[str, set[SessionKey]]
     sessions: dict[str, set[SessionKey]] = {}
     for row in rows:
         switch = snapshot.switch(row["Node"]["name"])
-        if row["Established_Status"] != "ESTABLISHED" or switch not in snapshot.gscs:
+        if (
+            row["Established_Status"] != "ESTABLISHED"
+            or row["VRF"] != "default"
+            or switch not in snapshot.gscs
+        ):
             continue
         if row["Local_Interface"]:
             key = snapshot.port(switch, row["Local_Interface"]["interface"]), ""

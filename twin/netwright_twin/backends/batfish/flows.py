@@ -73,8 +73,8 @@ def loops(service: Service, loaded: str, snapshot: Snapshot) -> CheckResult:
 
 def _answering(gsc: Gsc) -> list[str]:
     """Its loopback, and one address of its own in each service prefix that holds any."""
-    held = [gateway for vlan in gsc.vlans for gateway in vlan.gateways]
-    held += [address for port in gsc.ports if port.enabled for address in port.addresses]
+    held = [gateway for vlan in gsc.vlans if not vlan.vrf for gateway in vlan.gateways]
+    held += [address for port in gsc.ports if port.enabled and not port.vrf for address in port.addresses]
     own = [ipaddress.IPv4Interface(address).ip for address in held if family_of(address) == 4]
     found = [loopback.partition("/")[0] for loopback in gsc.loopbacks if family_of(loopback) == 4]
     for prefix in (ipaddress.IPv4Network(each) for each in gsc.services if family_of(each) == 4):
@@ -90,7 +90,7 @@ def _searches(snapshot: Snapshot, wanted: Demands) -> tuple[list[dict[str, Any]]
             groups.setdefault(addresses, []).append(source)
     searches = [
         {
-            "pathConstraints": {"startLocation": ",".join(f'"{source}"' for source in sources)},
+            "pathConstraints": {"startLocation": ",".join(_start(snapshot.gscs[name]) for name in sources)},
             "headers": {
                 "srcIps": ",".join(sorted({a for name in sources for a in _answering(snapshot.gscs[name])})),
                 "dstIps": ",".join(sorted(addresses)),
@@ -100,6 +100,11 @@ def _searches(snapshot: Snapshot, wanted: Demands) -> tuple[list[dict[str, Any]]
         for addresses, sources in groups.items()
     ]
     return searches, f"from {counted(sum(map(len, groups.values())), 'switch')}"
+
+
+def _start(gsc: Gsc) -> str:
+    """A packet that started in a tenant's VRF would rightly find no way into the underlay."""
+    return f'"{gsc.name}"' + ("[@vrf(default)]" if gsc.vrfs else "")
 
 
 def _examples(rows: Sequence[Row], snapshot: Snapshot) -> list[Counterexample]:

@@ -21,7 +21,9 @@ class Snapshot:
         self._native = {name: port_names(gsc) for name, gsc in gscs.items()}
         self._generic = {name: {v: k for k, v in ports.items()} for name, ports in self._native.items()}
         sessions = ((name, each) for name, gsc in gscs.items() if gsc.bgp for each in gsc.bgp.neighbors)
-        self._session_ports = {(name, n.address): n.port for name, n in sessions if family_of(n.address) == 4}
+        self._session_ports = {
+            (name, n.address): n.port for name, n in sessions if family_of(n.address) == 4 and not n.vrf
+        }
 
     def files(self) -> dict[str, str]:
         files: dict[str, str] = {}
@@ -53,7 +55,7 @@ class Snapshot:
         """The port on whose link `address` is; the address itself if it is on none."""
         if (switch, address) in self._session_ports:
             return self._session_ports[switch, address]
-        port = connected(self.gscs[switch].ports, address)
+        port = connected([each for each in self.gscs[switch].ports if not each.vrf], address)
         return port.name if port else address
 
     def _end(self, switch: str, port: str) -> dict[str, str]:

@@ -17,11 +17,20 @@ _LEFT_OUT = re.compile(
     # Batfish takes two routers with one confederation identifier for members, without being told.
     r"|bgp confederation peers [\d ]+|bgp bestpath as-path confed|no bgp ebgp-requires-policy"
     r"|coalesce-time \d+|zebra nexthop-group keep \d+|neighbor \S+ maximum-prefix [\w ]+"
+    r"|neighbor \S+ graceful-restart|bgp large-community-list .*|set large-comm(unity|-list) .*"
+    # Batfish derives route targets and distinguishers by itself, and its VRFs' routes are never read.
+    r"|evpn mh .*|no use-es-l3nhg|rd \S+|route-target (import|export) \S+"
+    r"|import vrf .*|bgp listen limit \d+|neighbor \S+ route-map (nw|netwright)-evpn-\w+ (in|out)"
+    r"|mac access-list .*|match mac address \S+|set extcommunity none"
 )
+_STRETCHED = re.compile(r"^  vni \d+\n(   .*\n)*  exit-vni\n", re.MULTILINE)
+_LINUX_ONLY: tuple[str, ...] = ("link-fec ", "link-down ", "post-up ", "es-sys-mac ", "bridge-ageing ")
+_LINUX_ONLY += ("vxlan-port ", "vxlan-learning ", "vxlan-tos ")
 _ADVERTISEMENTS = re.compile(r"interface [Vv]lan\d+(\n (no )?ipv6 nd [\w -]+)+")
 _LIST = re.compile(r"(bgp (?:community-list \w+|as-path access-list) \S+) seq (\d+) (.*)")
 # Batfish takes a next hop or an interface, and not both.
 _NEXT_HOP = re.compile(r"^(ip route \S+ [\d.]+) [A-Za-z]\S*$")
+_TYPE_5 = re.compile(r"^(advertise ipv[46] unicast) route-map \S+$")
 _NO_ROUTE = "netwright-no-ipv4-route"
 _PATH = re.compile(r"(bgp as-path access-list \S+ (?:permit|deny) )(.*)")
 _COMMUNITIES = re.compile(r"( *set community|bgp community-list standard \S+ (?:permit|deny)) (.*)")
@@ -31,15 +40,15 @@ _NUMBERS = {name: number for number, name in WELL_KNOWN.items() if name not in _
 
 def frr_conf(text: str) -> str:
     lines, entries = [], []
-    for block in re.split(r"\n(?=\S)", text):
-        # Batfish passes over a match on IPv6, which would make the entry apply to every IPv4 route.
-        if found := re.match(r"(route-map .*)(?s:.*)\n\s+match ipv6 address ", block):
+    for block in re.split(r"\n(?=\S)", _STRETCHED.sub("", text)):
+        # Batfish passes over these matches, which would make the entry apply to every IPv4 route.
+        if found := re.match(r"(route-map .*)(?s:.*)\n\s+match (ipv6 address|large-community) ", block):
             block = f"{found[1]}\n match ip address prefix-list {_NO_ROUTE}"
             entries.append((f"ip prefix-list {_NO_ROUTE} seq 5", 0, "deny any"))
         elif block.split()[:1] == ["bfd"] or _ADVERTISEMENTS.fullmatch(block.strip()):
             continue
         for raw in block.splitlines():
-            line = _NEXT_HOP.sub(r"\1", " ".join(raw.split()))
+            line = _TYPE_5.sub(r"\1", _NEXT_HOP.sub(r"\1", " ".join(raw.split())))
             if entry := _LIST.fullmatch(line):
                 entries.append((entry[1], int(entry[2]), entry[3]))
             elif not _LEFT_OUT.fullmatch(line):
@@ -77,20 +86,26 @@ def files(name: str, config: Config) -> dict[str, str]:
 
 
 def _interfaces(stanzas: Tree) -> Iterator[str]:
-    """Batfish knows one bridge that carries every VLAN, where the switch has a bridge for each."""
-    vlans = {header: found[1] for header in stanzas if (found := re.fullmatch(r"iface vlan(\d+)", header))}
+    """Batfish knows one bridge that carries every VLAN, where the switch may have a bridge for each."""
+    vlans = {
+        header: found[1]
+        for header, stanza in stanzas.items()
+        if (found := re.fullmatch(r"iface vlan(\d+)", header)) and not values(stanza, "vlan-id")
+    }
     access = {port: vlans[each] for each in vlans for port in values(stanzas[each], "bridge-ports")}
     for header, stanza in stanzas.items():
         port = header.removeprefix("iface ")
-        if port == "eth0":  # Batfish would route by its gateway, which the switch ranks below BGP.
+        if port in ("eth0", "bridge"):  # Batfish would route by eth0's gateway, which ranks below BGP.
             continue
         yield f"{header} inet loopback" if port == "lo" else header
-        respelled = ("link-fec ", "link-down ", *(["bridge-ports "] if header in vlans else []))
+        respelled = (*_LINUX_ONLY, "bridge-ports ", *(["vlan-"] if "." in port else []))
         yield from (f"    {line}" for line in stanza if not line.startswith(respelled))
         if port in access:
             yield f"    bridge-access {access[port]}"
         if header in vlans:
             yield f"    vlan-id {vlans[header]}\n    vlan-raw-device bridge"
-    if access:
-        yield f"iface bridge\n    bridge-ports {' '.join(access)}"
-        yield f"    bridge-vids {' '.join(vlans.values())}\n    bridge-vlan-aware yes"
+    shared = stanzas.get("iface bridge", {})
+    if ports := [*values(shared, "bridge-ports"), *access]:
+        yield f"iface bridge\n    bridge-ports {' '.join(ports)}"
+        yield f"    bridge-vids {' '.join([*values(shared, 'bridge-vids'), *vlans.values()])}"
+        yield "    bridge-vlan-aware yes"

@@ -32,6 +32,8 @@ CAPABILITIES = Capabilities(
 
 PROFILE = Profile(
     counts_confederation_segment=True,  # the renderer writes `bgp bestpath as-path confed`
-    batfish=BatfishDialect("CUMULUS_CONCATENATED", batfish.files, harmless={Topic.IPV6: (r"ipv6 route .*",)}),
+    batfish=BatfishDialect(
+        "CUMULUS_CONCATENATED", batfish.files, harmless={Topic.IPV6: (r"ipv6 route .*",)}, reads_acls=False
+    ),
     trial=appending("frr.conf", "ip prefix-list netwright-contract seq 5 permit 192.0.2.0/24\n"),
 )

@@ -42,7 +42,7 @@ PROFILE = Profile(
                 r"set firewall family ethernet-switching filter \S+ term \S+ from ip-version ipv6 .*",
                 r"[\da-f]*:[\da-f:]+",  # a tunnel's address, as a next hop
             ),
-            "EVPN and tenants": (
+            Topic.TENANTS: (
                 r"set routing-instances \S+ protocols evpn (irb-symmetric-routing|ip-prefix-routes) .*",
                 rf"set routing-instances {tenants.MAC_VRF} .*",
                 r"set routing-options forwarding-table chained-composite-next-hop ingress evpn",

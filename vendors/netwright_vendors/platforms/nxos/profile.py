@@ -1,7 +1,8 @@
 """The facts about NX-OS: what it can do, and how other tools run and read it."""
 
 from netwright_vendors.api.platform import Capabilities, InterfaceNames
-from netwright_vendors.api.profile import BatfishDialect, LabImage, Profile, Topic, appending, labelled
+from netwright_vendors.api.profile import BatfishDialect, LabImage, Profile, Topic, appending
+from netwright_vendors.platforms.nxos import batfish
 
 CAPABILITIES = Capabilities(
     features=frozenset(
@@ -33,7 +34,7 @@ PROFILE = Profile(
     ansible_network_os="cisco.nxos.nxos",
     batfish=BatfishDialect(
         format="CISCO_NX",
-        files=labelled("!", "cisco-nx"),
+        files=batfish.files,
         harmless={
             Topic.IPV6: (r"(ipv6 )?nd (managed|other)-config-flag",),
             Topic.PORTS: (r"interface breakout module .*", r"fec \S+", r"(50|200|400|800)000"),
@@ -41,6 +42,8 @@ PROFILE = Profile(
                 r"(pause pfc-cos|bandwidth remaining percent|random-detect|priority-flow-control) .*",
                 r"class-map type (network-qos|queuing) c-(out-)?8q-\S+",  # built into the switch
             ),
+            Topic.TENANTS: (r"ip dhcp relay (information option( vpn)?|source-interface \S+)",),
+            "ACLs on bridged ports": (r"access-group \S+ (in|out)",),
             Topic.MANAGEMENT: (r"(radius-server|snmp-server|nxapi) .*|use-vrf \S+",),
         },
         unnumbered=(
