@@ -2,11 +2,12 @@
 
 import copy
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from netwright_compiler.gsc import ABSENT, Gsc, Vrf
 from netwright_compiler.hosts import HostInterface
-from netwright_twin.engine.prefixes import Key
+from netwright_twin.engine.prefixes import Key, parse
 from netwright_twin.overlay.hosts import Hosts, Jack, jacks_of
 from netwright_twin.overlay.leaf import Leaf, carries
 from netwright_twin.overlay.parts import Access, Bridge, Route, Table
@@ -55,6 +56,7 @@ class Leaves:
         new._imported = {key: each for key, each in self._imported.items() if targets.isdisjoint(each[0])}
         new._macs = {key: each for key, each in self._macs.items() if targets.isdisjoint(key)}
         new._bond_faults = {}
+        new.__dict__.pop("filtered_sources", None)
         return new
 
     def __getitem__(self, switch: str) -> Leaf:
@@ -66,6 +68,17 @@ class Leaves:
         """Those that are configured, whether or not they are up."""
         found = [self[jack[0]].accesses.get(jack) for jack in jacks if jack[0] in self.gscs]
         return [access for access in found if access]
+
+    @cached_property
+    def filtered_sources(self) -> PrefixMap[None]:
+        """The prefixes by which ACLs tell sources apart."""
+        found, rules = (
+            PrefixMap[None](),
+            {rule for g in self.gscs.values() for a in g.acls for rule in a.rules},
+        )
+        for prefix in {prefix for rule in rules for prefix in rule.sources}:
+            found.add(parse(prefix), None)
+        return found
 
     def on_segment(self, esi: str) -> Mapping[str, Leaf]:
         return self._segments.get(esi, {})

@@ -122,7 +122,8 @@ class Walk:
         for access in uplinks:
             yield from self.entering(access)
 
-    def entering(self, access: Access) -> Iterator[Branch]:
+    def entering(self, access: Access, *, routed: bool = False) -> Iterator[Branch]:
+        """`routed` sends the packet to the gateway even if the source would not."""
         path: tuple[Step, ...] = (access,)
         if stopped := self._port(path, access, access.acl_in):
             yield stopped
@@ -130,7 +131,7 @@ class Walk:
         if self._answers(access.addresses):
             yield Branch(path, "delivered")
             return
-        bridge, subnet = access.bridge, on_link(self._source)
+        bridge, subnet = access.bridge, None if routed else on_link(self._source)
         if bridge and (self._target is None or (subnet and contains(subnet, self._address))):
             yield from self._bridge(path, bridge, tunnelled=False)
             if self._target:

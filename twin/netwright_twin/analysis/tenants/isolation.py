@@ -8,7 +8,8 @@ packet in a real state confirms it. ACLs play no part: isolation must not rest o
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from itertools import pairwise
+from heapq import heappop, heappush
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from netwright_twin.engine.prefixes import Key, contains, parse, text_of
@@ -113,7 +114,9 @@ class _Spread:
         self.crossings: dict[tuple[Span, Access | Table], None] = {}
         self._prefixes: set[Key] = set()
         self._seen: set[object] = set()
-        self._pending: list[tuple[Table, Span]] = []
+        self._wide: dict[object, list[Span]] = defaultdict(list)
+        self._pending: list[tuple[int, int, Table, Span]] = []  # a heap, with the widest span first
+        self._order = count()
 
     def start(self, entries: list[Access]) -> None:
         for access in entries:
@@ -122,10 +125,11 @@ class _Spread:
                 if access.bridge:
                     self._bridge(access.bridge, span)
                 if table:
-                    self._pending.append((table, span))
+                    self._arrive(table, span)
         while self._pending:
-            if self._is_new(step := self._pending.pop()):
-                self._table(*step)
+            _, _, table, span = heappop(self._pending)
+            if self._adds_to(table, span):
+                self._table(table, span)
 
     def witnesses(self) -> list[Key]:
         """The addresses of the hosts that are reached come first, as they make the clearest examples."""
@@ -145,6 +149,19 @@ class _Spread:
         self._seen.add(step)
         return len(self._seen) > known
 
+    def _adds_to(self, place: object, span: Span) -> bool:
+        """Whether a span is new to a place. Without this, each host's address would go to every leaf."""
+        width, first, last = span
+        wide = self._wide[place, width]
+        if any(each[1] <= first and last <= each[2] for each in wide):
+            return False
+        if last - first > 1:
+            wide.append(span)
+        return self._is_new((place, span))
+
+    def _arrive(self, table: Table, span: Span) -> None:
+        heappush(self._pending, (span[1] - span[2], next(self._order), table, span))
+
     def _leave(self, access: Access, span: Span) -> None:
         if access.enabled and self.bounds.excludes(access):
             self.crossings[span, access] = None
@@ -163,7 +180,7 @@ class _Spread:
                         self._bridge(route.bridge, _clipped(piece, prefix))
                     elif route.access:
                         self._leave(route.access, _clipped(piece, prefix))
-            if self._is_new((table.imports, piece, hidden)):
+            if self._adds_to((table.imports, hidden), piece):
                 for prefix in (each for each in imported.overlapping(*piece) if each[2] > hidden):
                     self._prefixes.add(prefix)
                     for route, importer in imported.exact[prefix]:
@@ -202,7 +219,7 @@ class _Spread:
     def _tunnel(self, switch: str, vnis: set[int], span: Span) -> None:
         for place in (each for vni in vnis for each in self._leaves[switch].by_vni.get(vni, ())):
             if isinstance(place, Table):
-                self._pending.append((place, span))
+                self._arrive(place, span)
             else:
                 self._bridge(place, span, tunnelled=True)
 

@@ -7,14 +7,14 @@ those, and one for all the rest.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from netwright_compiler.model import HostRequirement
 from netwright_twin.analysis.tenants.cabling import Cabling
 from netwright_twin.engine import acls
-from netwright_twin.engine.prefixes import Key, contains, parse
+from netwright_twin.engine.prefixes import Key, contains
 from netwright_twin.overlay import Branch, Endpoint, Flow, Overlay
 from netwright_twin.overlay.packets import Walk, gateway_of, on_link
 from netwright_twin.overlay.parts import Access, Route, Table
@@ -48,10 +48,13 @@ class Loss(NamedTuple):
 
 
 class _Group:
-    def __init__(self, subnet: Key | None, islands: frozenset[str]) -> None:
-        self.subnet, self.islands = subnet, islands
+    """Sources whose packets are routed alike or, if it is `bridged`, stay alike inside one subnet."""
+
+    def __init__(self, islands: frozenset[str], *, bridged: bool) -> None:
+        self.islands, self.bridged = islands, bridged
         self.members: dict[str, list[Entry]] = defaultdict(list)  # by switch
         self.tables: dict[str, Table] = {}
+        self.subnets: set[Key | None] = set()  # in which its members need no gateway
 
     @cached_property
     def own_routes(self) -> PrefixMap[str]:
@@ -75,56 +78,78 @@ class _Group:
     def any_entry(self, state: Overlay, besides: set[str]) -> Entry | None:
         return next(filter(None, (self.entry(state, s) for s in self.members if s not in besides)), None)
 
+    def apart(self, state: Overlay, address: Key) -> tuple[set[str], list[Route]]:
+        """The switches that may treat an address unlike the rest of the group, and the routes that decide."""
+        leaves, (_, access) = state.leaves, next(iter(self.members.values()))[0]
+        if self.bridged and access.bridge:
+            routes = leaves.macs(access.bridge).get(address, [])
+            return {*self.own_neighbors.get(address, ()), *(route.switch for route in routes)}, routes
+        apart: set[str] = set()
+        routes = []
+        if (table := self.tables.get(access.switch)) is None:
+            return apart, routes
+        imported, own = leaves.imported(table), self.own_routes
+        for prefix in sorted({*imported.covering(address), *own.covering(address)}, key=lambda p: -p[2]):
+            offers = imported.exact.get(prefix, ())
+            apart.update(own.exact.get(prefix, ()))
+            for route, _ in offers:
+                routes.append(route)
+                apart.add(route.switch)
+                if route.access and route.access.segment:
+                    apart.update(leaves.on_segment(route.access.segment.esi))
+            entry = self.any_entry(state, apart)
+            if entry is None or any(state.heard(self.tables[entry[1].switch], offers)):
+                break
+        return apart, routes
+
 
 class Pairs:
     """One claim in one state. It also serves for a state that has more down, and the same tunnels."""
 
     def __init__(self, overlay: Overlay, claim: Claim, cabling: Cabling) -> None:
         self.claim, self._overlay, self._cabling = claim, overlay, cabling
-        self.groups: dict[int, dict[Hashable, _Group]] = {32: {}, 128: {}}  # by the width of the addresses
         self.through_underlay = False
+        self._groups: dict[Hashable, _Group] = {}
+        self._routed: dict[int, list[_Group]] = {32: [], 128: []}  # by the width of the addresses
+        self._bridged = PrefixMap[_Group]()
         self._unconnected: list[Endpoint] = []
         self._with_acls = bool(claim.flow or claim.forbids)
-        self._filtered = self._filtered_sources(overlay) if self._with_acls else PrefixMap[None]()
         for source in claim.sources:
             islands, uplinks = cabling.islands(source), overlay.uplinks(source)
             if islands and not uplinks:
                 self._unconnected.append(source)
             for access in uplinks if islands or claim.forbids else ():
-                self._enter(overlay, source, access, islands)
+                self._enter(source, access, islands)
 
-    def _filtered_sources(self, overlay: Overlay) -> PrefixMap[None]:
-        found = PrefixMap[None]()
-        for acl in {acl for gsc in overlay.network.gscs.values() for acl in gsc.acls}:
-            for prefix in (prefix for rule in acl.rules for prefix in rule.sources):
-                found.add(parse(prefix), None)
-        return found
-
-    def _enter(self, overlay: Overlay, source: Endpoint, access: Access, islands: frozenset[str]) -> None:
-        switch, bridge, width = access.switch, access.bridge, source.key[0]
+    def _enter(self, source: Endpoint, access: Access, islands: frozenset[str]) -> None:
+        overlay, switch, bridge, width = self._overlay, access.switch, access.bridge, source.key[0]
         table, subnet = overlay.leaves[switch].tables.get(access.vrf), on_link(source) if bridge else None
-        gateway = gateway_of(access, width)
         self.through_underlay |= not access.vrf
-        key = (
-            (table.imports, overlay.transport.class_of(switch))
-            if table and table.vrf
-            else (switch, access.vrf),
-            bridge and (bridge.vlan.vni and bridge.vlan.vni.id, bridge.targets, bridge.vlan.mtu),
-            # Two bridges of one switch have different neighbors, and a group holds one for each switch.
-            bridge and bridge.vlan.id,
-            (subnet, islands, source.mtu, access.mtu, not gateway or gateway in access.addresses),
-            access.nic and overlay.leaves.bond_fault(access.nic),
-            self._with_acls
-            and (access.acl_in, bridge and bridge.acl_in, *self._filtered.covering(source.key)),
-        )
-        if (group := self.groups[width].get(key)) is None:
-            group = self.groups[width][key] = _Group(subnet, islands)
-        group.members[switch].append((source, access))
+        first = overlay.transport.class_of(switch) if table and table.vrf else (switch, access.vrf)
+        filters = self._with_acls and (access.acl_in, *overlay.leaves.filtered_sources.covering(source.key))
+        fault = access.nic and overlay.leaves.bond_fault(access.nic)
+        common = width, first, islands, source.mtu, access.mtu, filters, fault
+
+        gateway = gateway_of(access, width)
+        vlan = bridge and (bridge.vlan.mtu, self._with_acls and bridge.acl_in)
+        routed = common, table and table.imports, vlan, not gateway or gateway in access.addresses
+        if routed not in self._groups:
+            self._groups[routed] = _Group(islands, bridged=False)
+            self._routed[width].append(self._groups[routed])
+        self._groups[routed].members[switch].append((source, access))
+        self._groups[routed].subnets.add(subnet)
         if table:
-            group.tables[switch] = table
+            self._groups[routed].tables[switch] = table
+
+        if bridge and subnet:
+            bridged = common, subnet, bridge.vlan.id, bridge.vlan.vni and bridge.vlan.vni.id, bridge.targets
+            if bridged not in self._groups:
+                self._groups[bridged] = _Group(islands, bridged=True)
+                self._bridged.add(subnet, self._groups[bridged])
+            self._groups[bridged].members[switch].append((source, access))
 
     def losses(self) -> Iterator[Loss]:
-        """In the state that it was made for."""
+        """In the state that it was made for. A pair is named once for each uplink that loses it."""
         for source in () if self.claim.forbids else self._unconnected:
             yield from self.stranded(source, self._cabling)
         for target in self.claim.targets:
@@ -133,11 +158,8 @@ class Pairs:
     def stranded(self, source: Endpoint, cabling: Cabling) -> Iterator[Loss]:
         """Those of a source that cannot send at all."""
         for target in self.claim.targets:
-            if (
-                target.key[0] == source.key[0]
-                and target.host != source.host
-                and cabling.joins(source, target)
-            ):
+            other = target.key[0] == source.key[0] and target.host != source.host
+            if other and cabling.joins(source, target):
                 yield Loss(source, target, Branch((), "cut-off"), self.claim.requirement)
 
     def towards(
@@ -147,59 +169,38 @@ class Pairs:
         forbids = self.claim.forbids
         if not (forbids or cabling.switches(target)):
             return
-        islands = self._cabling.islands(target)
-        for group in self.groups[target.key[0]].values():
-            if group.islands.isdisjoint(islands) and not forbids:
-                continue
-            apart, routes = self._apart(state, group, target)
+        islands, subnets = self._cabling.islands(target), self._bridged.covering(target.key)
+        groups = [group for subnet in subnets for group in self._bridged.exact[subnet]]
+        groups += [group for group in self._routed[target.key[0]] if not group.subnets <= set(subnets)]
+        for group in (each for each in groups if forbids or not each.islands.isdisjoint(islands)):
+            apart, routes = group.apart(state, target.key)
             if used is not None:
                 used.update((route.switch, "") for route in routes)
                 used.update(route.access.jack[:2] for route in routes if route.access)
             own = [(group.entry(state, switch), switch) for switch in sorted(apart & group.members.keys())]
             for entry, switch in (*own, (group.any_entry(state, apart), "")):
-                if entry and self._fault(state, entry, target, used):
+                if entry and self._fault(state, group, entry, target, used):
                     alike = [switch] if switch else [each for each in group.members if each not in apart]
-                    entries = (each for name in alike for each in group.members[name] if state.is_up(each[1]))
-                    yield from self._each(state, entries, target, cabling)
+                    yield from self._each(state, group, alike, target, cabling)
 
     def _each(
-        self, state: Overlay, entries: Iterable[Entry], target: Endpoint, cabling: Cabling
+        self, state: Overlay, group: _Group, switches: list[str], target: Endpoint, cabling: Cabling
     ) -> Iterator[Loss]:
-        for source, access in entries:
-            judged = source.host != target.host and (self.claim.forbids or cabling.joins(source, target))
-            if judged and (branch := self._fault(state, (source, access), target, None)):
+        for source, access in (entry for name in switches for entry in group.members[name]):
+            if source.host == target.host or not state.is_up(access):
+                continue
+            subnet = on_link(source) if access.bridge else None
+            own = group.bridged == bool(subnet and contains(subnet, target.key))
+            judged = own and (self.claim.forbids or cabling.joins(source, target))
+            if judged and (branch := self._fault(state, group, (source, access), target, None)):
                 yield Loss(source, target, branch, self.claim.requirement)
 
-    def _apart(self, state: Overlay, group: _Group, target: Endpoint) -> tuple[set[str], list[Route]]:
-        """The switches that may treat a target unlike the rest of a group, and the routes that decide."""
-        address, leaves = target.key, state.leaves
-        _, access = next(iter(group.members.values()))[0]
-        if access.bridge and group.subnet and contains(group.subnet, address):
-            routes = leaves.macs(access.bridge).get(address, [])
-            return {*group.own_neighbors.get(address, ()), *(route.switch for route in routes)}, routes
-        apart: set[str] = set()
-        routes = []
-        if (table := group.tables.get(access.switch)) is None:
-            return apart, routes
-        imported, own = leaves.imported(table), group.own_routes
-        for prefix in sorted({*imported.covering(address), *own.covering(address)}, key=lambda p: -p[2]):
-            offers = imported.exact.get(prefix, ())
-            apart.update(own.exact.get(prefix, ()))
-            for route, _ in offers:
-                routes.append(route)
-                apart.add(route.switch)
-                if route.access and route.access.segment:
-                    apart.update(leaves.on_segment(route.access.segment.esi))
-            entry = group.any_entry(state, apart)
-            if entry is None or any(state.heard(group.tables[entry[1].switch], offers)):
-                break
-        return apart, routes
-
-    def _fault(self, state: Overlay, entry: Entry, target: Endpoint, used: set[Part] | None) -> Branch | None:
+    def _fault(
+        self, state: Overlay, group: _Group, entry: Entry, target: Endpoint, used: set[Part] | None
+    ) -> Branch | None:
         (source, access), claim = entry, self.claim
-        for branch in Walk(state, source, target.key, target, claim.flow, small=claim.forbids).entering(
-            access
-        ):
+        walk = Walk(state, source, target.key, target, claim.flow, small=claim.forbids)
+        for branch in walk.entering(access, routed=not group.bridged):
             if used is not None:
                 used.update([(step.switch, "") for step in branch.steps])
                 if isinstance(last := branch.steps[-1], Access):
