@@ -76,6 +76,31 @@ def scaling():
         yield f"Ten times the switches and links: {name}", figures, "12 times each", max(time, memory) <= 12
 
 
+def tenants():
+    floor = apart(workloads.idle).megabytes
+
+    def usage(count, hosts):
+        return apart(
+            workloads.compiling_and_verifying, "evpn", {"leaves": 512, "hosts": hosts, "tenants": count}
+        )
+
+    large = usage(1000, 16)
+    figures = f"**{large.seconds:.1f} s**, {large.megabytes:,.0f} MB"
+    yield "1,000 tenants, with 16 hosts on each pair of leaves", figures, "60 s", large.seconds <= 60
+    for hosts in (2, 16):
+        small = usage(100, hosts)
+        time, memory = large.seconds / small.seconds, (large.megabytes - floor) / (small.megabytes - floor)
+        figures = (
+            f"**{time:.1f} times** the time (of {small.seconds:.1f} s), **{memory:.1f} times** the memory"
+        )
+        yield (
+            f"The same, beside 100 tenants with {hosts} hosts on each pair",
+            figures,
+            "12 times each",
+            max(time, memory) <= 12,
+        )
+
+
 def commit():
     found = commits.added_rack()
     own, both = found["commit"], found["diff_and_commit"]
@@ -132,4 +157,6 @@ def imports():
     )
 
 
-TARGETS = {each.__name__: each for each in (pyavd, supercluster, scaling, commit, batfish, history, imports)}
+TARGETS = {
+    each.__name__: each for each in (pyavd, supercluster, scaling, tenants, commit, batfish, history, imports)
+}

@@ -55,6 +55,17 @@ def verifying(design, settings):
     return measured(work)
 
 
+def compiling_and_verifying(design, settings):
+    def work():
+        built = compile_network(designs.inputs(design, settings))
+        render_all(built.gscs)
+        report = verify(built.model, built.gscs, sources=built.sources)
+        assert report.passed
+        assert report.check("hosts-survive").result == "pass"
+
+    return measured(work)
+
+
 def planning(design, settings):
     old = compile_network(designs.inputs(design, settings))
     new = compile_network(with_policy_everywhere(design, settings), old.allocations)

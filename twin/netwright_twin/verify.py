@@ -13,7 +13,7 @@ from netwright_compiler.model import Model
 from netwright_twin.checks import CHECKS
 from netwright_twin.checks.agreement import Agreement
 from netwright_twin.checks.base import CheckContext
-from netwright_twin.checks.notes import not_modelled, outages
+from netwright_twin.checks.notes import cut_off, hosts_cut_off, not_modelled, outages
 from netwright_twin.checks.observer import Findings, Observer, Unavailable
 from netwright_twin.inputs.subject import Subject
 from netwright_twin.report import Engine, Report
@@ -74,3 +74,5 @@ def _drains(context: CheckContext) -> Iterator[str]:
     if context.lifted:
         yield f"drains touch {counted(len(context.lifted), 'switch')}; redundancy is judged with them lifted"
     yield from outages(context)
+    if context.lifted and context.model.tenants:
+        yield from hosts_cut_off(cut_off(context))

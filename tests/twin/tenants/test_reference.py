@@ -175,7 +175,7 @@ def test_their_flood_lists(reference_data):
             ours = {number: {hop.endpoint for hop in hops if hop.vni == number} for number, hops in lists}
             assert {number: each for number, each in ours.items() if each} == real
             compared += len(real)
-    assert compared == 0
+    assert compared == 18
 
 
 def nxos_switch(name, texts, asn):

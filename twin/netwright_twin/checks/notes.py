@@ -1,11 +1,13 @@
 """What a report says beside its checks: what drains and failures cost, and what the engine cannot see."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from netwright_compiler.base.listing import counted, some
-from netwright_compiler.gsc import Gsc
+from netwright_compiler.base.listing import counted, natural, some
+from netwright_compiler.gsc import ABSENT, Gsc
+from netwright_compiler.model import Attachment
 from netwright_twin.analysis import capacity, outside
-from netwright_twin.checks.base import CheckContext
+from netwright_twin.checks.base import CheckContext, View
 from netwright_twin.engine import Network
 from netwright_twin.engine.wire import is_private, sent_to
 
@@ -37,6 +39,48 @@ def _narrowing(context: CheckContext) -> Iterator[str]:
             f"next hops are narrower than designed on {counted(len(kept), 'edge switch')}: at worst {worst} "
             f"has {have:g}G of {full:g}G towards {context.causes(context.actual).named(towards)}"
         )
+
+
+def hosts_cut_off(hosts: list[str]) -> Iterator[str]:
+    if hosts:
+        yield f"these hosts are cut off: {some(hosts, most=8)}"
+
+
+def cut_off(context: CheckContext) -> list[str]:
+    """The hosts that are left without a way to other switches, as `HOST:NIC` if only some NICs are."""
+    dark, dark_anyway = _dark(context.actual), _dark(context.design)
+    down = context.actual.network.failures.links
+    places: dict[str, dict[str, list[Attachment]]] = defaultdict(lambda: defaultdict(list))
+    for cable in context.model.attachments:
+        if cable.kind == "host" and cable.state not in ABSENT and not cable.unused:
+            # A host that speaks BGP uses all its NICs as one.
+            speaks = any(each.bgp and each.bgp.loopbacks for each in cable.memberships)
+            places[cable.peer]["" if speaks else cable.bond or cable.peer_port].append(cable)
+    found = []
+    for host, nics in places.items():
+        lost = [
+            nic
+            for nic, cables in nics.items()
+            if all(c.switch in dark or (c.switch, c.port) in down or c.state == "drained" for c in cables)
+            and not all(c.switch in dark_anyway for c in cables)
+        ]
+        found += [host] if len(lost) == len(nics) else [f"{host}:{nic or 'bgp'}" for nic in lost]
+    return sorted(found, key=natural)
+
+
+def _dark(view: View) -> set[str]:
+    """The switches that are out of service, or have links and no neighbor that routes come from."""
+    network = view.predicted
+    alone = (
+        name
+        for name, node in network.nodes.items()
+        if node.peers
+        and name not in network.static.tables
+        and not any(
+            routing.ribs[name].choices for routing in network.routings.values() if name in routing.ribs
+        )
+    )
+    return view.away.union(alone)
 
 
 def closed_services(context: CheckContext) -> Iterator[str]:
@@ -75,6 +119,8 @@ def not_modelled(gscs: Mapping[str, Gsc]) -> Iterator[str]:
         yield f"native snippets and unmanaged sections, on {counted(snippets, 'switch')}"
     if any(port.kind == "external" for gsc in gscs.values() for port in gsc.ports):
         yield "the far ends of sessions with external peers, and what peers pass to one another"
+    if any(gsc.vrfs for gsc in gscs.values()):
+        yield "tenants' broadcasts, DHCP relay, hosts that have not yet spoken, and hosts' `accept` ranges"
     if any(gsc.static_routes for gsc in gscs.values()):
         yield "that some platforms stop passing on a BGP route while a static route hides it"
     if any(gsc.openr and len(gsc.openr.areas) > 1 for gsc in gscs.values()):

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 from netwright_compiler.base.listing import counted
 from netwright_twin.analysis import outside
 from netwright_twin.analysis.expectations import Expectations, out_of_service
+from netwright_twin.analysis.tenants.claims import inbound_claims
 from netwright_twin.analysis.undrain import undrained
 from netwright_twin.checks.base import Check, CheckContext
 from netwright_twin.engine import Network, external_sessions
-from netwright_twin.engine.prefixes import NOTHING, Bits, union
+from netwright_twin.engine.prefixes import NOTHING, Bits, contains, parse, union
 from netwright_twin.explain.causes import Causes
 from netwright_twin.inputs.subject import Subject
+from netwright_twin.overlay import Endpoint, Overlay
 from netwright_twin.report import CheckResult, Counterexample
 
 _RETIRE = "list the prefix under `retired`"
@@ -54,8 +56,12 @@ class BeforeAndAfter(Check):
             outbound = self._outbound_lost(context, before, sources, retired)
             faults = chain(faults, self._withdrawn(context, before, retired | removed), outbound)
             scope += ", the ways out, and what external peers are told"
+        tenants = any(peer.tenant for cable in model.attachments for peer in cable.peers)
+        if tenants:
+            faults = chain(faults, self._hidden_hosts(context, Overlay(before, model)))
+            scope += ", and the hosts that tenants' peers are told of"
         result = self.verdict(faults, scope)
-        nothing = not (kept or before.borders)
+        nothing = not (kept or before.borders or tenants)
         return self.not_run("nothing that was reached before is to stay") if nothing else result
 
     def _lost(
@@ -105,6 +111,28 @@ class BeforeAndAfter(Check):
                     prefix = after.space.text(lost.min())
                     summary = f"{name} no longer announces {prefix} to {peer}, nor lists it under `retired`"
                     yield context.fault(summary, name, prefix)
+
+    def _hidden_hosts(self, context: CheckContext, before: Overlay) -> Iterator[Counterexample]:
+        """A host that leaves its tenant, a partner that does, and a peer that is removed declare the loss."""
+        after, retired = context.overlays(context.design)[0], list(map(parse, context.model.retired))
+        was, now = _told_of(before), _told_of(after)
+        staying = set(after.hosts.endpoints)
+        for key in sorted(was.keys() & now.keys()):
+            switch, peer, vrf = key
+            circle = after.hosts.circle(vrf)
+            for host in sorted((was[key] - now[key]) & staying, key=str):
+                if host.tenant in circle and not any(contains(prefix, host.key) for prefix in retired):
+                    summary = f"{switch} no longer tells {peer} of {host}; if that is meant, {_RETIRE}"
+                    yield context.fault(summary, switch, host.address)
+                    break
+
+
+def _told_of(overlay: Overlay) -> dict[tuple[str, str, str], set[Endpoint]]:
+    """The hosts that each peer in a VRF has a route to, by switch, peer and VRF."""
+    found: dict[tuple[str, str, str], set[Endpoint]] = {}
+    for claim, access in inbound_claims(overlay):
+        found.setdefault((access.switch, access.peer, access.vrf), set()).update(claim.targets)
+    return found
 
 
 def _announced(network: Network, switch: str, peer: str) -> Bits:

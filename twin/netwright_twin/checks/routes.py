@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from netwright_compiler.base.listing import counted
 from netwright_twin.analysis import outside
+from netwright_twin.analysis.tenants.table_sizes import tenant_routes
 from netwright_twin.checks.base import Check, CheckContext, View
 from netwright_twin.engine import NextHopGroup
 from netwright_twin.engine.prefixes import NOTHING, Bits, union, within
@@ -148,13 +149,15 @@ class RouteLimits(Check):
 
     def run(self, context: CheckContext) -> CheckResult:
         network, sizes = context.peer_scenarios(context.actual)[-1].network, {}
-        unseen = outside.unseen(network)
+        unseen, tenants = outside.unseen(network), dict[str, int]()
+        if any(gsc.vrfs and gsc.hardware.max_routes for gsc in network.gscs.values()):
+            tenants = tenant_routes(context.overlays(context.actual)[0])
         for name, fib in network.forwarding.fibs.items():
             if limit := fib.node.gsc.hardware.max_routes:
                 routed = union([bits for _, rib in fib.inputs for bits in rib.held()])
                 connected = sum([len(port.addresses) for port in fib.node.gsc.ports])
                 more = sum(count for shown, count in unseen.items() if shown <= routed)
-                sizes[name] = len(routed) + connected + more, limit
+                sizes[name] = len(routed) + connected + more + tenants.get(name, 0), limit
         if not sizes:
             return self.not_run("the catalog gives no route limit for this hardware")
         faults = (

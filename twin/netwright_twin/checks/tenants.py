@@ -16,6 +16,7 @@ from netwright_twin.analysis.tenants.failures import cables
 from netwright_twin.analysis.tenants.isolation import Suspicion, suspicions
 from netwright_twin.analysis.tenants.pairs import Claim, Loss, Pairs
 from netwright_twin.checks.base import EXAMPLES, Check, CheckContext
+from netwright_twin.engine import Failures
 from netwright_twin.engine.prefixes import Bits
 from netwright_twin.explain.tenants import TenantCauses
 from netwright_twin.inputs.subject import Subject
@@ -94,30 +95,28 @@ class TenantIsolation(HostCheck):
     name = "tenant-isolation"
 
     def judge(self, context: CheckContext) -> CheckResult:
-        if not (count := sum(map(bool, context.overlays(context.actual)[0].hosts.of_tenant.keys()))):
+        if not (count := len(context.overlays(context.actual)[0].hosts.of_tenant.keys() - {""})):
             return self.not_run("no tenant has a host")
         scope = f"every address from {counted(count, 'tenant')}, also after any one failure"
         for view in context.actual_and_design:
             base = context.overlays(view)[0]
             suspected = list(suspicions(base))
-            for case, state in self._states(context, base) if suspected else ():
-                if found := list(islice(self._confirmed(context, suspected, state, case), EXAMPLES)):
-                    return self.verdict(found, scope)
+            if found := list(islice(self._confirmed(context, suspected, base, None), EXAMPLES)):
+                return self.verdict(found, scope)
+        # As in the other checks, failures are judged with drains lifted, which is the last view.
+        for case, state in self._failed(context, base) if suspected else ():
+            if found := list(islice(self._confirmed(context, suspected, state, case), EXAMPLES)):
+                return self.verdict(found, scope)
         return self.verdict((), scope)
 
-    def _states(self, context: CheckContext, base: Overlay) -> Iterator[tuple[Case | None, Overlay]]:
-        yield None, base
-        network = base.network
+    def _failed(self, context: CheckContext, base: Overlay) -> Iterator[tuple[Case, Overlay]]:
+        network, down = base.network, base.failures
         for case in cables(base):
             yield case, base.supposing(case.failures)
         for kind in ("one-link", "one-switch"):
             for case in failures.every(kind, context.model, network.nodes):
-                down = replace(
-                    network.failures,
-                    switches=network.failures.switches | case.failures.switches,
-                    links=network.failures.links | case.failures.links,
-                )
-                yield case, base.on(network.changed(failures=down))
+                more = Failures(down.switches | case.failures.switches, down.links | case.failures.links)
+                yield case, base.on(network.changed(failures=more))
 
     def _confirmed(
         self, context: CheckContext, suspected: list[Suspicion], state: Overlay, case: Case | None

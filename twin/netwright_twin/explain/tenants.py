@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 from string import digits
 
 from netwright_compiler.base.listing import some
@@ -12,9 +11,10 @@ from netwright_twin.analysis.tenants import Leak, Loss
 from netwright_twin.engine.prefixes import parse
 from netwright_twin.engine.tracing import failing_branch
 from netwright_twin.explain.causes import Cause, Causes, distances, line
+from netwright_twin.explain.leaks import crossing, in_wrong_place
 from netwright_twin.overlay import Branch, Endpoint, Overlay
 from netwright_twin.overlay.hosts import Jack
-from netwright_twin.overlay.packets import Step, Tunnelled
+from netwright_twin.overlay.packets import Tunnelled
 from netwright_twin.overlay.parts import Access, Bridge, Table
 from netwright_twin.report import Counterexample
 
@@ -70,7 +70,7 @@ class TenantCauses:
         summary = f"{_named(source)} reaches {what}" + (f" by sending to {address}" if reached else "")
         path = (source.peer, *branch.switches, *([reached.peer] if reached else ()))
         at = self._tenant(source.owner or "") or self._sources.switch(source.switch)
-        cause = self._crossing(branch, source.owner or "", address)
+        cause = crossing(self._overlay.hosts, branch, source.owner or "", address)
         return Counterexample(summary, source.peer, address, path, cause, intent=line(at))
 
     def why(self, source: Endpoint, target: Endpoint, branch: Branch) -> Cause:
@@ -87,7 +87,11 @@ class TenantCauses:
         plain = isinstance(last, Table) and not (last.name or source.tenant or target.tenant)
         if plain and (found := self._in_underlay(last.switch, target)):
             return found
-        reasons = [*self._misplaced(branch, source, target), *self._unheard(branch, target), branch.cause]
+        reasons = [
+            *self._misplaced(branch, source, target),
+            *self._missing_routes(branch, target),
+            branch.cause,
+        ]
         return Cause(next(filter(None, reasons), f"no route leads to {target.address}"), at)
 
     def _in_underlay(self, switch: str, target: Endpoint) -> Cause | None:
@@ -147,7 +151,7 @@ class TenantCauses:
         overlay, first = self._overlay, branch.steps[0]
         assert isinstance(first, Access)
         if first.vrf != source.tenant:
-            yield _in_wrong_place(first)
+            yield in_wrong_place(first)
         if target.interfaces and target.tenant not in overlay.hosts.circle(source.tenant):
             ours, theirs = (each.tenant or "the underlay" for each in (source, target))
             yield f"{ours} and {theirs} exchange no routes"
@@ -156,13 +160,17 @@ class TenantCauses:
         ]
         if not homes:
             yield self._unusable(target.jacks, target)
-        yield from (
-            _in_wrong_place(each) for each in homes if target.interfaces and each.vrf != target.tenant
-        )
+        yield from (in_wrong_place(each) for each in homes if target.interfaces and each.vrf != target.tenant)
         if branch.outcome == "misdelivered":
-            yield self._crossing(branch, source.tenant, target.address)
+            yield crossing(overlay.hosts, branch, source.tenant, target.address)
+            yield from self._drawn_outside(branch, target)
 
-    def _unheard(self, branch: Branch, target: Endpoint) -> Iterator[str]:
+    def _drawn_outside(self, branch: Branch, target: Endpoint) -> Iterator[str]:
+        for access, _, _, accepted in self._overlay.leaves[branch.steps[-1].switch].peer_sessions:
+            if access is branch.steps[-1] and target.key in dict(accepted):
+                yield f"{access.switch} accepts a route to {target.address} from {access.peer}"
+
+    def _missing_routes(self, branch: Branch, target: Endpoint) -> Iterator[str]:
         """What keeps the routes of the target's switches from the tables and bridges of a branch."""
         overlay = self._overlay
         places = [step for step in branch.steps if isinstance(step, Table | Bridge)]
@@ -208,7 +216,7 @@ class TenantCauses:
         if set(wanted).isdisjoint(sent):
             ours, theirs = some(wanted) or "nothing", some(sent) or "nothing"
             return f"{place} imports the route target {ours}, and {origin} exports {theirs}"
-        return self.unheard(place.switch, home.switch)
+        return self._not_heard(place.switch, home.switch)
 
     def _unannounced(self, home: Access, target: Endpoint) -> str:
         leaf = self._overlay.leaves[home.switch]
@@ -223,7 +231,7 @@ class TenantCauses:
             return ""
         return f"{table} announces no route to {target.address}"
 
-    def unheard(self, switch: str, origin: str) -> str:
+    def _not_heard(self, switch: str, origin: str) -> str:
         """Why a switch does not hear another's EVPN routes; empty if it does."""
         transport, network = self._overlay.transport, self._overlay.network
         if transport.distance(switch, origin):
@@ -259,60 +267,6 @@ class TenantCauses:
             return f"{receiver} has no route to the tunnel address of {origin}"
         return f"{receiver} rejects the EVPN routes of {origin}: its own AS is in their path"
 
-    def _crossing(self, branch: Branch, tenant: str, address: str) -> str:
-        """The step at which a packet leaves its tenant and that tenant's partners."""
-        steps, circle = branch.steps, self._overlay.hosts.circle(tenant)
-        for end in (steps[0], steps[-1]):
-            if isinstance(end, Access) and (end.vrf != end.owner or (end.nic and end.nic.unused)):
-                return _in_wrong_place(end)
-        for at, (before, step) in enumerate(pairwise(steps)):
-            if not isinstance(step, Tunnelled) and _vrf_of(step) not in circle:
-                return self._way_in(
-                    steps[at - 1] if isinstance(before, Tunnelled) else before, before, step, tenant, address
-                )
-        return ""
-
-    def _way_in(self, last: Step, before: Step, step: Step, tenant: str, address: str) -> str:
-        """How a packet gets from the last place in which it may be to the first in which it may not."""
-        other = _vrf_of(step)
-        if isinstance(last, Table) and last.name != tenant and other in self._overlay.hosts.circle(last.name):
-            return f"{tenant} has a route to {last.name} that covers {address}, and {last} has one to {other}"
-        if isinstance(last, Table) and last.vrf and other in last.vrf.imports:
-            return f"{last} imports {other}"
-        if not isinstance(before, Tunnelled):
-            return f"{last} has a route into {other or 'the underlay'}"
-        theirs = (
-            step.vlan.vni
-            if isinstance(step, Bridge)
-            else step.vrf.vni
-            if isinstance(step, Table) and step.vrf
-            else None
-        )
-        if isinstance(last, Bridge):
-            wanted = set(last.targets)
-        else:
-            wanted = (
-                {t for vrf in last.importers for t in vrf.vni.import_targets}
-                if isinstance(last, Table)
-                else set()
-            )
-        if common := sorted(wanted.intersection(theirs.export_targets if theirs else ())):
-            return f"{last} imports the route target {common[0]}, which {step} of {other} exports"
-        return f"{last} sends with the VNI {before.vni}, which {step} of {other} has"
-
-
-def _vrf_of(step: Step) -> str:
-    if isinstance(step, Tunnelled):
-        return ""
-    return step.vlan.vrf if isinstance(step, Bridge) else step.name if isinstance(step, Table) else step.vrf
-
 
 def _named(access: Access) -> str:
     return f"{access.peer} ({access.owner or 'in no tenant'})"
-
-
-def _in_wrong_place(access: Access) -> str:
-    place = f"VLAN {access.bridge.vlan.id} of " if access.bridge else ""
-    tag = f" with the tag {access.jack[2]}" if access.jack[2] else ""
-    belongs = f"is in {access.owner}" if access.owner else "is in no tenant"
-    return f"{access}{tag} is in {place}{access.vrf or 'the underlay'}, and {access.peer} {belongs}"

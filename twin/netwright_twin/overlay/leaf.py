@@ -43,14 +43,16 @@ class Leaf:
         return self._acls.get(name, Acl(name, ())) if name else None
 
     def _known(self) -> dict[str, list[str]]:
-        """The prefixes in each VRF that has an external peer."""
+        """For each VRF with an external peer, the tenants' prefixes there and a host of each subnet."""
         hosts, vrfs = self._hosts, {each.vrf for each in self.accesses.values() if each.external and each.vrf}
-        return {
-            vrf: [
-                p for name in hosts.circle(vrf) if name in hosts.tenants for p in hosts.tenants[name].prefixes
-            ]
-            for vrf in vrfs & self.tables.keys()
-        }
+        found: dict[str, list[str]] = {vrf: [] for vrf in vrfs & self.tables.keys()}
+        for vrf, prefixes in found.items():
+            for name in filter(hosts.tenants.__contains__, hosts.circle(vrf)):
+                examples = {
+                    (e.interfaces[0].subnet, e.family): e.address for e in hosts.of_tenant.get(name, ())
+                }
+                prefixes += [*hosts.tenants[name].prefixes, *examples.values()]
+        return found
 
     def _accesses(self) -> Iterator[Access]:
         lags, tags = {lag.id: lag for lag in self.gsc.lags}, defaultdict[str, list[Subinterface]](list)
@@ -127,10 +129,10 @@ class Leaf:
                 Route(parse(each.prefix), "aggregate", tables[each.vrf], in_bgp=True, attributes=tagged)
             )
         for access, _, _, accepted in (*self.host_sessions, *self.peer_sessions):
-            table = tables.get(access.vrf)
-            for prefix, attributes in accepted if table and table.vrf and not access.fault else ():
-                assert table
-                if carries(table.vrf.families if table.vrf else (), prefix[0]):
+            if (table := tables.get(access.vrf)) is None or table.vrf is None or access.fault:
+                continue
+            for prefix, attributes in accepted:
+                if carries(table.vrf.families, prefix[0]):
                     self._add(Route(prefix, "bgp", table, access, in_bgp=True, attributes=attributes))
 
     def _announce(self) -> None:

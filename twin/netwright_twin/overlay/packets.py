@@ -296,18 +296,16 @@ class Walk:
 
     def _leaving(self, path: tuple[Step, ...], access: Access, *, on_link: bool) -> Branch:
         """`on_link` says that the far end must answer for the address itself."""
-        path, target = (*path, access), self._target
-        if stopped := self._port(path, access, access.acl_out):
-            return stopped
-        if target is None:
-            return Branch(path, "delivered")
-        if access.fault:
+        path, target, nic = (*path, access), self._target, access.nic
+        if target and access.fault:
             return Branch(path, "no-neighbor", access.fault)
-        if not target.interfaces and access.external:
-            return Branch(path, "delivered")
-        if access.nic and access.nic.host == target.host and access.nic.tenant == target.tenant:
-            return Branch(path, "delivered")
-        own = (parse(each.partition("/")[0]) for each in access.nic.addresses) if access.nic else ()
+        if target and target.interfaces:
+            meant = nic is not None and (nic.host, nic.tenant) == (target.host, target.tenant)
+        else:
+            meant = target is None or access.external
+        if meant:
+            return self._port(path, access, access.acl_out) or Branch(path, "delivered")
+        own = (parse(each.partition("/")[0]) for each in nic.addresses) if nic else ()
         return Branch(path, "no-neighbor" if on_link and self._address not in own else "misdelivered")
 
 

@@ -6,13 +6,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from netwright_compiler.base.collector import collector_paused
-from netwright_compiler.base.listing import natural, some
 from netwright_compiler.drain import drain_ports, drain_switch
-from netwright_compiler.gsc import ABSENT
-from netwright_compiler.model import Attachment
 from netwright_twin.checks import WHAT_IF_CHECKS
-from netwright_twin.checks.base import CheckContext, View
-from netwright_twin.checks.notes import not_modelled, outages
+from netwright_twin.checks.base import CheckContext
+from netwright_twin.checks.notes import cut_off, hosts_cut_off, not_modelled, outages
 from netwright_twin.engine import Failures
 from netwright_twin.inputs import selectors
 from netwright_twin.inputs.subject import Subject
@@ -24,10 +21,9 @@ def what_if(subject: Subject, fail: Sequence[str] = (), drain: Sequence[str] = (
     with collector_paused():
         context = suppose(subject, fail, drain)
         results = tuple(check.run(context) for check in WHAT_IF_CHECKS if check.applies(context.subject))
-        notes, cut_off = list(outages(context)), _cut_off(context)
-        if cut_off:
-            notes.append(f"these hosts are cut off: {some(cut_off, most=8)}")
-        return Report("builtin", results, tuple(not_modelled(subject.gscs)), tuple(notes), tuple(cut_off))
+        lost = cut_off(context)
+        notes = (*outages(context), *hosts_cut_off(lost))
+        return Report("builtin", results, tuple(not_modelled(subject.gscs)), notes, tuple(lost))
 
 
 def suppose(subject: Subject, fail: Sequence[str], drain: Sequence[str]) -> CheckContext:
@@ -54,40 +50,3 @@ def _parts(subject: Subject, text: str) -> list[selectors.End]:
         cables = (c for c in subject.model.attachments if any(m.tenant == tenant for m in c.memberships))
         return [(cable.switch, cable.port) for cable in cables]
     return selectors.select(subject.model, subject.gscs, text, hosts=True)
-
-
-def _cut_off(context: CheckContext) -> list[str]:
-    """The hosts that are left without a way to other switches, as `HOST:NIC` if only some NICs are."""
-    dark, dark_anyway = _dark(context.actual), _dark(context.design)
-    down = context.actual.network.failures.links
-    places: dict[str, dict[str, list[Attachment]]] = defaultdict(lambda: defaultdict(list))
-    for cable in context.model.attachments:
-        if cable.kind == "host" and cable.state not in ABSENT and not cable.unused:
-            # A host that speaks BGP uses all its NICs as one.
-            speaks = any(each.bgp and each.bgp.loopbacks for each in cable.memberships)
-            places[cable.peer]["" if speaks else cable.bond or cable.peer_port].append(cable)
-    found = []
-    for host, nics in places.items():
-        lost = [
-            nic
-            for nic, cables in nics.items()
-            if all(c.switch in dark or (c.switch, c.port) in down or c.state == "drained" for c in cables)
-            and not all(c.switch in dark_anyway for c in cables)
-        ]
-        found += [host] if len(lost) == len(nics) else [f"{host}:{nic or 'bgp'}" for nic in lost]
-    return sorted(found, key=natural)
-
-
-def _dark(view: View) -> set[str]:
-    """The switches that are out of service, or have links and no neighbor that routes come from."""
-    network = view.predicted
-    alone = (
-        name
-        for name, node in network.nodes.items()
-        if node.peers
-        and name not in network.static.tables
-        and not any(
-            routing.ribs[name].choices for routing in network.routings.values() if name in routing.ribs
-        )
-    )
-    return view.away.union(alone)

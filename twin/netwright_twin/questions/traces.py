@@ -40,9 +40,8 @@ def trace(
         start = selectors.one_switch(model, subject.gscs, source, hosts=True)
         if flow:
             raise BadInput("usage", "--protocol and --port are for a packet from a host")
-        addresses = _addresses(subject, destination)
         with collector_paused():
-            return _from_switches(suppose(subject, fail, drain), start, [start], addresses, limit)
+            return _from_switches(suppose(subject, fail, drain), start, [start], destination, limit)
 
     with collector_paused():
         context = suppose(subject, fail, drain)
@@ -55,13 +54,16 @@ def trace(
         if sources and (any(each.tenant for each in sources) or any(each.interfaces for each in targets)):
             return host_traces.between_hosts(subject, overlay, name, sources, targets, flow or PING, limit)
         # One end has no address in the model, so the packet is followed from the switches, and past no ACL.
-        ends = [cables, selectors.host_cables(model, destination)]
-        dead = [each[0].peer for each in ends if each and not any(_is_up(context, cable) for cable in each)]
-        if dead or any(each.tenant for each in targets):
-            cause = f"{dead[0]} has no working cable" if dead else "the underlay has no route into a tenant"
-            return Traced(name, False, True, tuple(Route(t.address, False, (), True, cause) for t in targets))
         switches = list(dict.fromkeys(cable.switch for cable in cables if _is_up(context, cable)))
-        return _from_switches(context, name, switches, _addresses(subject, destination), limit)
+        if not switches:
+            return _lost(name, [each.address for each in targets], f"{name} has no working cable")
+        if any(each.tenant for each in targets):
+            return _lost(name, [each.address for each in targets], "the underlay has no route into a tenant")
+        return _from_switches(context, name, switches, destination, limit)
+
+
+def _lost(source: str, addresses: Sequence[str], cause: str) -> Traced:
+    return Traced(source, False, True, tuple(Route(each, False, (), True, cause) for each in addresses))
 
 
 def _is_up(context: CheckContext, cable: Attachment) -> bool:
@@ -70,9 +72,12 @@ def _is_up(context: CheckContext, cable: Attachment) -> bool:
 
 
 def _from_switches(
-    context: CheckContext, name: str, starts: Sequence[str], addresses: Sequence[str], limit: int
+    context: CheckContext, name: str, starts: Sequence[str], destination: str, limit: int
 ) -> Traced:
-    network = context.actual.network
+    network, addresses = context.actual.network, _addresses(context.subject, destination)
+    cables = [] if _as_address(destination) else selectors.host_cables(context.model, destination)
+    if cables and all((cable.switch, cable.port) in network.failures.links for cable in cables):
+        return _lost(name, addresses, f"{cables[0].peer} has no working cable")
     if any(map(has_overlay, network.gscs.values())):
         network = context.overlays(context.actual)[0].underlay
     # A default route may lead towards a link of ours, but the peer at its end cannot deliver there.

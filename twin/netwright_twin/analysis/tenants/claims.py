@@ -11,6 +11,7 @@ from netwright_twin.engine.peers import ELSEWHERE
 from netwright_twin.engine.prefixes import Key, contains, parse, text_of
 from netwright_twin.overlay import PING, Endpoint, Hosts, Overlay
 from netwright_twin.overlay.hosts import Jack
+from netwright_twin.overlay.parts import Access
 from netwright_twin.overlay.prefix_map import PrefixMap, last_of
 from netwright_twin.overlay.sessions import Session
 from netwright_twin.overlay.tables import told
@@ -28,7 +29,7 @@ def losses(
 def default_claims(overlay: Overlay, tenants: Collection[str] | None = None) -> Iterator[Claim]:
     """Each tenant's hosts reach one another, their partners' and what those tenants' peers announce.
 
-    An external peer reaches the hosts that it is told of.
+    The `inbound_claims` follow.
     """
     hosts, peers = overlay.hosts, defaultdict[str, list[Session]](list)
     for session in (each for leaf in overlay.leaves.speaking.values() for each in leaf.peer_sessions):
@@ -40,9 +41,24 @@ def default_claims(overlay: Overlay, tenants: Collection[str] | None = None) -> 
         if sources := hosts.of_tenant.get(tenant):
             exits = [each for name in circle for each in peers.get(name, ())] if overlay.announcing else []
             yield Claim(sources, [*targets, *_outside(overlay, tenant, exits, discards.get(tenant, ()))])
-        for session in peers.get(tenant, ()):
-            if overlay.is_up(session.access):
-                yield _inbound(overlay, tenant, session, targets)
+    yield from (claim for claim, _ in inbound_claims(overlay, tenants))
+
+
+def inbound_claims(
+    overlay: Overlay, tenants: Collection[str] | None = None
+) -> Iterator[tuple[Claim, Access]]:
+    """For each session with an external peer in a VRF, that the peer reaches the hosts that it is told of."""
+    hosts = overlay.hosts
+    for session in (each for leaf in overlay.leaves.speaking.values() for each in leaf.peer_sessions):
+        access, announced, tenant = session.access, PrefixMap[None](), session.access.owner or ""
+        if not overlay.is_up(access) or (tenants is not None and tenant not in tenants):
+            continue
+        for prefix in told(overlay, session):
+            announced.add(prefix, None)
+        own, jacks = [session.neighbor.address] if session.neighbor.address else ELSEWHERE, (access.jack,)
+        sources = [Endpoint(access.peer, tenant, a, parse(a), jacks, jacks, mtu=access.mtu) for a in own]
+        targets = (each for name in hosts.circle(tenant) for each in hosts.of_tenant.get(name, ()))
+        yield Claim(sources, [each for each in targets if announced.covering(each.key)]), access
 
 
 def required_claims(overlay: Overlay, requirements: Collection[HostRequirement]) -> Iterator[Claim]:
@@ -118,12 +134,3 @@ def _outside(
 def _address_in(prefix: Key) -> Key:
     usual = (key for key in map(parse, ELSEWHERE) if contains(prefix, key))
     return next(usual, (prefix[0], min(prefix[1] + 1, last_of(prefix)), prefix[0]))
-
-
-def _inbound(overlay: Overlay, tenant: str, session: Session, hosts: list[Endpoint]) -> Claim:
-    access, announced = session.access, PrefixMap[None]()
-    for prefix in told(overlay, session):
-        announced.add(prefix, None)
-    addresses, jacks = [session.neighbor.address] if session.neighbor.address else ELSEWHERE, (access.jack,)
-    sources = [Endpoint(access.peer, tenant, a, parse(a), jacks, jacks, mtu=access.mtu) for a in addresses]
-    return Claim(sources, [each for each in hosts if announced.covering(each.key)])
