@@ -13,7 +13,7 @@ from typing import Self
 
 from netwright_lab import system
 from netwright_lab.errors import LabError
-from netwright_lab.guest import image
+from netwright_lab.guest import image, preload
 from netwright_lab.namespaces.backend import Namespaces
 from netwright_lab.namespaces.supervisor import RUN
 from netwright_lab.processes import ENVIRONMENT, run, wait_until
@@ -88,6 +88,7 @@ class Guest(Namespaces):
             "modprobe": modprobe,
         }
         system.write(self._files(_FOLDER), files)
+        preload.pack(self._files(_FOLDER) / "preload.tar")
         run([*self._enter_supervisor(), "ip", "-batch", "-"], stdin=_CABLES, what="cabling the guest")
         log = self._folder / "guest.log"
         log.write_text("")
@@ -102,12 +103,13 @@ class Guest(Namespaces):
         if not self.running():
             cause = said().partition("Call Trace:")[0].strip()[-1000:]
             raise LabError("lab-start", f"the guest kernel did not boot: {cause}")
+        (self._files(_FOLDER) / "preload.tar").unlink()
 
 
 def _qemu(kernel: Path) -> list[str]:
     memory = min(_MAX_MEMORY_MB, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**21)
     variables = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
-    init = ["/bin/sh", str(RUN / _FOLDER / "init.sh"), *_CONSOLE]
+    init = [str(RUN / _FOLDER / "preload.tar"), "/bin/sh", str(RUN / _FOLDER / "init.sh"), *_CONSOLE]
     words = [QEMU, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-serial", "stdio"]
     words += ["-accel", "kvm", "-cpu", "host"] if accelerated() else ["-accel", "tcg"]
     # On a busy host, one virtual processor spins while it waits for another that is not being run.

@@ -12,23 +12,30 @@ from pathlib import Path
 from netwright_lab import record
 from netwright_lab.errors import LabError
 from netwright_lab.processes import SYSTEM_PATH, run
+from netwright_lab.wiring import fingerprint
 
 PACKAGE = "linux-image-amd64"
 _DOWNLOAD_TIMEOUT = 1800.0
-_BOOT_MODULES = ("virtio_pci", "virtio_rng", "virtio_net", "9pnet_virtio", "9p")
+_BOOT_MODULES = ("virtio_pci", "virtio_rng", "virtio_net", "9pnet_virtio", "9p", "overlay")
 _KEPT_DRIVERS = ("char", "net", "virtio")
 
-# Makes the host's files the root, and runs the command that ends the kernel's command line.
+# The kernel's command line ends with an archive and a command. The root is the host's files with the
+# archive's on top, and the command runs in there.
 _INIT = """#!/busybox sh
 for module in /modules/*; do /busybox insmod "$module"; done
 /busybox mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 host /host
-exec /busybox switch_root /host "$@"
+/busybox mount -t tmpfs -o mode=755 preloaded /preloaded
+/busybox tar -xf "/host$1" -C /preloaded
+shift
+/busybox mount -t overlay -o ro,lowerdir=/preloaded:/host root /root
+exec /busybox switch_root /root "$@"
 """
 
 
 def folder() -> Path:
     """Holds `vmlinuz`, `initramfs` and `lib/modules`. It exists only when it is complete."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "netwright" / "guest-kernel"
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "netwright" / f"guest-kernel-{fingerprint(_INIT, *_BOOT_MODULES)[:8]}"
 
 
 def offered() -> str:
@@ -74,7 +81,7 @@ def _build(work: Path) -> Path:
 
 
 def _pack_initramfs(image: Path, release: str, busybox: Path, root: Path) -> None:
-    for name in ("modules", "host"):
+    for name in ("modules", "host", "preloaded", "root"):
         (root / name).mkdir(parents=True)
     shutil.copy(busybox, root)
     (root / "init").write_text(_INIT)
