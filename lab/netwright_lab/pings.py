@@ -25,8 +25,8 @@ class Outcome(Frozen):
     answered: bool
 
 
-def send(lab: Lab, pings: Sequence[Ping]) -> list[Outcome]:
-    """A ping that gets no reply is tried three times."""
+def send(lab: Lab, pings: Sequence[Ping], *, tries: int = 3) -> list[Outcome]:
+    """A ping that gets no reply is sent again after a second."""
     assert isinstance(lab.backend, Namespaces), "hosts run only in namespaces"
     hosts = lab.record.hosts
     vrfs = {
@@ -40,7 +40,7 @@ def send(lab: Lab, pings: Sequence[Ping]) -> list[Outcome]:
     lines += [
         f"{p.host} {p.source} {p.address} {p.size} {vrfs.get((p.host, p.interface), '')}" for p in pings
     ]
-    program = ["python3", "-I", "-S", "-c", Path(echo.__file__).read_text()]
+    program = ["python3", "-I", "-S", "-c", Path(echo.__file__).read_text(), str(tries)]
     said = lab.exec(MANAGEMENT, program, stdin="\n".join(lines), timeout=TIMEOUT + len(pings) / 10).stdout
     heard: list[set[str]] = [set() for _ in pings]
     for line in said.splitlines():

@@ -1,6 +1,7 @@
 """Measures a lab from its switches' consoles: what they forward by, and what really gets through."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 
@@ -51,16 +52,27 @@ def read(lab: Lab, switch: str) -> RoutingState:
 
 
 def _table(wired: Mapping[str, LabPort], four: str, six: str) -> Table:
-    ports = {interface: lab_port.port for interface, lab_port in wired.items()}
     table = {}
-    for shown, default, host in ((four, "0.0.0.0/0", "/32"), (six, "::/0", "/128")):
+    for family, shown in ((4, four), (6, six)):
         for route in json.loads(shown):
             if "type" in route:  # an aggregate's discard route
                 continue
-            prefix = default if route["dst"] == "default" else route["dst"]
             hops = (hop["dev"] for hop in route.get("nexthops", [route]) if "dead" not in hop["flags"])
-            table[prefix if "/" in prefix else prefix + host] = frozenset(ports.get(hop, hop) for hop in hops)
+            table[prefix_of(route, family)] = frozenset(gsc_name(wired, hop) for hop in hops)
     return table
+
+
+def gsc_name(wired: Mapping[str, LabPort], interface: str) -> str:
+    """What the GSC calls one of a switch's Linux interfaces."""
+    parent, dot, tag = interface.partition(".")
+    return (wired[parent].port if parent in wired else re.sub("^bond", "lag", parent)) + dot + tag
+
+
+def prefix_of(route: Mapping[str, str], family: int) -> str:
+    """Of a route as `ip -json` prints it."""
+    if (to := route["dst"]) == "default":
+        return "0.0.0.0/0" if family == 4 else "::/0"
+    return to if "/" in to else f"{to}/{32 if family == 4 else 128}"
 
 
 def _read_image(lab: Lab, switch: str) -> RoutingState:

@@ -37,6 +37,7 @@ class LabTarget(RemoteTarget):
 
     def set_up_hosts(self, change: Snapshot) -> None:
         hosts.run(self.lab, change.model, change.gscs)
+        peers.announce_in_vrfs(self.lab, change.model, change.gscs)
 
     def endpoint(self, switch: str) -> Endpoint:
         return self.lab.endpoint(switch)

@@ -3,9 +3,9 @@
 The kernels answer them. Each host is also watched for requests, because `ping` can tell neither which of two
 hosts with one address answered, nor that a request arrived whose reply was lost.
 
-Standard input has a line `HOST PID` for each host, an empty line, and then for each ping
-`HOST SOURCE ADDRESS SIZE [VRF]`. The output has `NUMBER HOST` for each host that a request reached, and
-`NUMBER` for each reply.
+Its argument is the number of tries. Standard input has a line `HOST PID` for each host, an empty line, and
+then for each ping `HOST SOURCE ADDRESS SIZE [VRF]`. The output has `NUMBER HOST` for each host that a
+request reached, and `NUMBER` for each reply.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ import socket
 import sys
 import time
 
-_TRIES, _WAIT = 3, 1.0
+_WAIT = 1.0
 _CLONE_NEWNET = 0x40000000
 _PROTOCOL = {socket.AF_INET: socket.IPPROTO_ICMP, socket.AF_INET6: socket.IPPROTO_ICMPV6}
 _REQUEST = {socket.AF_INET: 8, socket.AF_INET6: 128}
@@ -74,7 +74,7 @@ def main() -> None:
                     print(number)
                     unanswered.discard(number)
 
-    for _try in range(_TRIES):
+    for _try in range(int(sys.argv[1])):
         for number in sorted(unanswered):
             host, *ping = pings[number]
             _send(namespaces[host], number, *ping)

@@ -10,17 +10,19 @@ from msgspec.structs import replace
 
 from netwright_compiler.base.listing import counted, some
 from netwright_compiler.gsc import Family
-from netwright_lab import prerequisites, probes, standin
+from netwright_compiler.hosts import host_interfaces
+from netwright_lab import hosts, prerequisites, probes, standin
 from netwright_lab.errors import LabError
 from netwright_lab.lab import Lab
 from netwright_lab.record import Options
 from netwright_twin.analysis import outside, snippets
-from netwright_twin.backends.lab import peers, slices, traffic
+from netwright_twin.backends.lab import peers, slices, tenants, traffic
 from netwright_twin.backends.lab.routers import Routers
 from netwright_twin.checks.observer import Findings, Observation, Unavailable
 from netwright_twin.engine import Network
 from netwright_twin.explain.causes import line
 from netwright_twin.inputs.subject import Subject
+from netwright_twin.overlay import Overlay
 from netwright_twin.report import CheckResult, Counterexample
 from netwright_vendors.api.registry import STAND_IN
 
@@ -36,7 +38,13 @@ class LabObserver:
         self.scenarios = scenarios
         self._lab, self._gscs, self._cut = lab, subject.gscs, cut
         self._sources = subject.sources
-        self._routers = Routers(lab)
+        self._model = subject.model
+        interfaces = [each for own in host_interfaces(subject.model).values() for each in own]
+        self._host_count = len({each.host for each in interfaces if hosts.is_active([each])})
+        # The checks of the underlay know nothing of the hosts' own routes, which `host-traffic` tries.
+        announced = {to for each in interfaces if each.bgp and not each.tenant for to in each.bgp.loopbacks}
+        self._routers = Routers(lab, ignoring=announced)
+        self._comparisons: list[tenants.Comparison] = []
         self._checks: list[CheckResult] = []
         self._peers: list[CheckResult] = []
 
@@ -46,9 +54,19 @@ class LabObserver:
         due = network.announcing or not outside.speakers(network)
         if due and not self._peers and any(peers.sessions(network, self.switches)):
             self._peers = [peers.check(self._lab, network, seen)]
+        if self._runs_hosts:
+            self._comparisons.append(tenants.compare(self._lab, Overlay(network, self._model)))
         return seen
 
+    @property
+    def _runs_hosts(self) -> bool:
+        """Speakers carry no tunnels, and a vendor's image cannot be asked for its kernel's tables."""
+        whole = not self._cut.speakers and not self._lab.record.platforms
+        return 0 < self._host_count <= hosts.MAX_HOSTS and whole and hosts.can_run(self._lab)
+
     def _first(self, network: Network) -> Observation:
+        if self._runs_hosts:
+            hosts.run(self._lab, self._model, self._gscs)
         self._routers.become(network)
         if wrong := probes.miswired(self._lab):
             raise LabError("lab-miswired", "the lab is not cabled as the model is: " + some(wrong, "; "))
@@ -58,8 +76,16 @@ class LabObserver:
         return seen
 
     def findings(self) -> Findings:
+        checks = [
+            self._configs(),
+            *snippets.ran_in_lab(self._gscs, self.switches),
+            *self._checks,
+            *self._peers,
+        ]
+        if self._host_count:
+            checks += tenants.checks(self._comparisons, has_vrfs=bool(self._model.tenants))
         return Findings(
-            (self._configs(), *snippets.ran_in_lab(self._gscs, self.switches), *self._checks, *self._peers),
+            tuple(checks),
             tuple(self._not_modelled()),
             tuple(self._notes()),
         )

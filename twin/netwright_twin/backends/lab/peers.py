@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from netwright_compiler.base.listing import counted
 from netwright_compiler.gsc import ABSENT, Gsc, Neighbor, family_of
+from netwright_compiler.model import Model
 from netwright_lab import probes
 from netwright_lab.lab import Lab
 from netwright_lab.speakers import Announcement, Speaker, run_peers
@@ -13,8 +14,11 @@ from netwright_twin.backends.lab import traffic
 from netwright_twin.checks.observer import Observation
 from netwright_twin.engine import Network
 from netwright_twin.engine.peers import ELSEWHERE, external_sessions, peering_of
-from netwright_twin.engine.prefixes import Bits
+from netwright_twin.engine.prefixes import Bits, text_of
+from netwright_twin.overlay import Overlay
 from netwright_twin.report import CheckResult, Counterexample
+
+_ROUTER_ID = "192.0.2.1"  # of a peer that has no IPv4 address
 
 
 def announce(lab: Lab, gscs: Mapping[str, Gsc]) -> None:
@@ -24,9 +28,35 @@ def announce(lab: Lab, gscs: Mapping[str, Gsc]) -> None:
         run(lab, network.with_peers(outside.speakers(network)), additive=True)
 
 
+def announce_in_vrfs(lab: Lab, model: Model, gscs: Mapping[str, Gsc]) -> None:
+    """As `announce`, for the peers in tenants' VRFs."""
+    if any(peer.tenant for cable in model.attachments for peer in cable.peers):
+        run_in_vrfs(lab, Overlay(Network(dict(gscs.items())), model), additive=True)
+
+
 def run(lab: Lab, network: Network, *, additive: bool = False) -> None:
     """The peers that are not in `network.announcing` keep their sessions, and announce nothing."""
     speakers = [_speaker(network, name, neighbor) for name, neighbor in sessions(network, lab.switches)]
+    run_peers(lab, speakers, additive=additive)
+
+
+def run_in_vrfs(lab: Lab, overlay: Overlay, *, additive: bool = False) -> None:
+    """Runs the peers in tenants' VRFs, each announcing what is accepted from it."""
+    speakers = [
+        Speaker(
+            leaf.gsc,
+            session.neighbor,
+            session.neighbor.address if family_of(session.neighbor.address) == 4 else _ROUTER_ID,
+            tuple(
+                Announcement(text_of(prefix), route.path, communities=tuple(sorted(route.communities)))
+                for prefix, route in session.accepted
+            ),
+        )
+        for name, leaf in overlay.leaves.speaking.items()
+        if name in lab.switches
+        for session in leaf.peer_sessions
+        if session.neighbor.address
+    ]
     run_peers(lab, speakers, additive=additive)
 
 
@@ -94,7 +124,7 @@ def _comes_back(network: Network, name: str, destination: int, source: str, real
     exits = [
         (border, port.name)
         for border in passed
-        for port in network.gscs[border].ports
+        for port in network.nodes[border].ports.values()
         if port.kind == "external" and port.peer in forwarding.fibs[border].exits(destination)
     ]
     return set(real).issuperset(passed) and all(

@@ -14,7 +14,7 @@ from netwright_lab.processes import in_parallel
 from netwright_lab.speakers import Announcement, Speaker
 from netwright_twin.backends.lab import peers
 from netwright_twin.checks.observer import Observation, SessionKey, Table
-from netwright_twin.engine import Failures, Network, Offer, comparable_table
+from netwright_twin.engine import Failures, Network, Offer, comparable_table, underlay_of
 from netwright_twin.engine.as_paths import as_path
 from netwright_twin.engine.prefixes import Bits, parse
 from netwright_twin.engine.topology import Peering, is_member
@@ -31,8 +31,9 @@ _SHOW_STATIC = "ip -4 -json route show proto 196; ip -6 -json route show proto 1
 class Routers:
     """A lab's switches as part of a network, with speakers in place of their neighbors that the lab lacks."""
 
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
+    def __init__(self, lab: Lab, ignoring: Collection[str] = ()) -> None:
+        """Routes to the prefixes in `ignoring` are left out of what is observed."""
+        self._lab, self._ignoring = lab, ignoring
         self._real = set(lab.switches)
         self._loaded: dict[str, Gsc] = {}
         self._speakers: list[Speaker] = []
@@ -59,7 +60,7 @@ class Routers:
     def observe(self, network: Network) -> Observation:
         """The routing that `network` settles on, whatever the routers ran before."""
         self.become(network)
-        seen = settle(self._lab, network, policies_changed=self._policies_changed)
+        seen = settle(self._lab, network, policies_changed=self._policies_changed, ignoring=self._ignoring)
         self._policies_changed = False
         return seen
 
@@ -81,7 +82,9 @@ def predicted(network: Network, seen: Observation) -> Observation:
     return Observation(tables, sessions, static={name: network.static_table(name) for name in seen.static})
 
 
-def settle(lab: Lab, network: Network, *, policies_changed: bool = True) -> Observation:
+def settle(
+    lab: Lab, network: Network, *, policies_changed: bool = True, ignoring: Collection[str] = ()
+) -> Observation:
     """Waits until routing stops moving. `network` shortens the wait when it is right, and decides nothing."""
     running = [name for name in lab.switches if name not in network.failures.switches]
     earliest = time.monotonic() + (_POLICY_DELAY if policies_changed else 0)
@@ -92,7 +95,11 @@ def settle(lab: Lab, network: Network, *, policies_changed: bool = True) -> Obse
         sessions = {name: _established(lab, network.gscs[name], states[name].established) for name in running}
         on_frr = (network.gscs[name] for name in running if name not in lab.record.platforms)
         static = {gsc.name: static_table(lab, gsc) for gsc in on_frr if gsc.static_routes}
-        seen = Observation({name: states[name].routes for name in running}, sessions, static=static)
+        tables = {
+            name: {to: hops for to, hops in states[name].routes.items() if to not in ignoring}
+            for name in running
+        }
+        seen = Observation(tables, sessions, static=static)
         expected = predicted(network, seen)
         now = seen, [state.versions for state in states.values()]
         quiet = quiet + 1 if now == last and not any(state.queued for state in states.values()) else 0
@@ -107,7 +114,8 @@ def settle(lab: Lab, network: Network, *, policies_changed: bool = True) -> Obse
 
 
 def _neighbors(gsc: Gsc) -> tuple[Neighbor, ...]:
-    return gsc.bgp.neighbors if gsc.bgp else ()
+    bgp = underlay_of(gsc).bgp
+    return bgp.neighbors if bgp else ()
 
 
 def _failed_ports(gsc: Gsc, failures: Failures) -> Iterator[str]:
@@ -178,14 +186,13 @@ def _without_boundary_guards(gsc: Gsc, outside: Collection[str]) -> Gsc:
 
 def static_table(lab: Lab, gsc: Gsc) -> Table:
     """The GSC's `static_routes` in FRR's kernel. staticd also installs discards and management routes."""
-    ports = {interface: lab_port.port for interface, lab_port in lab.ports(gsc.name).items()}
-    configured, table = {route.prefix for route in gsc.static_routes}, {}
+    wired = lab.ports(gsc.name)
+    configured, table = {route.prefix for route in gsc.static_routes if not route.vrf}, {}
     shown = lab.exec(gsc.name, _SHOW_STATIC).stdout.splitlines()
-    for routes, default, host in zip(shown, ("0.0.0.0/0", "::/0"), ("/32", "/128"), strict=True):
+    for routes, family in zip(shown, (4, 6), strict=True):
         for route in json.loads(routes):
-            to = route["dst"]
-            if (prefix := default if to == "default" else to if "/" in to else to + host) in configured:
+            if (prefix := probes.prefix_of(route, family)) in configured:
                 hops = [] if "type" in route else route.get("nexthops", [route])
                 alive = (hop["dev"] for hop in hops if "dead" not in hop["flags"])
-                table[prefix] = frozenset(ports.get(interface, interface) for interface in alive)
+                table[prefix] = frozenset(probes.gsc_name(wired, interface) for interface in alive)
     return table

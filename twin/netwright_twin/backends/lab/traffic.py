@@ -7,7 +7,7 @@ from netwright_compiler.gsc import Gsc, family_of
 from netwright_lab import probes
 from netwright_lab.lab import Lab
 from netwright_lab.processes import in_parallel
-from netwright_twin.engine import Network
+from netwright_twin.engine import Network, underlay_of
 from netwright_twin.report import CheckResult, Counterexample
 
 _BRANCHES = 256
@@ -64,6 +64,7 @@ def arrives(network: Network, source: str, target: str, address: str, real: Coll
 
 
 def service_addresses(gsc: Gsc) -> dict[int, str]:
+    gsc = underlay_of(gsc)
     hosts = [each for port in gsc.ports if port.kind == "host" and port.enabled for each in port.addresses]
     return _by_family([*(gateway for vlan in gsc.vlans for gateway in vlan.gateways), *hosts])
 
