@@ -11,6 +11,7 @@ from netwright_lab.wiring import Cable
 class Backend(Protocol):
     handle: str  # another process finds the lab by this and its folder
     username: str
+    slowness: int  # how many times longer than usual its commands may take
     uplink: str  # the management node's interface to the SSH relay; empty when the relay runs in that node
     sockets: Path  # the SSH relay's folder, as this process sees it; a socket's path holds only 108 bytes
 

@@ -145,6 +145,7 @@ class Lab:
             key_file=str(self.folder / system.LOGIN_KEY),
             known_hosts=str(self.folder / system.KNOWN_HOSTS),
             socket=str(self.backend.sockets / management_end(switch)[1]),
+            timeout=Endpoint.timeout * self.backend.slowness,
         )
 
     def interface(self, switch: str, port: str) -> End:
@@ -171,6 +172,7 @@ class Lab:
         """Runs a command or a shell script on a switch or a host, as if on its console."""
         words = ["sh", "-ec", command] if isinstance(command, str) else command
         what = f"`{shlex.join(words)[:60].splitlines()[0]}` on {switch}"
+        timeout *= self.backend.slowness
         return run(self.argv(switch, words), stdin=stdin, check=check, timeout=timeout, what=what)
 
     def load(self, gscs: Mapping[str, Gsc]) -> None:

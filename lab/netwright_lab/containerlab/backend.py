@@ -40,6 +40,7 @@ def _environment() -> dict[str, str]:
 class Containerlab:
     username = "root"
     uplink = ""
+    slowness = 1
 
     def __init__(self, folder: Path, options: Options, handle: str) -> None:
         self._folder = folder

@@ -16,7 +16,7 @@ from netwright_lab.errors import LabError
 from netwright_lab.guest import image, preload
 from netwright_lab.namespaces.backend import Namespaces
 from netwright_lab.namespaces.supervisor import RUN
-from netwright_lab.processes import ENVIRONMENT, run, wait_until
+from netwright_lab.processes import ENVIRONMENT, TIMEOUT, run, wait_until
 from netwright_lab.programs import console
 from netwright_lab.record import Options
 from netwright_lab.standin import CONTROLLER
@@ -53,6 +53,7 @@ def accelerated() -> bool:
 
 class Guest(Namespaces):
     uplink = "uplink"
+    slowness = 5
 
     @classmethod
     def start(cls, folder: Path, options: Options) -> Self:
@@ -99,7 +100,11 @@ class Guest(Namespaces):
         def said() -> str:
             return log.read_text(errors="replace")
 
-        wait_until(lambda: console.READY in said() or not self.running(), "the guest kernel to boot")
+        wait_until(
+            lambda: console.READY in said() or not self.running(),
+            "the guest kernel to boot",
+            timeout=TIMEOUT * self.slowness,
+        )
         if not self.running():
             cause = said().partition("Call Trace:")[0].strip()[-1000:]
             raise LabError("lab-start", f"the guest kernel did not boot: {cause}")

@@ -43,6 +43,7 @@ def unshare_command(rootless: bool) -> list[str]:
 
 class Namespaces:
     uplink = ""
+    slowness = 1
 
     def __init__(self, folder: Path, options: Options, handle: str) -> None:
         self._folder = folder

@@ -112,8 +112,9 @@ def _route_faults(overlay: Overlay, tables: Mapping[str, vrfs.Tables]) -> Iterat
 
 def _next_hops(route: VrfRoute, real: frozenset[str] | None) -> frozenset[str]:
     """FRR leaks a connected subnet as a second lookup, in the VRF that has it."""
-    if route.leaked_from and not route.tunnels and real == {vrfs.lookup_in(route.leaked_from)}:
-        return real
+    lookup = frozenset([vrfs.lookup_in(route.leaked_from)])
+    if route.leaked_from and not route.tunnels and real == lookup:
+        return lookup
     return frozenset([*route.interfaces, *(vrfs.tunnel(hop.endpoint, hop.vni) for hop in route.tunnels)])
 
 
