@@ -16,7 +16,7 @@ FRR_TESTS := tests/e2e/test_rollout_frr.py tests/vendors/contract/test_frr.py te
 	tests/vendors/frr/test_tenant_releases.py tests/vendors/frr/test_defaults.py \
 	tests/twin/emulation/test_agreement.py
 
-.PHONY: install demo test test-frr test-other-frr test-netbox lint sweep fabrics bench docs lock lab-packages test-packages
+.PHONY: install demo test test-frr test-other-frr test-netbox lint sweep fabrics tenant-fabrics bench docs lock lab-packages test-packages
 
 install: .venv/installed
 
@@ -55,6 +55,11 @@ sweep: .venv/installed-dev test-packages
 # A fabric spends most of its time waiting for its routers.
 fabrics: .venv/installed-dev lab-packages
 	$(BIN)/pytest -m sweep -n $(or $(FABRIC_WORKERS),8) tests/twin/emulation/test_agreement.py $(PYTEST_ARGS)
+
+# Without KVM each keeps one processor busy. `SEEDS=40-59` runs a part, and each seed's result is printed at once.
+tenant-fabrics: .venv/installed-dev lab-packages
+	$(BIN)/pytest -v -m sweep -n $(or $(FABRIC_WORKERS),auto) --timeout 1800 \
+		tests/twin/emulation/test_tenant_agreement.py $(PYTEST_ARGS)
 
 bench: .venv/pyavd/installed lab-packages
 	$(BIN)/python -m tests.benchmarks $(BENCH_ARGS)
