@@ -135,7 +135,7 @@ route_maps:
   - name: in-v4
     sequence_numbers:
       - {sequence: 10, type: deny, description: unwanted, match: [large-community unwanted]}
-      - {sequence: 20, type: permit, description: all}
+      - {sequence: 20, type: permit, description: all, set: [extcommunity none]}
       - &rest {sequence: 60000, type: deny}
   - name: out-v4
     sequence_numbers:

@@ -70,6 +70,22 @@ def test_no_management_service_answers_in_a_tenant():
             assert named == {f"management ssh vrf {vrf}", f"management ssh vrf {vrf} shutdown"}
 
 
+def test_no_peer_in_a_tenant_can_bring_a_route_target():
+    gsc = bordered(platform="eos").gscs["leaf4"]
+    found = EOS.parse(text_of(render(gsc)))
+    for start, stripped in (
+        ("hosts.blue", True),
+        ("external.isp", True),
+        ("campus", False),
+        ("upper", False),
+    ):
+        permits = [
+            line for line in found if line.startswith(f"route-map from-{start}") and " permit " in line
+        ]
+        first = [line for line in permits if int(line.split()[-1]) < 60000]
+        assert {"set extcommunity none" in found[line] for line in first} == {stripped}, start
+
+
 def test_a_leaf_sends_only_its_own_routes_and_none_when_drained():
     def decisions(gsc):
         found = EOS.parse(text_of(render(gsc)))

@@ -67,6 +67,13 @@ def session_policies(neighbor: Neighbor, group: PeerGroup) -> tuple[str, str]:
     return neighbor.import_policy or group.import_policy, neighbor.export_policy or group.export_policy
 
 
+def tenants_imports(bgp: Bgp) -> frozenset[str]:
+    """The import policies of sessions in VRFs. A route target from such a peer could leak its route."""
+    usual = {group.name: group.import_policy for group in bgp.groups}
+    own = [each.import_policy or usual[each.group] for each in bgp.neighbors if each.vrf]
+    return frozenset(own + [usual[each.group] for each in bgp.listen_ranges if each.vrf])
+
+
 def announced(bgp: Bgp) -> list[Origin | Aggregate]:
     return [*bgp.origins, *bgp.aggregates]
 

@@ -32,6 +32,7 @@ from netwright_vendors.formats.matching import (
     ordered_communities,
     path_patterns,
     removed_communities,
+    tenants_imports,
 )
 
 IP: dict[Family, str] = {4: "ip", 6: "ipv6"}
@@ -52,6 +53,7 @@ class Policies(NamedTuple):
     asn: int  # 0 unless a term prepends it
     dotted: bool
     evpn: Policy | None = None  # for EVPN sessions; it is one map, as it names no prefix list
+    from_tenants: frozenset[str] = frozenset()  # the policies that must remove extended communities
 
     @property
     def large(self) -> frozenset[str]:
@@ -67,7 +69,8 @@ def policies_of(gsc: Gsc) -> Policies:
     overlay, paths = evpn.export_policy(gsc) or (None, ())
     prepends = any(term.prepend for policy in (*gsc.policies, overlay) if policy for term in policy.terms)
     asn = bgp.asn if prepends else 0
-    return Policies(*lists, gsc.as_path_lists + paths, families(bgp), tags, asn, bgp.dotted, overlay)
+    imports = tenants_imports(bgp) if gsc.vrfs else frozenset()
+    return Policies(*lists, gsc.as_path_lists + paths, families(bgp), tags, asn, bgp.dotted, overlay, imports)
 
 
 def named_maps(rules: Policies) -> Iterator[tuple[str, Policy, Family]]:

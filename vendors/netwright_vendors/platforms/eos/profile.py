@@ -51,7 +51,7 @@ PROFILE = Profile(
                 r"link tracking group netwright-uplinks|recovery delay \d+",
                 r"(identifier|route-target import) [\da-f]+(:[\da-f]+){4,5}",
                 r"vxlan (qos .*|encapsulation ipv6)|virtual-router mac-address \S+|redistribute learned",
-                r"ip helper-address \S+ source-interface \S+",
+                r"ip helper-address \S+ source-interface \S+|(set )?extcommunity none",
             ),
             Topic.LARGE: (r"(ip large-community-list|(match|set) large-community) .*",),
             "BFD": (r"neighbor \S+ bfd interval .*",),

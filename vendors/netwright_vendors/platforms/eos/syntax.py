@@ -42,6 +42,7 @@ route-map <name> (permit|deny) <n>
    set as-path prepend( <asn>)+
    set community(( <community>)+( additive)?| community-list <name> delete)
    set large-community(( <large>)+ additive| large-community-list <name> delete)
+   set extcommunity none
    set (local-preference|metric) <n>
 router bgp <asn>
    neighbor <ip> (peer group <name>|remote-as <asn>)

@@ -63,6 +63,8 @@ def _route_maps(rules: Policies) -> Iterator[str]:
                         + f" {as_number(rules, term.prepend_as or rules.asn)}" * term.prepend
                     )
                 lines += [*removing.values(), *adding.values(), *routemaps.metrics(term)]
+                if policy.name in rules.from_tenants:
+                    lines.append("set extcommunity none")
             yield "\n   ".join(lines) + "\n"
         yield from (f"route-map {name} deny {FINAL_DENY}\n", *continued)
     yield from routemaps.tag_maps(rules, "   ")
