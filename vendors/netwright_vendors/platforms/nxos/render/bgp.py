@@ -15,12 +15,16 @@ _BEST_PATH = ("bestpath as-path multipath-relax", "bestpath compare-routerid")
 
 def router(bgp: Bgp, vrfs: Sequence[Vrf], names: Mapping[str, str]) -> str:
     parts = by_vrf(bgp) if vrfs else {"": bgp}
+    settings = {group.name: group for group in bgp.groups}
     templates: dict[str, list[str]] = {}
-    sessions = list(_sessions(parts[""], names, templates))
+    sessions = list(_sessions(parts[""], settings, names, templates))
     for vrf in vrfs:
         own = parts[vrf.name]
         lines = [f"router-id {bgp.router_id}", *_BEST_PATH, *_families(own, vrf.families)]
-        sessions += [f"vrf {vrf.name}", *(f"  {x}" for x in (*lines, *_sessions(own, names, templates)))]
+        sessions += [
+            f"vrf {vrf.name}",
+            *(f"  {x}" for x in (*lines, *_sessions(own, settings, names, templates))),
+        ]
     shared = (line for each in templates.values() for line in each)
     return "\n  ".join([f"router bgp {bgp.asn}", *_process(parts[""]), *shared, *sessions]) + "\n"
 
@@ -34,9 +38,10 @@ def tenants_imports(gsc: Gsc) -> frozenset[str]:
     return frozenset([*own, *(usual[each.group] for each in gsc.bgp.listen_ranges if each.vrf)])
 
 
-def _sessions(bgp: Bgp, names: Mapping[str, str], templates: dict[str, list[str]]) -> Iterator[str]:
+def _sessions(
+    bgp: Bgp, settings: Mapping[str, PeerGroup], names: Mapping[str, str], templates: dict[str, list[str]]
+) -> Iterator[str]:
     """Adds to `templates` those that the sessions inherit."""
-    settings = {group.name: group for group in bgp.groups}
 
     def session(peer: str, asn: int, group: str, families: Sequence[Family], kind: str) -> list[str]:
         if (name := f"{group}-{kind}") not in templates:
