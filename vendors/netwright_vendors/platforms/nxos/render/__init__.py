@@ -44,7 +44,7 @@ def whole(gsc: Gsc, snippets: Tree) -> str:
         tenants.gateway(gsc),
         static.render(gsc),
         tenants.vlans(gsc),
-        policy.render(policies_of(gsc), tunnels, bgp.tenants_imports(gsc)),
+        policy.render(policies_of(gsc), tunnels),
         _relay(gsc),
         tenants.contexts(gsc),
         management.vrf(gsc.management) + ("nxapi use-vrf management\n" if confined else ""),

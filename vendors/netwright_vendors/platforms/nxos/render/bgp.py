@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from netwright_compiler.gsc import Bgp, Family, Gsc, PeerGroup, Vrf, family_of
+from netwright_compiler.gsc import Bgp, Family, PeerGroup, Vrf, family_of
 from netwright_vendors.api.secrets import placeholder
 from netwright_vendors.formats import evpn
 from netwright_vendors.formats.matching import PREFIX_RETRY_MINUTES, PREFIX_WARNING_PERCENT, announced, by_vrf
@@ -27,15 +27,6 @@ def router(bgp: Bgp, vrfs: Sequence[Vrf], names: Mapping[str, str]) -> str:
         ]
     shared = (line for each in templates.values() for line in each)
     return "\n  ".join([f"router bgp {bgp.asn}", *_process(parts[""]), *shared, *sessions]) + "\n"
-
-
-def tenants_imports(gsc: Gsc) -> frozenset[str]:
-    """The import policies of the sessions in VRFs."""
-    if not (gsc.bgp and gsc.vrfs):
-        return frozenset()
-    usual = {group.name: group.import_policy for group in gsc.bgp.groups}
-    own = (each.import_policy or usual[each.group] for each in gsc.bgp.neighbors if each.vrf)
-    return frozenset([*own, *(usual[each.group] for each in gsc.bgp.listen_ranges if each.vrf)])
 
 
 def _sessions(

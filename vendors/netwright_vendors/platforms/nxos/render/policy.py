@@ -19,10 +19,10 @@ _WELL_KNOWN = {
 
 
 @functools.lru_cache(256)
-def render(rules: Policies, tunnels: Family, from_tenants: frozenset[str]) -> str:
-    """`tunnels` is the family of EVPN's next hops, and `from_tenants` the import policies used in VRFs."""
-    every = [f'ip extcommunity-list expanded {_EXTENDED} seq 10 permit ".*"'] if from_tenants else []
-    lines = (*_lists(rules), *every, *_route_maps(rules, tunnels, from_tenants))
+def render(rules: Policies, tunnels: Family) -> str:
+    """`tunnels` is the family of EVPN's next hops."""
+    every = [f'ip extcommunity-list expanded {_EXTENDED} seq 10 permit ".*"'] if rules.from_tenants else []
+    lines = (*_lists(rules), *every, *_route_maps(rules, tunnels))
     return "".join((*(f"{line}\n" for line in lines), *routemaps.tag_maps(rules, "  ")))
 
 
@@ -55,13 +55,13 @@ def _path_patterns(paths: AsPathList, dotted: bool) -> list[str]:
     return patterns
 
 
-def _route_maps(rules: Policies, tunnels: Family, from_tenants: frozenset[str]) -> Iterator[str]:
+def _route_maps(rules: Policies, tunnels: Family) -> Iterator[str]:
     for name, each, family in routemaps.named_maps(rules):
         for sequence, term in routemaps.clauses(rules, each.terms, family):
             yield f"route-map {name} {term.action} {sequence}"
             yield from (f"  {line}" for line in _clause(term, family, rules))
             # A route target from a tenant's peer could take its route into another tenant's VRF.
-            if each.name in from_tenants and term.action == "permit":
+            if each.name in rules.from_tenants and term.action == "permit":
                 yield f"  set extcomm-list {_EXTENDED} delete"
             if each is rules.evpn and term.action == "permit":
                 yield f"  set {IP[tunnels]} next-hop unchanged"
