@@ -274,6 +274,11 @@ def test_lines_that_only_change_places_are_a_difference(name, template, first, s
     assert platform.diff(old, new).added
 
 
+def with_passwords_rotated(gsc):
+    groups = (replace(each, password=each.password and "bgp-v2") for each in gsc.bgp.groups)
+    return with_bgp(gsc, groups=tuple(groups))
+
+
 @pytest.mark.parametrize(
     ("change", "impact"),
     [
@@ -284,7 +289,7 @@ def test_lines_that_only_change_places_are_a_difference(name, template, first, s
         (lambda gsc: managed(gsc, ntp=(), syslog=(), dns=(), allow=(), aaa=(), snmp=None), Impact.HITLESS),
         (lambda gsc: with_bgp(gsc, origins=gsc.bgp.origins[1:], aggregates=()), Impact.HITLESS),
         (lambda gsc: with_groups(gsc, keepalive=1, hold=3), Impact.SESSION_RESET),
-        (lambda gsc: with_groups(gsc, password="bgp-v2"), Impact.SESSION_RESET),
+        (with_passwords_rotated, Impact.SESSION_RESET),
         (lambda gsc: with_bgp(gsc, asn=65001), Impact.SESSION_RESET),
         (lambda gsc: with_bgp(gsc, neighbors=gsc.bgp.neighbors[1:]), Impact.SESSION_RESET),
         (lambda gsc: with_port(gsc, "1", speed=40), Impact.LINK_FLAP),

@@ -6,6 +6,7 @@ from ipaddress import ip_address, ip_interface
 
 from netwright_compiler.gsc import Bgp, Family, Gsc, Neighbor, PeerGroup, family_of
 from netwright_compiler.gsc.interfaces import interfaces
+from netwright_vendors.api.accepted import range_check
 from netwright_vendors.api.platform import Unrenderable
 from netwright_vendors.api.secrets import placeholder
 from netwright_vendors.formats.matching import (
@@ -89,6 +90,7 @@ class Sessions:
             message = "junos keeps EVPN's next hops only on a multihop session, which cannot be unnumbered"
             raise Unrenderable(message, feature="unnumbered", help="give the links addresses")
         group, port = self._groups[neighbor.group], self._names[neighbor.port]
+        _require_no_password(group)
         discovery = {"family inet6": leaves("ipv6-nd"), f"interface {port}.0": {}}
         policies = self._chains(group, *session_policies(neighbor, group), neighbor.vrf)
         body = self._group(group, self._bgp.families, policies, unnumbered=True)
@@ -96,9 +98,7 @@ class Sessions:
         return {f"group {group.name}-{port.replace('/', '-').replace(':', '-')}": body}
 
     def _dynamic(self, name: str, family: Family, asn: int, prefixes: list[str], vrf: str) -> Tree:
-        if (group := self._groups[name]).password:
-            message = f"junos takes no password for the dynamic neighbors of {name}"
-            raise Unrenderable(message, feature="bgp-password", item=name, help="remove the password")
+        _require_no_password(group := self._groups[name])
         policies = self._chains(group, group.import_policy, group.export_policy, vrf)
         return self._group(group, (family,), policies) | leaves(
             f"peer-as {asn}", f"allow {one_or_list(prefixes)}"
@@ -161,6 +161,14 @@ def _limit(group: PeerGroup) -> Tree:
         return {}
     teardown = f"teardown {PREFIX_WARNING_PERCENT} idle-timeout {PREFIX_RETRY_MINUTES}"
     return {"accepted-prefix-limit": leaves(f"maximum {group.max_prefixes}", teardown)}
+
+
+@range_check
+def _require_no_password(group: PeerGroup) -> None:
+    if group.password:
+        message = f"junos takes no password for the dynamic or unnumbered neighbors of {group.name}"
+        help = "remove the password, or give the links addresses"
+        raise Unrenderable(message, feature="bgp-password", item=group.name, help=help)
 
 
 def _require_settings(group: PeerGroup) -> None:
