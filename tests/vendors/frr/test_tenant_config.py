@@ -82,7 +82,9 @@ def test_removing_a_tenant_whose_ports_are_shut_is_hitless():
 def test_a_tagged_vlan_comes_and_goes_without_touching_the_untagged_one():
     plain = replace(LEAF, lags=tuple(replace(lag, tagged=()) for lag in LEAF.lags))
     assert impact(plain, LEAF) == impact(LEAF, plain) == Impact.HITLESS
-    assert [line for line in commands(change(LEAF, plain)) if "vlan" in line] == ["vlan delete vid 102 dev bond3"]
+    assert [line for line in commands(change(LEAF, plain)) if "vlan" in line] == [
+        "vlan delete vid 102 dev bond3"
+    ]
 
 
 def test_the_classes_of_other_changes():
