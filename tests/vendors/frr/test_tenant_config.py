@@ -134,9 +134,11 @@ def test_a_drain_leaves_multihomed_ports_for_after_routing_and_an_undrain_opens_
 
 def test_the_filters_of_a_segment_follow_zebras_election():
     def rules(*flags, uplinks=1):
-        segment = {"flags": ["local", "remote", *flags], "accessPort": "bond3", "vteps": ["10.0.0.2"]}
+        segment = {"flags": ["local", *flags], "accessPort": "bond3", "vteps": [{"vtep": "10.0.0.2"}]}
+        remote = {"flags": ["remote"], "vteps": [{"vtep": "10.0.0.3"}]}
         evpn = {"startupDelayTimer": "--:--:--", "uplinkConfigCount": 2, "uplinkActiveCount": uplinks}
-        return segments.rules([segment, {"flags": ["remote"], "vteps": ["10.0.0.3"]}], evpn, ["swp6"])
+        bonds = segments.Segments(host.stanzas(PLATFORM.render(LEAF)))
+        return bonds.rules(*segments.election([segment, remote], evpn))
 
     assert 'oifname "bond3" meta mark' in rules()
     assert 'oifname "bond3" drop' in rules("nonDF")

@@ -15,8 +15,9 @@ Chains = dict[str, list[str]]
 _MAX_ENTRIES = 20_000
 _FAMILIES: dict[Family, str] = {4: "ip", 6: "ip6"}
 _TRANSPORTS = {6: "tcp", 17: "udp"}
+# Without a match on IPv6's own header, nft would look for the type in the frame, and find a VLAN's tag there.
 _DISCOVERY = [
-    f"icmpv6 type nd-{kind} return"
+    f"ip6 hoplimit 255 icmpv6 type nd-{kind} return"
     for kind in ("router-solicit", "router-advert", "neighbor-solicit", "neighbor-advert")
 ]
 # A switch's own sessions are not filtered on their way out. Only its own packets have a socket.

@@ -30,13 +30,9 @@ def multihomed(stanzas: Tree) -> set[str]:
     return {port for stanza in bonds for port in values(stanza, "bond-slaves")}
 
 
-def holding(table: str, ports: Collection[str]) -> str:
-    """The nftables table that holds `ports`."""
-    chains = (
-        f' chain {port} {{\n type filter hook egress device "{port}" priority 0;\n {_OUT_OF_SYNC}\n }}\n'
-        for port in sorted(ports)
-    )
-    return f"table {table} {{\n{''.join(chains)}}}\n" if ports else ""
+def holding(ports: Collection[str]) -> list[str]:
+    """The nftables chains that hold `ports`."""
+    return [nftables.chain("egress", [_OUT_OF_SYNC], port) for port in sorted(ports)]
 
 
 @contextlib.contextmanager
@@ -90,7 +86,7 @@ def bonds() -> dict[int, list[str]]:
 @contextlib.contextmanager
 def _held(ports: Collection[str]) -> Iterator[None]:
     if ports:
-        nftables.replace([_TABLE], holding(_TABLE, ports))
+        nftables.replace([_TABLE], nftables.table(_TABLE, holding(ports)))
     try:
         yield
     finally:

@@ -40,3 +40,13 @@ def apply(file: str, old: Mapping[str, str], new: Mapping[str, str]) -> None:
 def replace(tables: Iterable[str], text: str) -> None:
     """In one transaction, so that there is no moment without the rules."""
     run(["nft", "-f", "-"], "".join(f"table {name}\ndelete table {name}\n" for name in tables) + text)
+
+
+def table(name: str, chains: Iterable[str]) -> str:
+    return f"table {name} {{\n{''.join(chains)}}}\n"
+
+
+def chain(hook: str, rules: Iterable[str], device: str = "") -> str:
+    """It is named after its `device`, in a table of the family netdev, and otherwise after its hook."""
+    place = f'{hook} device "{device}"' if device else hook
+    return "\n".join([f"chain {device or hook} {{", f"type filter hook {place} priority 0;", *rules, "}\n"])
