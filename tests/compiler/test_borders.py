@@ -81,6 +81,14 @@ def test_in_a_tenant_the_pools_are_its_own_and_its_partners_whole_subnets(border
     assert [verdict(wide, taken, each) for each in ("172.16.1.128/25", "10.0.0.0/16")] == ["deny", "permit"]
 
 
+def test_a_shared_exit_takes_no_route_that_would_lead_one_client_to_another():
+    tenants = TENANTS.replace("  shared:\n", "  shared:\n    client_ranges: [172.16.0.0/14]\n")
+    gsc = cloud(tenants + PEERS.replace("[0.0.0.0/0,", "[0.0.0.0/0 le 24,")).gscs["leaf4"]
+    taken = group(gsc, "isp").import_policy
+    prefixes = "172.16.0.0/14", "172.16.0.0/22", "172.16.0.0/12"
+    assert [verdict(gsc, taken, each) for each in prefixes] == ["deny", "deny", "permit"]
+
+
 def test_a_routed_subnet_is_aggregated_in_its_owners_vrf_and_never_in_the_exit(border):
     aggregates = {(each.vrf, each.prefix) for each in border.bgp.aggregates}
     assert {each for each in aggregates if each[0] != "blue"} == {

@@ -76,6 +76,8 @@ class Guards:
         elif exporting and term.action == "permit":
             name, rules = f"subnets.{self._tenant.name}", [PrefixRule(prefix) for prefix in owned]
         else:
+            # A peer's route inside `client_ranges` would outdo the discard that keeps the clients apart.
+            owned += map(str, self._tenant.section.client_ranges)
             name, rules = f"pools.{self._tenant.name}", [within(prefix, 0) for prefix in owned]
         if name in self._document.prefix_lists:
             message = f"the peers of the tenant {self._tenant.name} use the name `{name}`"

@@ -55,6 +55,7 @@ def _leave_out_filters(tables: Tables) -> None:
             key: entry
             for key, entry in tables[name].items()
             if not (
-                key.startswith((FILTER_PREFIX, "FROM_TENANTS")) or entry.keys() & {"SRC_IPV6", "IN_PORTS"}
+                key.startswith((FILTER_PREFIX, "FROM_TENANTS"))
+                or entry.keys() & {"SRC_IPV6", "DST_IPV6", "IN_PORTS"}
             )
         }
