@@ -63,6 +63,28 @@ external:
     graceful_shutdown: true
 """
 
+EXIT = """
+schema: 1
+network: test
+defaults: {hardware: sw-32x100g}
+routing: {keepalive: 30, hold: 90}
+roles: {leaf: {tier: 0}, border: {tier: 1}}
+blocks:
+  site:
+    switches: {leaf: 1, border: 1}
+    hosts: {server: {per: leaf, count: 1}, store: {per: border, count: 1}}
+    connect: [{bipartite: [leaf, border]}]
+    attach: [{hosts: server, to: leaf, underlay: false}, {hosts: store, to: border, underlay: false}]
+build: site
+addresses: {loopbacks: [10.0.0.0/24], links: [10.64.0.0/24]}
+tenants:
+  red: {reaches: internet, subnets: {gpu: {prefixes: 172.16.1.0/24, routed: true, hosts: server}}}
+  blue: {reaches: internet, subnets: {gpu: {prefixes: 172.16.2.0/24, routed: true, hosts: store}}}
+  internet: {client_ranges: 172.16.0.0/16}
+external:
+  isp: {switch: border1, tenant: internet, asn: 64500, addresses: [198.51.100.2/30], export: to-external}
+"""
+
 
 def with_routers(border, going_down=()):
     """The border with a real router in place of each peer. That of `both` sends a path with the local AS."""
@@ -155,3 +177,25 @@ def test_each_peer_gets_the_routes_paths_and_communities_that_the_engine_says(tm
         assert told["local"] == {}
         assert told["both"]["10.128.1.0/24"] == ((64496,) * 4, {"65535:0"})
         wait_until(lambda: way_out(lab) == {ports["hidden"]}, "the route to move", timeout=60)
+
+
+@pytest.mark.sweep
+def test_a_shared_exit_has_each_routed_subnet_whole_and_passes_it_to_no_other_client(tmp_path):
+    gscs = build(EXIT).gscs
+
+    def shown(command):
+        return lab.exec("border1", f"vtysh -c 'show bgp {command} json'").stdout
+
+    def prefixes(vrf):
+        return set(json.loads(shown(f"vrf {vrf} ipv4 unicast")).get("routes", ()))
+
+    with Lab.start(tmp_path, gscs, Options(managed=False, tied=True)) as lab:
+        lab.load(gscs)
+        wait_until(
+            lambda: {"172.16.1.0/24", "172.16.2.0/24"} <= prefixes("internet"), "the subnets", timeout=90
+        )
+        assert prefixes("blue") == {"172.16.2.0/24", "172.16.2.2/31"}
+        announced = json.loads(shown("l2vpn evpn route type prefix"))
+        (exit_,) = [each.vni for each in gscs["border1"].vrfs if each.name == "internet"]
+        assert exit_.route_distinguisher not in announced
+        assert "[172.16.1.0]" in json.dumps(announced)

@@ -52,7 +52,7 @@ def _routers(gsc: Gsc, names: Mapping[str, str], vrf_name: Callable[[str], str])
             names,
             vrf=vrf_name(vrf.name),
             families=vrf.families,
-            imports=list(evpn.imports(vrf, vrf_name)),
+            imports={each: list(evpn.imports(vrf, each, instances, vrf_name)) for each in vrf.families},
             evpn=list(evpn.vrf_family(vrf)),
         )
 

@@ -64,7 +64,7 @@ def router(
     *,
     vrf: str = "",
     families: Sequence[Family] = (),
-    imports: Sequence[str] = (),
+    imports: Mapping[Family, Sequence[str]] | None = None,
     evpn: Sequence[str] = (),
 ) -> Iterator[str]:
     """`imports` are further lines of each unicast family, and `evpn` is all of that family."""
@@ -109,7 +109,7 @@ def router(
         yield " !"
         yield f" address-family ipv{family} unicast"
         yield from _address_family(bgp, family, names, ranges)
-        yield from (f"  {line}" for line in imports)
+        yield from (f"  {line}" for line in (imports[family] if imports else ()))
         yield " exit-address-family"
     if evpn:
         yield from (" !", " address-family l2vpn evpn")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from netwright_compiler.gsc import Bgp, Gsc, Vni, Vrf, family_of
+from netwright_compiler.gsc import Bgp, Family, Gsc, Vni, Vrf, family_of
 from netwright_vendors.formats import evpn, static
 from netwright_vendors.formats.text.routemaps import IP
 from netwright_vendors.platforms.frr.render.bgp import allow_own_as
@@ -73,8 +73,17 @@ def vrf_family(vrf: Vrf) -> Iterator[str]:
     yield from (f"advertise ipv{family} unicast route-map {_OWN_ROUTES}" for family in vrf.families)
 
 
-def imports(vrf: Vrf, vrf_name: Callable[[str], str]) -> Iterator[str]:
-    """FRR never leaks a leaked route again, but would announce it in EVPN. So these routes are tagged."""
+def imports(
+    vrf: Vrf, family: Family, parts: Mapping[str, Bgp], vrf_name: Callable[[str], str]
+) -> Iterator[str]:
+    """FRR never leaks a leaked route again, but would announce it in EVPN. So these routes are tagged.
+
+    It leaks no aggregate, so the VRF makes its own from the leaked routes, with the same tag.
+    """
+    prefixes = (each.prefix for name in vrf.imports if name in parts for each in parts[name].aggregates)
+    yield from (
+        f"aggregate-address {each} route-map {_LEAKED}" for each in prefixes if family_of(each) == family
+    )
     if vrf.imports:
         yield f"import vrf route-map {_LEAKED}"
         yield from (f"import vrf {vrf_name(name)}" for name in vrf.imports)
@@ -98,6 +107,7 @@ def route_maps(gsc: Gsc) -> Iterator[str]:
             # anycast gateway's, which would displace the other switches' own.
             yield f"mac access-list {_GATEWAY} seq 5 permit {gsc.tunnel.gateway_mac}"
             entries[f"{evpn.EXPORT} deny 5"] = (f"match mac address {_GATEWAY}",)
+        entries[f"{_LEAKED} deny 5"] = (f"match tag {_LEAKED_TAG}",)
         entries[f"{_LEAKED} permit 10"] = (f"set tag {_LEAKED_TAG}",)
         entries[f"{_OWN_ROUTES} deny 10"] = (f"match tag {_LEAKED_TAG}",)
         # FRR would keep the route targets that a tenant's peer sends, and those choose the VRF.
