@@ -97,6 +97,13 @@ def test_a_routed_subnet_is_aggregated_in_its_owners_vrf_and_never_in_the_exit(b
     }
 
 
+def test_on_frr_the_exit_makes_its_own_copy_of_an_aggregate_which_goes_no_further(border):
+    text = render_all({"leaf4": border})["leaf4"]["frr.conf"]
+    router = text[text.index(" vrf shared\n bgp router-id") :]
+    assert "  aggregate-address 172.16.3.0/24 route-map nw-leaked\n" in router
+    assert "route-map nw-leaked deny 5\n match tag 1\n" in text
+
+
 def test_a_drain_tags_routes_and_prepends_the_local_as_only_toward_a_peer_that_asks(border):
     warm = drain_switch(border, "warm")
     (to_isp,) = terms(warm, group(warm, "isp").export_policy)
@@ -109,7 +116,7 @@ def test_a_drain_tags_routes_and_prepends_the_local_as_only_toward_a_peer_that_a
     assert terms(link, session.export_policy) == (to_isp,)
 
 
-@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos"])
+@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos", "sonic"])
 def test_no_platform_prepends_its_private_number_toward_a_peer_with_a_local_as(platform):
     peer = "external: {isp: {switch: spine1, asn: 64500, local_as: 64496, export: to-external, state: warm}}"
     gsc = design("leaf-spine", peer + f"\noverrides: {{spine1: {{platform: {platform}}}}}").gscs["spine1"]

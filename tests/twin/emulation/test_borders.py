@@ -1,6 +1,7 @@
 """The options of a border, against real FRR at both ends of each session."""
 
 import json
+from ipaddress import ip_address
 
 import pytest
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from netwright_lab import probes
 from netwright_lab.lab import Lab
 from netwright_lab.processes import wait_until
 from netwright_lab.record import Options
+from netwright_twin.analysis.filters import lets_ping
 from netwright_twin.engine import Network
 from netwright_twin.engine.wire import sent_to
 from tests.compiler.intents import build
@@ -47,6 +49,7 @@ policies:
   to-isp:
     - {communities: marked, prepend: 2, remove: "4200000000:1:2", add: no-export}
     - {prefixes: pools}
+acls: {nothing: []}
 external:
   plain: {switch: border1, asn: 64500, export: to-isp, accept: 192.0.2.0/24, graceful_shutdown: true}
   local: {switch: border1, asn: 64501, export: to-isp, local_as: 64496, default_originate: true}
@@ -61,6 +64,8 @@ external:
     default_originate: true
     graceful_restart: true
     graceful_shutdown: true
+    acl_in: nothing
+    acl_out: nothing
 """
 
 EXIT = """
@@ -103,7 +108,7 @@ def with_routers(border, going_down=()):
             "isp",
             "frr",
             border.hardware,
-            ports=(replace(far, addresses=addresses),),
+            ports=(replace(far, addresses=addresses, acl_in="", acl_out=""),),
             discards=sends,
             bgp=gsc.Bgp(
                 session.asn,
@@ -169,6 +174,13 @@ def test_each_peer_gets_the_routes_paths_and_communities_that_the_engine_says(tm
         routes = probes.read(lab, "border1").routes
         assert "198.18.0.0/24" in routes and "198.18.1.0/24" not in routes
         assert way_out(lab) == {ports["plain"], ports["hidden"]}
+
+        # The ACLs of `both` drop all but its session, and the lab's own pings allow for that.
+        for peer, answered in (("both", False), ("plain", True)):
+            session = next(each for each in border.bgp.neighbors if each.port == ports[peer])
+            own = str(ip_address(int(ip_address(session.address)) ^ 1))
+            assert probes.ping(lab, "border1", session.address, own) == answered
+            assert lets_ping(Network(gscs), ("border1", session.port), own, session.address) == answered
 
         # One link is drained, the switch is warm, and a peer announces a shutdown of its own.
         warm = drain_switch(drain_ports(border, [ports["local"]], "drained"), "warm")

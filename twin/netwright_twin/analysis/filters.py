@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from netwright_compiler.gsc import Acl, Family, Gsc, Lag, Vlan, family_of
 from netwright_compiler.gsc.interfaces import interfaces, member_ports
+from netwright_compiler.gsc.packets import ICMP, ICMPV6, Packet
 from netwright_compiler.model import Direction
 from netwright_twin.engine import Network, Peer
-from netwright_twin.engine.acls import passes_some
+from netwright_twin.engine.acls import passes_some, permits
 from netwright_twin.engine.prefixes import NOTHING, Bits
 
 _ANYWHERE = {4: "0.0.0.0/0", 6: "::/0"}
@@ -27,17 +28,30 @@ class Door(NamedTuple):
     prefix: str
 
 
-def bound_acls(gsc: Gsc, places: Iterable[object], direction: Direction) -> tuple[Acl, ...]:
-    """Those of these interfaces."""
+def _bound(gsc: Gsc, places: Iterable[object], direction: Direction) -> tuple[Acl, ...]:
+    """The ACLs of these interfaces."""
     names = {getattr(each, f"acl_{direction}") for each in places}
     return tuple(acl for acl in gsc.acls if acl.name in names)
 
 
+def _of_peer(network: Network, peer: Peer, direction: Direction) -> tuple[Acl, ...]:
+    gsc = network.gscs[peer[0]]
+    return _bound(gsc, (each for each in gsc.ports + gsc.subinterfaces if each.name == peer[1]), direction)
+
+
+def lets_ping(network: Network, peer: Peer, ours: str, theirs: str) -> bool:
+    """Whether the peer's ACLs pass a ping from an address of ours to one beyond it, and the reply."""
+    protocol = ICMP if family_of(ours) == 4 else ICMPV6
+    ways: dict[Direction, Packet] = {
+        "out": Packet(ours, theirs, protocol),
+        "in": Packet(theirs, ours, protocol),
+    }
+    return all(permits(acl, packet) for way, packet in ways.items() for acl in _of_peer(network, peer, way))
+
+
 def closed_to(network: Network, peer: Peer, destinations: Bits) -> Bits:
     """Those to which the peer's ACL lets in no packet."""
-    gsc = network.gscs[peer[0]]
-    ports = (each for each in gsc.ports + gsc.subinterfaces if each.name == peer[1])
-    if not (acls := bound_acls(gsc, ports, "in")):
+    if not (acls := _of_peer(network, peer, "in")):
         return NOTHING
     texts = ((each, network.space.text(each)) for each in destinations)
     return Bits(each for each, text in texts if not passes_some(acls, _ANYWHERE[family_of(text)], text))
@@ -52,7 +66,7 @@ def _doors(gsc: Gsc, direction: Direction) -> Iterator[Door]:
         if each.vrf or not (ports or isinstance(each, Vlan)):
             continue
         links: Sequence[object] = [lags.get(port.lag, port) for port in ports]
-        chains = {bound_acls(gsc, (link, each), direction) for link in links or [each]}
+        chains = {_bound(gsc, (link, each), direction) for link in links or [each]}
         found += [Door(acls, address) for acls in chains for address in each.addresses]
     if gsc.bgp and any(
         not each.vrf for each in gsc.bgp.listen_ranges

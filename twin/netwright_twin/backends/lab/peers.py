@@ -10,6 +10,7 @@ from netwright_lab import probes
 from netwright_lab.lab import Lab
 from netwright_lab.speakers import Announcement, Speaker, run_peers
 from netwright_twin.analysis import outside
+from netwright_twin.analysis.filters import lets_ping
 from netwright_twin.backends.lab import traffic
 from netwright_twin.checks.observer import Observation
 from netwright_twin.engine import Network
@@ -103,8 +104,11 @@ def _pings(network: Network, name: str, real: Collection[str]) -> Iterator[tuple
     gsc = network.gscs[name]
     for _, neighbor in sessions(network, [name]):
         for own in network.nodes[name].ports[neighbor.port].addresses:
-            if family_of(own) == family_of(neighbor.address):
-                yield neighbor.address, own.partition("/")[0]
+            ends = own.partition("/")[0], neighbor.address
+            if family_of(own) == family_of(neighbor.address) and lets_ping(
+                network, (name, neighbor.port), *ends
+            ):
+                yield neighbor.address, ends[0]
     sources = traffic.loopbacks(gsc) | traffic.service_addresses(gsc)
     for destination in outside.destinations(network) & network.forwarding.answers("always")[name]:
         prefix = ipaddress.ip_network(network.space.text(destination))
@@ -112,14 +116,16 @@ def _pings(network: Network, name: str, real: Collection[str]) -> Iterator[tuple
         address = str(next(elsewhere, prefix[min(1, prefix.num_addresses - 1)]))
         source = sources.get(prefix.version)
         usable = network.space.destination(address) == destination
-        if usable and source and _comes_back(network, name, destination, source, real):
+        if usable and source and _comes_back(network, name, address, source, real):
             del sources[prefix.version]
             yield address, source
 
 
-def _comes_back(network: Network, name: str, destination: int, source: str, real: Collection[str]) -> bool:
+def _comes_back(network: Network, name: str, address: str, source: str, real: Collection[str]) -> bool:
     """Whether every peer that the ping may leave by has a way back, all on real routers."""
     forwarding, back = network.forwarding, network.space.destination(source)
+    destination = network.space.destination(address)
+    assert destination is not None
     passed, told = forwarding.downstream([(name, Bits([destination]))]), outside.inbound(network)
     exits = [
         (border, port.name)
@@ -130,6 +136,7 @@ def _comes_back(network: Network, name: str, destination: int, source: str, real
     return set(real).issuperset(passed) and all(
         back is not None
         and back in told.get(each, ())
+        and lets_ping(network, each, source, address)
         and traffic.arrives(network, each[0], name, source, real)
         for each in exits
     )
