@@ -157,6 +157,16 @@ def test_a_peer_that_may_announce_a_hosts_address_draws_its_traffic():
     )
 
 
+def test_a_peer_of_the_underlay_must_not_be_in_a_tenant():
+    built = cloud("external:\n  isp: {switch: leaf4, asn: 64500}\n")
+    moved = each("ports", lambda port: port.kind == "external", lambda port: replace(port, vrf="red"))
+    silenced = bgp("neighbors", lambda each: each.asn == 64500, removed)
+    report = verified(built, {"leaf4": silenced(moved(built.gscs["leaf4"]))})
+    assert (
+        report.check("tenant-isolation").counterexamples[0].cause.endswith("in red, and isp is in no tenant")
+    )
+
+
 def test_gscs_alone_name_no_hosts_so_tenants_are_not_judged():
     report = verify(model_of(bordered().gscs), bordered().gscs)
     assert report.passed

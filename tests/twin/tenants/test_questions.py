@@ -118,6 +118,26 @@ def test_hosts_of_the_underlay():
     assert (table["172.30.0.1/32"], table["172.30.0.2/32"]) == (["pair1-node1"], ["spine1", "spine2"])
 
 
+def test_an_acl_in_the_underlay_is_applied_or_the_trace_refused():
+    filtered = tenancy.FABRIC.replace(
+        "hosts: single, to: leaf, underlay: false", "hosts: single, to: leaf, acl_in: no-telnet"
+    )
+    filtered = filtered.replace("  links:", '  services: [10.128.0.0/16, "2001:db8:100::/40"]\n  links:')
+    outside = "external:\n  isp: {switch: spine1, asn: 64500, accept: [0.0.0.0/0]}\n"
+    routed = subject_of(tenancy.cloud(tenancy.ACLS + outside, fabric=filtered, bonded="false"))
+    for destination in ("leaf2-single1", "leaf2", "203.0.113.9"):
+        verdicts = [
+            trace(routed, "leaf1-single1", destination, flow=flow_of("tcp", port)) for port in (22, 23)
+        ]
+        assert [each.delivered for each in verdicts] == [True, False], verdicts
+
+    bridged = filtered.replace("defaults: {", "defaults: {vlan: 10, ")
+    with pytest.raises(BadInput, match="no address in the intent"):
+        trace(
+            subject_of(tenancy.cloud(tenancy.ACLS, fabric=bridged, bonded="false")), "leaf1-single1", "leaf2"
+        )
+
+
 def test_the_commands(netwright):
     netwright("init", "evpn", ".")
     netwright("submit", "intent.yaml", "-m", "First")

@@ -143,7 +143,7 @@ def test_groups_of_sources_lose_what_their_members_do():
 
 
 def test_failures_lose_what_a_fresh_computation_does():
-    assert sum(map(check_failures, (0, 4))) > 0
+    assert sum(map(check_failures, (0, 2, 4))) > 0
 
 
 @pytest.mark.sweep

@@ -53,6 +53,7 @@ class Overlay(OverlayState):
             # The hosts' prefixes are numbered apart, since each new prefix makes forwarding start over.
             underlay = underlay.becoming(network.gscs, network.failures) if underlay else None
             self.underlay = (underlay or Network(network.gscs, network.failures)).with_hosts(sessions)
+            self.underlay = self.underlay.with_peers(network.announcing)
 
     def _in_underlay(self, access: Access) -> bool:
         return not (access.vrf or access.fault) and self.is_up(access)

@@ -221,6 +221,14 @@ class Walk:
         state, network = self._state, self._state.underlay
         fib, destination = network.forwarding.fibs[table.switch], network.space.destination(self._text)
         hops = list(fib.hops(destination)) if destination is not None else []
+        if (
+            self._target
+            and not self._target.jacks
+            and destination is not None
+            and destination in fib.delivered
+        ):
+            yield Branch(path, "delivered")
+            return
         for prefix in table.routes.covering(self._address):
             routes = [route for route in table.routes.exact[prefix] if state.holds(route)]
             if routes and not (

@@ -47,13 +47,20 @@ def trace(
         context = suppose(subject, fail, drain)
         overlay = context.overlays(context.actual)[-1]
         sources = host_traces.endpoints(overlay, source) or []
-        targets = None if _as_address(destination) else host_traces.endpoints(overlay, destination)
-        if not targets:
-            addresses = _addresses(subject, destination)
-            targets = [each for a in addresses for each in host_traces.at_address(overlay, a, sources)]
-        if sources and (any(each.tenant for each in sources) or any(each.interfaces for each in targets)):
+        named = None if _as_address(destination) else host_traces.endpoints(overlay, destination)
+        targets = named or [
+            each
+            for a in _addresses(subject, destination)
+            for each in host_traces.at_address(overlay, a, sources)
+        ]
+        known = any(each.tenant for each in sources) or any(each.interfaces for each in targets)
+        filtered = any(gsc.acls for gsc in subject.gscs.values())
+        if sources and (known or (filtered and named is None)):
             return host_traces.between_hosts(subject, overlay, name, sources, targets, flow or PING, limit)
-        # One end has no address in the model, so the packet is followed from the switches, and past no ACL.
+        if filtered:
+            message = f"{destination if sources else name} has no address in the intent to apply ACLs to"
+            raise BadInput("not-modelled", message, help="trace from the host's switch, which passes no ACL")
+        # With no ACL to apply, the way from the host's switches is the whole answer.
         switches = list(dict.fromkeys(cable.switch for cable in cables if _is_up(context, cable)))
         if not switches:
             return _lost(name, [each.address for each in targets], f"{name} has no working cable")
