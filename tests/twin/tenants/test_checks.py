@@ -112,7 +112,7 @@ def test_requirements_between_hosts(requirement, failed):
 def test_hosts_that_speak_bgp_in_the_underlay():
     built = tenancy.cloud("", fabric=ROUTED_HOSTS, bonded="false")
     assert results(verified(built))["host-routes"] == "pass"
-    deaf = {name: bgp("listen_ranges", bool, removed)(built.gscs[name]) for name in ("leaf3", "leaf4")}
+    deaf = {"leaf3": bgp("listen_ranges", bool, removed)(built.gscs["leaf3"])}
     example = verified(built, deaf).check("host-routes").counterexamples[0]
     assert example.cause.startswith("leaf3 accepts no session from 10.128.")
     blind = each(
@@ -120,6 +120,9 @@ def test_hosts_that_speak_bgp_in_the_underlay():
     )
     example = verified(built, {"leaf1": blind(built.gscs["leaf1"]), "leaf2": blind(built.gscs["leaf2"])})
     assert "denies 172.30.0.1" in example.check("host-routes").counterexamples[0].cause
+    mute = each("policies", lambda policy: policy.name == "to-upper", lambda p: replace(p, terms=()))
+    report = verified(built, {name: mute(built.gscs[name]) for name in ("leaf1", "leaf2")})
+    assert "does not reach pair1-node1" in report.check("host-routes").counterexamples[0].summary
 
 
 def test_tenants_routes_count_towards_the_hardware_limit():

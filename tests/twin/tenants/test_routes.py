@@ -17,6 +17,10 @@ def hops(overlay, switch, vrf, prefix):
     return route and [*route.interfaces, *(hop.switch for hop in route.tunnels)]
 
 
+def pings(overlay, one, other):
+    return overlay.delivers(one, other) and overlay.delivers(other, one)
+
+
 def to_host(overlay, switch, host, tenant):
     return hops(overlay, switch, tenant, f"{endpoint(overlay, host, tenant).address}/32")
 
@@ -47,7 +51,7 @@ def test_a_leaf_without_uplinks_leaves_its_bonds_and_not_its_bgp_hosts():
     built = cloud()
     uplinks = [("leaf1", port_to(built.gscs["leaf1"], spine).name) for spine in ("spine1", "spine2")]
     overlay = overlay_of(built, links=uplinks)
-    assert overlay.pings(endpoint(overlay, "pair1-dual1"), endpoint(overlay, "pair2-dual1"))
+    assert pings(overlay, endpoint(overlay, "pair1-dual1"), endpoint(overlay, "pair2-dual1"))
     assert {loss.source.host for loss in losses(overlay)} == {"pair1-node1"}
 
 
@@ -88,8 +92,8 @@ def test_leaking_is_not_transitive():
     built = cloud(tenants=STAR)
     overlay = overlay_of(built)
     red, green, shared = (endpoint(overlay, host) for host in ("pair1-dual1", "pair2-dual2", "leaf4-single1"))
-    assert overlay.pings(red, shared)
-    assert overlay.pings(green, shared)
+    assert pings(overlay, red, shared)
+    assert pings(overlay, green, shared)
     assert [branch.outcome for branch in overlay.trace(red, green)] == ["no-route"] * 2
     leaked = {route.prefix: route.leaked_from for route in overlay.table("leaf4", "red") if route.leaked_from}
     assert leaked == {"172.20.0.0/24": "shared"}

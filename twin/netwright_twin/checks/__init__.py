@@ -4,13 +4,14 @@ from netwright_twin.checks.acls import Acls
 from netwright_twin.checks.bandwidth import Capacity, EcmpWidth, Mtu
 from netwright_twin.checks.base import Check
 from netwright_twin.checks.delivery import BlackHoles, EmptyGroups, External, Isolation, Loops, Reachability
+from netwright_twin.checks.host_routes import HostRoutes
 from netwright_twin.checks.regression import BeforeAndAfter
 from netwright_twin.checks.routes import Leaks, RouteLimits, Valleys
 from netwright_twin.checks.sessions import Convergence, Sessions
 from netwright_twin.checks.static_routes import StaticRoutes
 from netwright_twin.checks.survival import Survival
 from netwright_twin.checks.tenant_survival import HostSurvival
-from netwright_twin.checks.tenants import HostRequirements, HostRoutes, TenantIsolation, TenantReachability
+from netwright_twin.checks.tenants import HostRequirements, TenantIsolation, TenantReachability
 from netwright_twin.checks.vrfs import Vrfs
 
 CHECKS: tuple[Check, ...] = (

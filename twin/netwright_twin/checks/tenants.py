@@ -14,13 +14,12 @@ from netwright_twin.analysis.tenants.cabling import Cabling
 from netwright_twin.analysis.tenants.claims import default_claims, required_claims
 from netwright_twin.analysis.tenants.failures import cables
 from netwright_twin.analysis.tenants.isolation import Suspicion, suspicions
-from netwright_twin.analysis.tenants.pairs import Claim, Loss, Pairs
+from netwright_twin.analysis.tenants.pairs import Claim, Pairs
 from netwright_twin.checks.base import EXAMPLES, Check, CheckContext
 from netwright_twin.engine import Failures
-from netwright_twin.engine.prefixes import Bits
 from netwright_twin.explain.tenants import TenantCauses
 from netwright_twin.inputs.subject import Subject
-from netwright_twin.overlay import Endpoint, Overlay
+from netwright_twin.overlay import Overlay
 from netwright_twin.report import CheckResult, Counterexample
 
 
@@ -39,11 +38,6 @@ class HostCheck(Check):
 
     @abstractmethod
     def judge(self, context: CheckContext) -> CheckResult: ...
-
-    def unless_hosts_missing(self, result: CheckResult, pairs: int) -> CheckResult:
-        return (
-            result if pairs or result.result == "fail" else self.not_run("no two hosts must reach each other")
-        )
 
 
 def count_pairs(claims: list[Claim], cabling: Cabling) -> int:
@@ -88,7 +82,7 @@ class TenantReachability(HostCheck):
                 result = self.verdict(_faults(context, overlay, claims, cabling), scope)
                 if result.result == "fail":
                     return result
-        return self.unless_hosts_missing(result, most)
+        return result if most else self.not_run("no two hosts must reach each other")
 
 
 class TenantIsolation(HostCheck):
@@ -152,52 +146,3 @@ class HostRequirements(HostCheck):
         ]:
             return self.not_run(f"cables join no two hosts with addresses in {some(empty, '; ')}")
         return result
-
-
-class HostRoutes(HostCheck):
-    """Outside the tenants, the hosts that speak BGP get a default route and reach one another."""
-
-    name = "host-routes"
-
-    def applies(self, subject: Subject) -> bool:
-        ranges = (each for gsc in subject.gscs.values() if gsc.bgp for each in gsc.bgp.listen_ranges)
-        places = (each for cable in subject.model.attachments for each in cable.memberships)
-        return any(not each.vrf for each in ranges) or any(each.bgp and not each.tenant for each in places)
-
-    def judge(self, context: CheckContext) -> CheckResult:
-        overlay = context.overlays(context.actual)[0]
-        cabling = Cabling(overlay, context.actual.away)
-        hosts = [
-            e for e in overlay.hosts.of_tenant.get("", ()) if e.interfaces[0].bgp and cabling.switches(e)
-        ]
-        causes = TenantCauses(overlay, context.subject.sources)
-        result = self.verdict(
-            map(causes.lost, self._losses(context, overlay, hosts, cabling)), counted(len(hosts), "address")
-        )
-        return self.unless_hosts_missing(result, len(hosts))
-
-    def _losses(
-        self, context: CheckContext, overlay: Overlay, hosts: list[Endpoint], cabling: Cabling
-    ) -> Iterator[Loss]:
-        """The underlay's sets of destinations show where to look, and a packet then shows the fault."""
-        network, senders = overlay.underlay, dict[tuple[str, int], Endpoint]()
-        wanted: dict[int, dict[int, Endpoint]] = {32: {}, 128: {}}
-        for host in hosts:
-            senders.update({(access.switch, host.key[0]): host for access in overlay.uplinks(host)})
-            destination = network.space.destination(host.address)
-            if destination is None or not overlay.delivers(host, host, None):
-                yield Loss(host, host, overlay.trace(host, host, None)[0])
-            else:
-                wanted[host.key[0]][destination] = host
-        every = {width: Bits(destinations) for width, destinations in wanted.items()}
-        apart = [r for r in context.model.requirements if r.kind == "isolated"]
-        for (switch, width), source in senders.items():
-            for destination in every[width] - network.forwarding.answers("always")[switch]:
-                target = wanted[width][destination]
-                ends = {switch, *cabling.switches(target)}
-                if cabling.joins(source, target) and not any(
-                    ends.intersection(r.sources.switches) and ends.intersection(r.targets.switches)
-                    for r in apart
-                ):
-                    yield Loss(source, target, overlay.trace(source, target, None)[0])
-                    break

@@ -94,6 +94,11 @@ class TenantCauses:
         ]
         return Cause(next(filter(None, reasons), f"no route leads to {target.address}"), at)
 
+    def session_fault(self, host: Endpoint, jack: Jack) -> str:
+        """Why a host that speaks BGP cannot send, or is not announced, on one cable; empty if all is well."""
+        accesses = self._overlay.leaves.accesses((jack,))
+        return self._unusable((jack,), host) or self._unannounced(accesses[0], host)
+
     def _in_underlay(self, switch: str, target: Endpoint) -> Cause | None:
         network = self._overlay.underlay
         destination = network.space.destination(target.address)

@@ -58,10 +58,11 @@ class Hosts:
                 self.of_tenant[endpoint.tenant].append(endpoint)
         self.endpoints = [endpoint for each in self.of_host.values() for endpoint in each]
         self.drained = {(each.switch, each.port) for each in model.attachments if each.state == "drained"}
-        self.peer_tenants = {  # by switch and port, and then by tag
-            (cable.switch, cable.port): {each.tag: each.tenant for each in cable.peers}
+        self.peer_cables = {(each.switch, each.port) for each in model.attachments if each.kind == "external"}
+        self.peer_tenants: dict[Jack, str] = {
+            (cable.switch, cable.port, each.tag): each.tenant
             for cable in model.attachments
-            if cable.kind == "external"
+            for each in cable.peers
         }
 
     def circle(self, tenant: str) -> list[str]:

@@ -78,8 +78,8 @@ class Leaf:
         access = Access(jack, own.name, port.peer, external, port.enabled, mtu, *acls)
         access.segment = carrier.segment if isinstance(carrier, Lag) else None
         if external:
-            declared = self._hosts.peer_tenants.get((self.name, port.name))
-            access.owner = own.vrf if declared is None else declared.get(tag, "")
+            declared = (self.name, port.name) in self._hosts.peer_cables
+            access.owner = self._hosts.peer_tenants.get(jack, "") if declared else own.vrf
         elif nics := self._hosts.on.get((self.name, port.name)):
             # A host can send with any tag that its port accepts, whether or not it was given that tag.
             access.nic = next((nic for nic in nics if nic.tag == tag), None)

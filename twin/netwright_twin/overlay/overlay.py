@@ -120,9 +120,6 @@ class Overlay(OverlayState):
             each.outcome == "delivered" for each in Walk(self, source, target.key, target, flow).branches()
         )
 
-    def pings(self, source: Endpoint, target: Endpoint) -> bool:
-        return self.delivers(source, target) and self.delivers(target, source)
-
     def receivers(self, source: Endpoint, address: str, flow: Flow | None = PING) -> list[Endpoint]:
         """The hosts with this address, in any tenant, that the packet reaches on some branch."""
         key = parse(address)

@@ -10,8 +10,8 @@ from netwright_compiler.gsc import Gsc, family_of
 from netwright_compiler.model import Attachment, Membership, Model
 from netwright_twin.analysis.tenants import Loss, losses
 from netwright_twin.analysis.tenants.cabling import Cabling
+from netwright_twin.analysis.tenants.routed_hosts import underlay_losses
 from netwright_twin.engine import Network
-from netwright_twin.engine.prefixes import Bits
 from netwright_twin.explain.tenants import TenantCauses
 from netwright_twin.overlay import Endpoint, Overlay
 from netwright_twin.report import Counterexample
@@ -187,22 +187,10 @@ def lost_traffic(before: Network, after: Network, deployed: Model, separation: S
 def _losses(overlay: Overlay, tenants: Collection[str] | None, away: Collection[str]) -> Iterator[Loss]:
     yield from losses(overlay, tenants, away)
     if tenants is None and overlay.underlay is not overlay.network:
-        yield from _underlay_losses(overlay, Cabling(overlay, away))
-
-
-def _underlay_losses(overlay: Overlay, cabling: Cabling) -> Iterator[Loss]:
-    """Between the hosts that speak BGP. The underlay's sets of destinations show which packets to follow."""
-    network = overlay.underlay
-    hosts = [each for each in overlay.hosts.of_tenant.get("", ()) if _speaks(each) and cabling.switches(each)]
-    senders = {(access.switch, each.family): each for each in hosts for access in overlay.uplinks(each)}
-    targets = {each: network.space.destination(each.address) for each in hosts}
-    known = {number: each for each, number in targets.items() if number is not None}
-    wanted, unknown = Bits(known), [each for each, number in targets.items() if number is None]
-    for (switch, family), source in senders.items():
-        missing = (known[number] for number in wanted - network.forwarding.answers("always")[switch])
-        for target in (*missing, *unknown):
-            if target.family == family and not overlay.delivers(source, target, None):
-                yield Loss(source, target, overlay.trace(source, target, None)[0])
+        cabling, hosts = Cabling(overlay, away), overlay.hosts.of_tenant.get("", ())
+        yield from underlay_losses(
+            overlay, [each for each in hosts if _speaks(each) and cabling.switches(each)]
+        )
 
 
 def _speaks(endpoint: Endpoint) -> bool:

@@ -7,7 +7,7 @@ packet in a real state confirms it. ACLs play no part: isolation must not rest o
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from heapq import heappop, heappush
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -33,24 +33,12 @@ class Leak(NamedTuple):
     branch: Branch
 
 
-class _Bounds(NamedTuple):
-    allowed: Collection[str]
-    ignoring: Collection[str]
-
-    def excludes(self, place: Access | Table) -> bool:
-        if isinstance(place, Table):
-            return place.vrf is None and "" not in self.allowed
-        return (
-            place.owner is not None and _owner(place) not in self.allowed and place.peer not in self.ignoring
-        )
-
-
 class Suspicion(NamedTuple):
     """Addresses to which a tenant's packets might leak."""
 
     entries: list[Access]
     addresses: list[Key]  # one of each range that all tables treat alike
-    bounds: _Bounds
+    allowed: Collection[str]  # the tenant and its partners
 
     def confirmed(self, state: Overlay) -> Iterator[Leak]:
         """At most one leak to each other tenant."""
@@ -62,7 +50,7 @@ class Suspicion(NamedTuple):
                 source = Endpoint(access.peer, access.owner or "", text, address, (), ())
                 for branch in Walk(state, source, address).entering(access):
                     for at, step in enumerate(branch.steps):
-                        if isinstance(step, Access | Table) and self.bounds.excludes(step):
+                        if isinstance(step, Access | Table) and _is_foreign(step, self.allowed):
                             reached = step if isinstance(step, Access) else None
                             if (owner := reached and _owner(reached)) not in found:
                                 found.add(owner)
@@ -70,38 +58,29 @@ class Suspicion(NamedTuple):
                             break
 
 
-def leaks(
-    overlay: Overlay,
-    tenants: Collection[str] | None = None,
-    ignoring: Collection[str] = (),
-    partners: Mapping[str, Collection[str]] | None = None,
-) -> Iterator[Leak]:
-    """From the hosts and peers of these tenants, apart from those `ignoring` names.
-
-    `partners` says in place of the model which tenants may reach which.
-    """
-    for suspicion in suspicions(overlay, tenants, ignoring, partners):
+def leaks(overlay: Overlay) -> Iterator[Leak]:
+    """In this one state."""
+    for suspicion in suspicions(overlay):
         yield from suspicion.confirmed(overlay)
 
 
-def suspicions(
-    overlay: Overlay,
-    tenants: Collection[str] | None = None,
-    ignoring: Collection[str] = (),
-    partners: Mapping[str, Collection[str]] | None = None,
-) -> Iterator[Suspicion]:
-    partners = overlay.hosts.partners if partners is None else partners
+def suspicions(overlay: Overlay) -> Iterator[Suspicion]:
     entries: dict[str, list[Access]] = defaultdict(list)
     for switch in dict.fromkeys([*overlay.leaves.speaking, *(switch for switch, _ in overlay.hosts.on)]):
         for access in overlay.leaves[switch].accesses.values() if switch in overlay.network.gscs else ():
-            if access.enabled and access.owner is not None and access.peer not in ignoring:
+            if access.enabled and access.owner is not None:
                 entries[_owner(access)].append(access)
     for tenant, own in entries.items():
-        if tenants is None or tenant in tenants:
-            spread = _Spread(overlay.leaves, _Bounds({tenant, *partners.get(tenant, ())}, ignoring))
-            spread.start(own)
-            if spread.crossings:
-                yield Suspicion(own, spread.witnesses(), spread.bounds)
+        spread = _Spread(overlay.leaves, set(overlay.hosts.circle(tenant)))
+        spread.start(own)
+        if spread.crossings:
+            yield Suspicion(own, spread.witnesses(), spread.allowed)
+
+
+def _is_foreign(place: Access | Table, allowed: Collection[str]) -> bool:
+    if isinstance(place, Table):
+        return place.vrf is None and "" not in allowed
+    return place.owner is not None and _owner(place) not in allowed
 
 
 def _owner(access: Access) -> str:
@@ -109,8 +88,8 @@ def _owner(access: Access) -> str:
 
 
 class _Spread:
-    def __init__(self, leaves: Leaves, bounds: _Bounds) -> None:
-        self._leaves, self.bounds = leaves, bounds
+    def __init__(self, leaves: Leaves, allowed: Collection[str]) -> None:
+        self._leaves, self.allowed = leaves, allowed
         self.crossings: dict[tuple[Span, Access | Table], None] = {}
         self._prefixes: set[Key] = set()
         self._seen: set[object] = set()
@@ -163,11 +142,11 @@ class _Spread:
         heappush(self._pending, (span[1] - span[2], next(self._order), table, span))
 
     def _leave(self, access: Access, span: Span) -> None:
-        if access.enabled and self.bounds.excludes(access):
+        if access.enabled and _is_foreign(access, self.allowed):
             self.crossings[span, access] = None
 
     def _table(self, table: Table, span: Span) -> None:
-        if self.bounds.excludes(table):
+        if _is_foreign(table, self.allowed):
             self.crossings[span, table] = None
         if table.vrf is None:
             return
