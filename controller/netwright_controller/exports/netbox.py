@@ -9,7 +9,7 @@ from netwright_compiler.base.spreadsheets import csv_text
 from netwright_compiler.gsc import ABSENT, Gsc, Port, State, family_of
 from netwright_compiler.model import Link, Model, Switch
 from netwright_vendors.api import registry
-from netwright_vendors.api.port_names import port_names
+from netwright_vendors.api.port_names import interface_names, port_names
 
 _MANUFACTURER = "Unspecified"  # NetBox requires one, and the catalog does not name it
 # The most that NetBox's columns hold.
@@ -157,12 +157,11 @@ def _inner_interfaces(switch: Switch, gsc: Gsc | None) -> Iterator[_Interface]:
     for vlan in gsc.vlans:
         name, role = naming.vlan.format(vlan.id), "anycast" if vlan.vni else ""
         yield _Interface(name, "virtual", vlan.gateways, role=role, mtu=vlan.mtu, vrf=vlan.vrf)
-    names = {**port_names(gsc), **{lag.name: naming.lag.format(lag.id) for lag in gsc.lags}}
+    names = interface_names(gsc)
     for lag in gsc.lags:
         yield _Interface(names[lag.name], "lag", lag.addresses, mtu=lag.mtu, vrf=lag.vrf)
     for each in gsc.subinterfaces:
-        name = naming.subinterface.format(names[each.parent], each.tag)
-        yield _Interface(name, "virtual", each.addresses, mtu=each.mtu, vrf=each.vrf)
+        yield _Interface(names[each.name], "virtual", each.addresses, mtu=each.mtu, vrf=each.vrf)
 
 
 def _ports(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, dict[str, _Interface]]:

@@ -214,15 +214,15 @@ def _disturbs_whole(old: Gsc, new: Gsc, ports: set[str], impact: Callable[[Gsc, 
     # Nothing is lost with a session that carries no routes, or with the port of a host that is taken away.
     ports = ports | drained_ports(old) - drained_ports(new)
     gone = {p.name for p in old.ports if p.kind in ("host", "external")} - {p.name for p in new.ports}
-    idle = _idle_ports(old, new)
+    idle = _idle_interfaces(old, new)
     if not (ports or gone or idle):
         return True
     sides = with_ports_from(old, new, gone), with_ports_from(new, old, ports)
     return impact(*(with_ports_from(side, retired(side), idle) for side in sides)) > Impact.HITLESS
 
 
-def _idle_ports(old: Gsc, new: Gsc) -> set[str]:
-    """The ports to hosts and peers that have no traffic to keep: shut on one config, or in other subnets."""
+def _idle_interfaces(old: Gsc, new: Gsc) -> set[str]:
+    """Those to hosts and peers that have no traffic to keep: shut on one config, or in other subnets."""
     was, now = Attached(old), Attached(new)
 
     def is_idle(one: Port, other: Port) -> bool:
@@ -230,7 +230,11 @@ def _idle_ports(old: Gsc, new: Gsc) -> set[str]:
         moves = any(places) and places[0].keys().isdisjoint(places[1])
         return one.split == other.split and (moves or not (one.enabled and other.enabled))
 
-    return {name for name in was.ports.keys() & now.ports.keys() if is_idle(was.ports[name], now.ports[name])}
+    tags = {(each.name, each.vrf) for each in new.subinterfaces}
+    ended = {each.name for each in old.subinterfaces if (each.name, each.vrf) not in tags}
+    return ended | {
+        name for name in was.ports.keys() & now.ports.keys() if is_idle(was.ports[name], now.ports[name])
+    }
 
 
 class _Cabling:

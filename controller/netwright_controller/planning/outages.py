@@ -12,7 +12,7 @@ from netwright_compiler.model import Model
 from netwright_controller.planning.jobs import carries_traffic, has_hosts, in_service
 from netwright_controller.planning.plan import Outage, OutageKind, Wave
 from netwright_controller.planning.port_losses import keeps_link, keeps_service, lowers_mtu
-from netwright_controller.planning.tenant_losses import Exits, leavers, shut_out
+from netwright_controller.planning.tenant_losses import Exits, leavers, shut_out, unaccepted
 from netwright_twin.analysis import outside, static_routes
 from netwright_twin.analysis.exchanges import combined, exchanges
 from netwright_twin.analysis.expectations import Expectations, out_of_service
@@ -167,8 +167,9 @@ class _Losses:
         )
         for each in shut_out(before, self._deployed, separation):
             victims.append(_Affected("", "routes", each.name, each.tenant))
+        victims += (_Affected("", "routes", prefix, tenant) for tenant, prefix in unaccepted(before, after))
         for loss in lost_traffic(before, after, self._deployed, separation):
-            victims.append(_Affected("", "routes", loss.target.host, loss.target.tenant))
+            victims.append(_Affected("", "routes", loss.target.host or "the outside", loss.target.tenant))
         for victim in dict.fromkeys(victims):
             self._spans[victim].append((1, self._last))
 

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from netwright_compiler.gsc import Gsc, family_of
+from netwright_compiler.gsc import Gsc, PrefixRule, family_of
 from netwright_compiler.hosts import host_interfaces
 from netwright_compiler.model import Model
 from netwright_controller.planning.jobs import carries_traffic
 from netwright_twin.analysis.ports import is_up
 from netwright_twin.engine import Admission, Network
 from netwright_twin.engine.acls import passes_some
+from netwright_twin.engine.prefixes import contains, parse
 from netwright_twin.transitions import Attached, Separation, bound
 
 _ANYWHERE = ("0.0.0.0/0", "::/0")
@@ -61,6 +62,45 @@ def shut_out(before: Network, model: Model, separation: Separation) -> Iterator[
                     was, now = (any(passes_some([acl], *pair[::step]) for pair in pairs) for acl in acls)
                     if was and not now:
                         yield Member(cable.switch, cable.port, nic.host, nic.tenant)
+
+
+def unaccepted(before: Network, after: Network) -> Iterator[tuple[str, str]]:
+    """The tenant and prefix of what hosts may be announcing, and a switch that keeps them may now refuse."""
+    for name, old in before.gscs.items():
+        if old.bgp and old.bgp.listen_ranges and (new := after.gscs.get(name, old)) != old:
+            now = _accepted(new)
+            for (tenant, group), (limit, rules) in _accepted(old).items():
+                most, kept = now.get((tenant, group), (limit, rules))
+                lost = (rule for rule in rules if most < limit or not any(_covers(k, rule) for k in kept))
+                yield from ((tenant, rule.prefix) for rule in lost)
+
+
+def _accepted(gsc: Gsc) -> dict[tuple[str, str], tuple[int, list[PrefixRule]]]:
+    """For each VRF and peer group of dynamic neighbors, how many routes it takes from one, and which."""
+    if gsc.bgp is None:
+        return {}
+    groups, lists = {g.name: g for g in gsc.bgp.groups}, {each.name: each.rules for each in gsc.prefix_lists}
+    terms = {policy.name: policy.terms for policy in gsc.policies}
+    return {
+        (vrf, group.name): (
+            group.max_prefixes,
+            [
+                r
+                for t in terms[group.import_policy]
+                if t.action == "permit"
+                for r in lists.get(t.prefixes, ())
+            ],
+        )
+        for vrf, group in ((each.vrf, groups[each.group]) for each in gsc.bgp.listen_ranges)
+    }
+
+
+def _covers(outer: PrefixRule, inner: PrefixRule) -> bool:
+    keys = parse(outer.prefix), parse(inner.prefix)
+    (low, high), (first, last) = (
+        rule.lengths or (key[2],) * 2 for rule, key in zip((outer, inner), keys, strict=True)
+    )
+    return contains(*keys) and low <= first and last <= high
 
 
 class Exits:

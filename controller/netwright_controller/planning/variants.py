@@ -45,8 +45,8 @@ def with_ports_from(base: Gsc, source: Gsc, ports: Collection[str]) -> Gsc:
         roce=base.roce or (source.roce if any(port.lossless for port in taken) else None),
         lags=(*(g for g in base.lags if g.name not in moved), *(g for g in source.lags if g.name in moved)),
         subinterfaces=(
-            *(each for each in base.subinterfaces if each.parent not in dropped),
-            *(each for each in source.subinterfaces if each.parent in moved),
+            *(each for each in base.subinterfaces if dropped.isdisjoint((each.parent, each.name))),
+            *(each for each in source.subinterfaces if each.name in moved),
         ),
         static_routes=_static_routes(base, source, dropped, moved),
     )

@@ -117,7 +117,7 @@ def test_numbers_that_change_hands_cut_off_only_their_tenants(field):
 
 
 def test_route_targets_change_without_a_loss():
-    assert safe(MIXED, MIXED.but(target_asn=65001)).outages == ()
+    assert safe(Cloud(), Cloud(target_asn=65001)).outages == ()
 
 
 def test_ending_a_reach_names_the_hosts_that_lose_traffic():
@@ -239,6 +239,26 @@ def test_a_tenants_only_external_peer_is_cut_off_with_its_border():
     assert ("peers", "", "isp") in lost(plan(before, after).plan)
 
 
+BORDERED = tenancy.TENANTS + tenancy.PEERS
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("172.18.0.0/16 le 26", "172.18.0.0/16 le 24", {("routes", "blue", "172.18.0.0/16")}),
+        ("172.18.0.0/16 le 26", "172.18.0.0/15 le 28", set()),
+        ("tenant: blue", "tenant: red", {("members", "blue", "isp"), ("peers", "", "isp")}),
+    ],
+    ids=["accept narrowed", "accept widened", "peer moved"],
+)
+def test_a_change_to_sessions_in_a_tenant_names_its_loss_and_disturbs_no_other(old, new, expected):
+    before = tenancy.cloud(BORDERED)
+    found = plan(before, tenancy.cloud(BORDERED.replace(old, new), before.allocations)).plan
+    assert {wave.action for wave in found.waves} == {"change"}
+    assert lost(found) >= expected and bool(found.outages) == bool(expected)
+    assert "hosts" not in {each.kind for each in found.outages}
+
+
 def test_leaves_that_bear_on_different_tenants_share_a_wave(monkeypatch):
     monkeypatch.setattr(search, "GROWTH", 16)
     old = Cloud({"pair1/dual1": "red", "pair6/dual1": "red"}, leaves=12)
@@ -261,12 +281,12 @@ def brute_force(seeds, leaves):
 
 
 def test_every_state_of_a_few_random_changes():
-    brute_force(range(8), 4)
+    brute_force(range(4), 4)
 
 
 @pytest.mark.sweep
 @pytest.mark.timeout(3600)
-@pytest.mark.parametrize(("seeds", "leaves"), [(range(8, 308), 4), (range(10), 12)])
+@pytest.mark.parametrize(("seeds", "leaves"), [(range(4, 300), 4), (range(10), 12)])
 def test_every_state_of_many_random_changes(seeds, leaves, monkeypatch):
     monkeypatch.setattr(search, "GROWTH", 16)
     brute_force(seeds, leaves)

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from netwright_compiler import designs
 from netwright_compiler.gsc import Neighbor
 from netwright_compiler.pipeline import compile_network
-from netwright_controller.rollout.health import checks
+from netwright_controller.rollout.health import checks, state
 from netwright_twin.engine import Network
 
 
@@ -13,7 +13,7 @@ def test_a_baseline_that_the_first_release_stored_is_read_and_written_alike():
         b'{"down":{},"switches":{"leaf1":{"odd":["10.0.0.0/8"],"kept":["10.0.0.0/8"],"unknown":["10.0.0.0/8"],'
         b'"external":["192.0.2.1"],"lit":["1"],"noisy":["2"],"dead_probes":[["10.0.0.1","10.0.0.2"]]}}}'
     )
-    assert msgspec.json.encode(msgspec.json.decode(stored, type=checks.Baseline)) == stored
+    assert msgspec.json.encode(msgspec.json.decode(stored, type=state.Baseline)) == stored
 
 
 def test_a_session_on_a_vlan_or_on_no_interface_must_stay_up():

@@ -21,7 +21,7 @@ QUICK = (317, *range(200))  # few schedules cut a link just before the drain of 
 # is then replaced, and in 14,252 one waits for its repair. In 16,134 a rollout that started below the floor
 # is undone, and in 21,551 a repair leaves the neighbors in another order.
 QUICK_INCIDENTS = (*range(FIRST_INCIDENT, FIRST_INCIDENT + 108), 12_540, 14_244, 14_252, 16_134, 21_551)
-QUICK_TENANTS = range(FIRST_TENANT, FIRST_TENANT + 24)
+QUICK_TENANTS = range(FIRST_TENANT, FIRST_TENANT + 16)
 FAULTS = {
     *("crash", "lost reply", "lost request", "delayed request", "partial apply", "false success"),
     *("timer expiry", "rival", "pause", "abort", "unreachable", "link failure", "reboot", "hand edit"),

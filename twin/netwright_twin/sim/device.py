@@ -21,7 +21,7 @@ from netwright_vendors.api.device import (
     SessionState,
 )
 from netwright_vendors.api.platform import Config, PortShutter
-from netwright_vendors.api.port_names import port_names
+from netwright_vendors.api.port_names import interface_names, port_names
 
 _UP, _DOWN = PortState(True), PortState(False)
 
@@ -97,7 +97,7 @@ class SimulatedDevice:
         chassis, network = self._reach(), self._fleet.network
         gsc = self._fleet.gsc(chassis)
         neighbors = [each for each in gsc.bgp.neighbors if not each.vrf] if gsc.bgp else []
-        names = port_names(gsc) if any(not neighbor.address for neighbor in neighbors) else {}
+        names = interface_names(gsc) if any(not neighbor.address for neighbor in neighbors) else {}
         if chassis.name not in network.down_ports and not (chassis.unplugged or chassis.failed_sessions):
             found = [(neighbor.address, neighbor.port, True) for neighbor in neighbors]
         else:
@@ -123,11 +123,11 @@ class SimulatedDevice:
     def vrf_sessions(self) -> Mapping[str, Sequence[SessionState]]:
         chassis = self._reach()
         gsc = self._fleet.gsc(chassis)
-        hosts, names = self._hosts(chassis, gsc), port_names(gsc)
+        hosts, names = self._hosts(chassis, gsc), interface_names(gsc)
         found = {vrf.name: hosts.get(vrf.name, []) for vrf in gsc.vrfs}
         for each in (each for each in (gsc.bgp.neighbors if gsc.bgp else ()) if each.vrf):
             up = self._holds_session(chassis, each.port, each.address)
-            found[each.vrf].append(SessionState(each.address or names.get(each.port, each.port), up))
+            found[each.vrf].append(SessionState(each.address or names[each.port], up))
         return found
 
     def vrf_routes(self) -> Mapping[str, Mapping[str, frozenset[str]]]:
@@ -156,7 +156,7 @@ class SimulatedDevice:
 
     def routes(self) -> Mapping[str, frozenset[str]]:
         chassis = self._reach()
-        names, table = port_names(self._fleet.gsc(chassis)), self._fleet.network.table(chassis.name)
+        names, table = interface_names(self._fleet.gsc(chassis)), self._fleet.network.table(chassis.name)
         native = {ports: frozenset(names[port] for port in ports) for ports in set(table.values())}
         return {prefix: native[ports] for prefix, ports in table.items()}
 

@@ -65,7 +65,7 @@ class KeptHosts:
         if tenants is not None and tenants.isdisjoint(self.tenants):
             return
         self._last = overlay = moved(self._last or start, state)
-        for loss in _losses(overlay, tenants, excused):
+        for loss in _losses(overlay, tenants or self.scope.across(start, overlay), excused):
             if all(end.delivers(loss.source, loss.target, None) for end in (start, self._end)):
                 yield TenantCauses(overlay, Sources()).lost(loss)
 
@@ -175,18 +175,19 @@ def lost_traffic(before: Network, after: Network, deployed: Model, separation: S
     """The traffic that a change takes from hosts that stay as they are, and connected."""
     if not has_members(deployed):
         return
-    tenants = TenantScope((*before.gscs.values(), *after.gscs.values())).between(before, after)
+    scope = TenantScope((*before.gscs.values(), *after.gscs.values()))
+    tenants = scope.between(before, after)
     if tenants is not None and tenants.isdisjoint(tenant.name for tenant in deployed.tenants):
         return
     model = connected_in(lasting(deployed, before.gscs, after.gscs, separation), (before, after))
-    start = overlay_of(before, model)
-    found = _losses(moved(start, after), tenants, ())
+    end = moved(start := overlay_of(before, model), after)
+    found = _losses(end, tenants or scope.across(start, end), ())
     yield from (loss for loss in found if start.delivers(loss.source, loss.target, None))
 
 
 def _losses(overlay: Overlay, tenants: Collection[str] | None, away: Collection[str]) -> Iterator[Loss]:
     yield from losses(overlay, tenants, away)
-    if tenants is None and overlay.underlay is not overlay.network:
+    if (tenants is None or "" in tenants) and overlay.underlay is not overlay.network:
         cabling, hosts = Cabling(overlay, away), overlay.hosts.of_tenant.get("", ())
         yield from underlay_losses(
             overlay, [each for each in hosts if _speaks(each) and cabling.switches(each)]

@@ -83,6 +83,8 @@ class Allowance:
                 found.vrfs.add(vrf.name)
             found.imports |= {(vrf.name, other) for other in vrf.imports} - self._imports
         users = {vlan.id: vlan.vrf for vlan in own.gsc.vlans} if own else {}
+        macs = {tunnel.gateway_mac for tunnel in (gsc.tunnel, own.gsc.tunnel if own else None) if tunnel}
+        found.vlans.update(vlan.id for vlan in gsc.vlans if vlan.vni and len(macs) > 1)
         for vlan in gsc.vlans:
             is_handed_over = users.get(vlan.id, vlan.vrf) != vlan.vrf
             if vlan.vrf in found.vrfs or is_handed_over or (vlan.vni and self._is_taken(vlan.vni, vlan.vrf)):

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc, Management
 from netwright_twin.engine import Network, underlay_of
+from netwright_twin.engine.prefixes import Bits, packed
+from netwright_twin.overlay import Overlay
 from netwright_twin.transitions.attachments import Attached
 
 # Delivery is judged as if there were no ACL, and `separation` sees to those.
@@ -38,7 +40,7 @@ class TenantScope:
         return known[2]
 
     def between(self, one: Network, other: Network) -> frozenset[str] | None:
-        """The tenants whose traffic may fare differently in two states. None stands for all."""
+        """The tenants whose traffic may fare differently in two states. None if the underlay differs."""
         if one.failures != other.failures:
             return None
         found = frozenset[str]()
@@ -48,6 +50,30 @@ class TenantScope:
                     return None
                 found |= tenants
         return found
+
+    def across(self, one: Overlay, other: Overlay) -> frozenset[str] | None:
+        """The same where the underlay differs. Its own hosts count as a tenant without a name.
+
+        They are the tenants of the switches that differ, and of those that see some third switch otherwise.
+        """
+        sides = one.network.gscs, other.network.gscs
+        if one.network.space is not other.network.space:
+            return None
+        was, now = one.failures, other.failures
+        ends = (was.links ^ now.links) | (was.sessions ^ now.sessions)
+        switches = {name for name in {**sides[0], **sides[1]} if sides[0].get(name) is not sides[1].get(name)}
+        switches.update(was.switches ^ now.switches, (name for name, _ in ends))
+        first, last = one.transport, other.transport
+        rest = {name: endpoint for name, endpoint in first.endpoints.items() if name not in switches}
+        others = packed(Bits(rest.values()))
+        switches.update(
+            name
+            for name in rest
+            if first.view(name, others) != last.view(name, others)
+            or first.is_isolated(name) != last.is_isolated(name)
+        )
+        gscs = (side[name] for side in sides for name in switches if name in side)
+        return self._with_partners(["", *(vrf.name for gsc in gscs for vrf in gsc.vrfs)])
 
     def _with_partners(self, pending: list[str]) -> frozenset[str]:
         found = set()

@@ -18,6 +18,16 @@ def port_names(gsc: Gsc, platform: str = "") -> Mapping[str, str]:
     )
 
 
+def interface_names(gsc: Gsc, platform: str = "") -> Mapping[str, str]:
+    """The same for its ports, its LAGs and its subinterfaces, by which routes may leave."""
+    ports = port_names(gsc, platform)
+    if not (gsc.lags or gsc.subinterfaces):
+        return ports
+    naming = registry.platform(platform or gsc.platform).capabilities.interfaces
+    names = {**ports, **{lag.name: naming.lag.format(lag.id) for lag in gsc.lags}}
+    return names | {s.name: naming.subinterface.format(names[s.parent], s.tag) for s in gsc.subinterfaces}
+
+
 # Switches of one role use the same ports, so a fleet needs few of these.
 @lru_cache(maxsize=1024)
 def _names(platform: str, hardware: Hardware, sockets: tuple[_Socket, ...]) -> Mapping[str, str]:

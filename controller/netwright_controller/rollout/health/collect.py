@@ -9,13 +9,13 @@ from netwright_controller.rollout.health.checks import all_up, seen_down
 from netwright_controller.rollout.health.state import OperState
 from netwright_twin.engine import Failures, Network
 from netwright_vendors.api.device import Device, DeviceError, PortState, TenantDevice
-from netwright_vendors.api.port_names import port_names
+from netwright_vendors.api.port_names import interface_names
 
 T = TypeVar("T")
 
 
 def observe(switches: Switches, gsc: Gsc, *, routes: bool) -> OperState:
-    native = port_names(gsc, switches.platform(gsc.name).name)
+    native = interface_names(gsc, switches.platform(gsc.name).name)
     names = {theirs: ours for ours, theirs in native.items()}
 
     def look(device: Device) -> OperState:
