@@ -9,7 +9,7 @@ from netwright_compiler.base.spreadsheets import csv_text
 from netwright_compiler.gsc import ABSENT, Gsc, Port, State, family_of
 from netwright_compiler.model import Link, Model, Switch
 from netwright_vendors.api import registry
-from netwright_vendors.api.port_names import interface_names, port_names
+from netwright_vendors.api.port_names import interface_names
 
 _MANUFACTURER = "Unspecified"  # NetBox requires one, and the catalog does not name it
 # The most that NetBox's columns hold.

@@ -48,7 +48,11 @@ def _withdrawn(old: Gsc, new: Gsc, excess: Excess) -> Gsc:
     gsc = _without_idle_parts(_without_places(old, excess), new, excess)
     vrfs = {"", *(vrf.name for vrf in gsc.vrfs)}
     routes = tuple(each for each in (*old.static_routes, *excess.missing_discards) if each.vrf in vrfs)
-    gsc = _with_filters(replace(gsc, static_routes=routes), excess)
+    lists = (
+        replace(each, rules=(*each.rules, *excess.missing_denials.get(each.name, ())))
+        for each in gsc.prefix_lists
+    )
+    gsc = _with_filters(replace(gsc, static_routes=routes, prefix_lists=tuple(lists)), excess)
     if (bgp := gsc.bgp) is None:
         return gsc
     names = {each.name for each in interfaces(gsc) if each.addresses or each.unnumbered}

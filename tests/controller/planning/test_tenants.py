@@ -3,7 +3,7 @@
 import dataclasses
 import random
 from collections import Counter
-from itertools import product
+from itertools import combinations, product
 
 import pytest
 
@@ -14,13 +14,15 @@ from netwright_compiler.pipeline import compile_network
 from netwright_controller.planning import planner, search
 from netwright_controller.planning.common_acl import common_acl
 from netwright_controller.planning.plan import NoSafeOrder
-from netwright_twin.engine import Failures
+from netwright_twin.analysis.tenants import leaks
+from netwright_twin.engine import Failures, Network
 from netwright_twin.engine.acls import Packet, permits
-from netwright_twin.transitions import Separation
+from netwright_twin.transitions import Separation, overlay_of
 from netwright_vendors.api.platform import Impact
 from tests.compiler import tenancy
 from tests.controller.planning.tenant_changes import BONDED, Cloud, plan, random_change
 from tests.controller.planning.tenant_force import Judge, faults
+from tests.twin.tenants.faults import EXIT
 
 ROUTED = Cloud({"pair1/node1": "red", "pair2/node1": "red"})
 DRAINED = {"state": "drained"}
@@ -257,6 +259,24 @@ def test_a_change_to_sessions_in_a_tenant_names_its_loss_and_disturbs_no_other(o
     assert {wave.action for wave in found.waves} == {"change"}
     assert lost(found) >= expected and bool(found.outages) == bool(expected)
     assert "hosts" not in {each.kind for each in found.outages}
+
+
+def test_an_exits_clients_stay_apart_while_their_ranges_grow():
+    """The peer may announce anything that is not refused, and so draw one client's packets to the other's."""
+    old = EXIT.replace("[0.0.0.0/0]", "[0.0.0.0/0 le 32]")
+    new = old.replace("[172.16.0.0/16]", "[172.16.0.0/16, 172.19.0.0/16]").replace(
+        "hosts: dual2}", "hosts: dual2}, db: {prefixes: 172.19.1.0/24, hosts: leaf1/single1}"
+    )
+    before = tenancy.cloud(old)
+    after = tenancy.cloud(new, before.allocations)
+    found, network = plan(before, after), Network(before.gscs)
+    for wave in found.plan.waves:
+        for size in range(1, len(wave.steps) + 1):
+            for pushes in combinations(wave.steps, size):
+                state = network.changed({push.switch: found.gscs[push.gsc] for push in pushes})
+                assert list(leaks(overlay_of(state, after.model))) == []
+        network = state
+    assert "leaf4" in {name for wave in found.plan.waves[: found.plan.withdrawals] for name in wave.switches}
 
 
 def test_leaves_that_bear_on_different_tenants_share_a_wave(monkeypatch):

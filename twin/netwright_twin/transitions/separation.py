@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from netwright_compiler.gsc import ABSENT, Acl, AclRule, Gsc, Port, StaticRoute, Vni
+from netwright_compiler.gsc import ABSENT, Acl, AclRule, Gsc, Port, PrefixRule, StaticRoute, Vni
 from netwright_twin.engine.acls import beyond
 from netwright_twin.transitions.attachments import Attached, Gateway, Place
 
@@ -26,6 +26,8 @@ class Excess:
     vlans: set[int] = field(default_factory=set)  # likewise
     imports: set[tuple[str, str]] = field(default_factory=set)  # a VRF, and one that it takes routes from
     missing_discards: list[StaticRoute] = field(default_factory=list)
+    # By prefix list, the discarded ranges that peers may not announce there. A longer route would win.
+    missing_denials: dict[str, list[PrefixRule]] = field(default_factory=dict)
     filters: dict[Binding, Acl] = field(default_factory=dict)  # the ACLs there that let less pass
 
     def __bool__(self) -> bool:
@@ -38,6 +40,11 @@ class Excess:
         yield from (f"has VLAN {number}" for number in sorted(self.vlans))
         yield from (f"gives {name} the routes of {other}" for name, other in sorted(self.imports))
         yield from (f"lets {route.vrf} send to {route.prefix}" for route in self.missing_discards)
+        yield from (
+            f"takes routes in {r.prefix} from a peer"
+            for rules in self.missing_denials.values()
+            for r in rules
+        )
         yield from (f"lets more pass on {interface}" for interface, _ in self.filters)
 
 
@@ -49,6 +56,7 @@ class Allowance:
         running = [each.gsc for each in self._attached.values()]
         self._vnis = {vrf.name: vrf.vni.id for gsc in running for vrf in gsc.vrfs}
         self._imports = {(vrf.name, other) for gsc in running for vrf in gsc.vrfs for other in vrf.imports}
+        self._discarded = {route.prefix for gsc in running for route in gsc.static_routes if route.vrf}
         self._owners: dict[int | str, set[str]] = defaultdict(set)
         for tenant, vni in (each for gsc in running for each in _vnis(gsc)):
             for number in _numbers(vni):
@@ -105,7 +113,15 @@ class Allowance:
             in_use = {place.tenant for port in attached.ports.values() for place in attached.gateways(port)}
             discards = (r for r in own.gsc.static_routes if r.vrf and r.vrf in in_use and not r.next_hops)
             found.missing_discards = [route for route in discards if route not in gsc.static_routes]
+            found.missing_denials = dict(self._denials(gsc, own.gsc)) if self._discarded else {}
         return found
+
+    def _denials(self, gsc: Gsc, own: Gsc) -> Iterator[tuple[str, list[PrefixRule]]]:
+        denying = {term.prefixes for policy in own.policies for term in policy.terms if term.action == "deny"}
+        lists = {each.name: each.rules for each in gsc.prefix_lists if each.name in denying}
+        for each in (each for each in own.prefix_lists if each.name in lists):
+            if rules := [r for r in each.rules if r.prefix in self._discarded and r not in lists[each.name]]:
+                yield each.name, rules
 
     def _is_taken(self, vni: Vni, tenant: str) -> bool:
         return any(tenant not in self._owners.get(number, (tenant,)) for number in _numbers(vni))
