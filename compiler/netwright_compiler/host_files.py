@@ -7,6 +7,7 @@ table of its own. A host in tenants whose addresses overlap has a VRF for each t
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from ipaddress import ip_interface, ip_network
+from itertools import groupby
 
 from netwright_compiler.base.listing import natural
 from netwright_compiler.base.spreadsheets import csv_text
@@ -53,6 +54,7 @@ class HostFiles:
         self._pools = model.pools
         self._mtus = cache(lambda switch: {port.name: port.mtu for port in gscs[switch].ports})
         self._reached = cache(self._prefixes_reached)
+        self._in_vrfs = cache(self._clashing)
 
     def of(self, interfaces: Sequence[HostInterface]) -> dict[str, str]:
         """One host's files, by name."""
@@ -67,7 +69,7 @@ class HostFiles:
         names = (tenant, *self._tenants[tenant].partners)
         return [ip_network(prefix) for name in names for prefix in self._tenants[name].prefixes]
 
-    def _in_vrfs(self, tenants: Sequence[str]) -> list[str]:
+    def _clashing(self, tenants: Sequence[str]) -> list[str]:
         """Those whose own addresses overlap what an earlier one reaches. Partners' never do."""
         shared: list[str] = []
         apart: list[str] = []
@@ -84,7 +86,7 @@ class HostFiles:
         routed = sorted(
             (each for each in interfaces if each.addresses), key=lambda e: (not e.bgp, bool(e.tenant))
         )
-        tenants = list(dict.fromkeys(each.tenant for each in routed))
+        tenants = tuple(dict.fromkeys(each.tenant for each in routed))
         apart = self._in_vrfs(tenants) if tenants[1:] else []
         vrfs = {tenant: table for table, tenant in enumerate(apart, _FIRST_VRF_TABLE)}
         settings = {
@@ -92,30 +94,9 @@ class HostFiles:
             for number, each in enumerate(routed)
         }
         sections: dict[str, list[str]] = {"ethernets": [], "bonds": [], "vlans": [], "vrfs": []}
-        links: dict[str, list[HostInterface]] = {}
-        for each in interfaces:
-            links.setdefault(each.link, []).append(each)
-        for link, (first, *others) in links.items():
-            cable = first.cables[0]
-            mtu = (
-                f"  mtu: {max(each.mtu for each in (first, *others)) or self._mtus(cable.switch)[cable.port]}"
-            )
-            own = settings.get(link, ["  dhcp4: true"] if not (first.unused or first.tag) else [])
-            if first.bonded:
-                nics = [cable.peer_port for cable in first.cables]
-                sections["ethernets"] += [line for nic in nics for line in (f"{nic}:", mtu)]
-                sections["bonds"] += [
-                    f"{link}:",
-                    f"  interfaces: [{', '.join(nics)}]",
-                    f"  parameters: {_BOND}",
-                ]
-                sections["bonds"] += [mtu, *own]
-            else:
-                sections["ethernets"] += [f"{link}:", mtu, *own]
-            for each in (first, *others):
-                if each.tag:
-                    sections["vlans"] += [f"{each.name}:", f"  id: {each.tag}", f"  link: {link}"]
-                    sections["vlans"] += [f"  mtu: {each.mtu}", *settings[each.name]]
+        for _, on_link in groupby(interfaces, key=lambda each: each.link):
+            for section, lines in self._link(list(on_link), settings):
+                sections[section] += lines
         if loopbacks := next((each.bgp.loopbacks for each in routed if each.bgp), ()):
             sections["ethernets"] += ["lo:", f"  addresses: {_listed(loopbacks)}"]
         for tenant, table in vrfs.items():
@@ -126,6 +107,28 @@ class HostFiles:
         for name, lines in sections.items():
             if lines:
                 yield f"  {name}:\n    " + "\n    ".join(lines)
+
+    def _link(
+        self, interfaces: Sequence[HostInterface], settings: Mapping[str, list[str]]
+    ) -> Iterator[tuple[str, list[str]]]:
+        """The entries of one NIC or bond and of its tags, each with the section that it goes in."""
+        first = interfaces[0]
+        link, port = first.link, first.cables[0]
+        mtu = f"  mtu: {max(each.mtu for each in interfaces) or self._mtus(port.switch)[port.port]}"
+        own = settings.get(link, [] if first.unused or first.tag else ["  dhcp4: true"])
+        if first.bonded:
+            nics = [cable.peer_port for cable in first.cables]
+            yield from (("ethernets", [f"{nic}:", mtu]) for nic in nics)
+            yield (
+                "bonds",
+                [f"{link}:", f"  interfaces: [{', '.join(nics)}]", f"  parameters: {_BOND}", mtu, *own],
+            )
+        else:
+            yield "ethernets", [f"{link}:", mtu, *own]
+        for each in interfaces:
+            if each.tag:
+                lines = [f"{each.name}:", f"  id: {each.tag}", f"  link: {link}", f"  mtu: {each.mtu}"]
+                yield "vlans", lines + settings[each.name]
 
     def _addressing(
         self, own: HostInterface, number: int, routed: Sequence[HostInterface], vrf_table: int | None
@@ -141,15 +144,16 @@ class HostFiles:
             yield from (f"    - {_route('default', gateway, option)}" for gateway in own.gateways)
             return
         for address, gateway in zip(own.addresses, own.gateways, strict=True):
-            yield f"    - {_route('default', gateway, metric)}"
+            if not routed[0].bgp:  # FRR would prefer it to the default route that it learns.
+                yield f"    - {_route('default', gateway, metric)}"
             if own.tenant != routed[0].tenant:
                 prefixes = (each for each in self._reached(own.tenant) if each.version == family_of(gateway))
                 yield from (f"    - {_route(str(prefix), gateway, metric)}" for prefix in prefixes)
-            if routed[1:]:
+            if len(routed) > 1:
                 yield f"    - {_route('default', gateway, table)}"
                 if not address.endswith(("/31", "/127")):
                     yield f'    - {{to: "{ip_interface(address).network}", scope: link, {table}}}'
-        if routed[1:]:
+        if len(routed) > 1:
             yield "  routing-policy:"
             yield from (
                 f'    - {{from: "{address.partition("/")[0]}", {table}, {_RULE}}}'

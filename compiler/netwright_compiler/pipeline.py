@@ -92,6 +92,7 @@ def compile_network(
         renames = renames_of(intent, topology, problems)
         wire(topology, intent, selectors, problems)
         rules.check_links(topology, problems)
+        context.ledger = ledger = Ledger(topology, renames, previous, restore, held)
         context.topology, context.selectors, context.hosts = topology, selectors, Hosts(topology, problems)
         for feature in features:
             feature.check_topology()
@@ -101,7 +102,6 @@ def compile_network(
             for index, text in enumerate(document.apart)
         )
     with gate("physical"):
-        ledger = Ledger(topology, renames, previous, restore, held)
         allocator = Allocator(ledger, problems, document.displace, named_addresses(topology, document))
         assign_ports(topology, document, ledger, problems)
         choose_cables(topology, document, problems)
@@ -112,7 +112,7 @@ def compile_network(
         problems.check()
         assign_host_ports(topology, allocator)
         assign_fabric_ids(topology, allocator)
-        context.plan, context.ledger, context.ids = plan, ledger, Ids(allocator)
+        context.plan, context.ids = plan, Ids(allocator)
         for feature in features:
             feature.prepare()
         rules.check_prefixes(topology, document, problems)

@@ -20,6 +20,14 @@ def with_tenants(*entries, fabric=FABRIC):
 
 RED = tenant("red", hosts="dual1")
 ISP = "external: {isp: {switch: leaf4, tenant: exit, asn: 64500, accept: [0.0.0.0/0]}}\n"
+UNDERLAY = designs.text("leaf-spine").replace("hosts: 0", "hosts: 1")
+
+
+def attached(*entries):
+    """The fabric, with more entries for the NICs of its hosts."""
+    return FABRIC.replace("build:", "".join(f"      - {entry}\n" for entry in entries) + "build:")
+
+
 CASES = {
     "partners overlap": (
         with_tenants(RED, tenant("blue", "172.16.0.128/25", "reaches: red")),
@@ -168,6 +176,57 @@ CASES = {
         with_tenants(RED) + "overrides: {leaf1: {evpn: false}}",
         ("tenant-port", "does not run EVPN", "{subnets", "leave its `evpn` on"),
     ),
+    "a pin outside the subnet": (
+        with_tenants(tenant("red", hosts="dual1", addresses="{pair1/dual1: 172.16.9.9}")),
+        ("bad-pin", "no host can have 172.16.9.9", "pair1/dual1", "from 172.16.0.2 to 172.16.0.254"),
+    ),
+    "two pins for one NIC": (
+        with_tenants(
+            tenant("red", hosts="dual1", addresses="{pair1/dual1: 172.16.0.7, pair1-dual1: 172.16.0.8}")
+        ),
+        ("bad-pin", "pinned to another address", "pair1-dual1", "keep one"),
+    ),
+    "a pin that none of the numbered tenants uses": (
+        with_tenants(tenant("red", own="count: 2", hosts="dual", addresses="{leaf1/single1: 172.16.0.7}")),
+        ("bad-pin", "selects 0 NICs", "leaf1/single1", "one host of the subnet"),
+    ),
+    "a pin on a shut port": (
+        with_tenants(RED) + "links: [{between: [leaf1, leaf1-single1], a_addresses: [10.9.0.0/31]}]",
+        ("bad-pin", "no addresses of its own", "{between", "`addresses`"),
+    ),
+    "a colon without a NIC": (
+        with_tenants(tenant("red", hosts="'gpu:'")),
+        ("unknown-name", "no NIC or bond", "'gpu:'", "eth1"),
+    ),
+    "a bond with the name of its NIC": (
+        attached("{hosts: single, to: leaf, nic: ib, bond: ib1}") + TENANTS,
+        ("duplicate-name", "another interface named ib1", "ib1", "another name"),
+    ),
+    "a bond half in the underlay": (
+        attached("{hosts: store, to: leaf, nic: aux, bond: true}") + TENANTS,
+        ("link-mismatch", "another `underlay` or `bgp`", "{hosts: store", "alike"),
+    ),
+    "BGP for hosts outside the underlay": (
+        attached("{hosts: gpu, to: leaf, nic: ib, underlay: false, bgp: {loopbacks: 172.19.0.0/24}}")
+        + TENANTS,
+        ("bad-value", "is for the underlay", "{loopbacks", "tenant's subnet"),
+    ),
+    "two groups of hosts with the same loopbacks": (
+        UNDERLAY.replace(
+            "25G}",
+            "25G, bgp: {loopbacks: 172.17.0.0/23}}\n"
+            "      - {hosts: node, to: spine1, bgp: {loopbacks: 172.17.1.0/24}}",
+        ).replace("    hosts:\n", "    hosts:\n      node: 1\n"),
+        ("duplicate-address", "announce the same addresses", "{loopbacks: 172.17.1", "ranges differ"),
+    ),
+    "hosts in the AS of a spine": (
+        FABRIC.replace("asn: per-block", "asn: 65100") + TENANTS,
+        ("as-conflict", "spine1 and the hosts are both in AS 65100", "{loopbacks", "another"),
+    ),
+    "a lossless port that is too small": (
+        with_tenants(RED) + "roce_profiles: {small: {mtu: 4200}}\noverrides: {leaf: {roce: small}}",
+        ("overlay-mtu", "has an MTU of 4200, and red has 9000", "{subnets", "lower the tenant's"),
+    ),
     "MLAG": (FABRIC + "mlag: true", ("not-modelled", "`mlag`", "mlag", "EVPN multihoming")),
 }
 
@@ -211,6 +270,12 @@ def test_a_pin_does_not_take_another_tenants_vni_unasked():
 
 def test_too_many_tenants_are_refused_before_any_is_made():
     assert refusal(design, "evpn", tenants=10**11).code == "limit"
+
+
+def test_too_many_shared_prefixes_are_refused_before_any_are_compared():
+    subnets = ", ".join(f"s{n}: 'fd00:{n}::/64'" for n in range(1000))
+    text = f"tenants: {{hub: {{subnets: {{{subnets}}}}}, client: {{count: 1000, reaches: hub}}}}"
+    assert refusal(cloud, text).code == "limit"
 
 
 def test_evpn_is_refused_through_a_confederation():

@@ -141,8 +141,8 @@ def _assign_slots(
     ]
     for table, only_if_idle in tables:
         for end in ends if table else ():
-            if not end.slot and end.key in table:
-                (slot,) = _slots([table[end.key]])
+            if not end.slot and (text := table.get(end.link_key) or table.get(end.key)):
+                (slot,) = _slots([text])
                 idle = not (only_if_idle and slot in held)
                 if 0 < slot < room and slot not in used and reserved.get(slot, end.key) == end.key and idle:
                     end.slot = slot
@@ -153,7 +153,9 @@ def _assign_slots(
     spare = itertools.chain(fresh, (slot for slot in sorted(freed - barred) if 0 < slot < room))
     for end in ends:
         end.slot = end.slot or next(spare, 0)
-    ledger.table(device.path, _TABLE).update({end.key: str(end.slot) for end in ends})
+    # With both keys, a bond keeps its slot when its first cable goes, and that cable when the bond does.
+    slots = {key: str(end.slot) for end in ends for key in (end.key, end.link_key)}
+    ledger.table(device.path, _TABLE).update(slots)
     if freed:
         ledger.table(device.path, _FREED).update(
             dict.fromkeys(map(str, freed - {end.slot for end in ends}), "")

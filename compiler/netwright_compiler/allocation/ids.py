@@ -25,29 +25,20 @@ class Ids:
         self._problems = allocator.problems
 
     def assign(self, pool: IdPool, claims: Sequence[IdClaim]) -> None:
-        ledger = self._ledger
+        """Pins come first, then what the claims have, then what a revert gives back, then free values."""
         previous, restored, *running = (self._stored(pool, number) for number in range(len(self._sources)))
         taken = self._pin(pool, claims)
-        for table in (previous, *running):
-            for claim in claims:
-                if claim.value or (value := table.get(claim.key)) is None or not pool.keeps(value):
-                    continue
-                other = taken.get(value)
-                if other is None or (pool.shares_pins and not other.pin):
-                    claim.value, taken[value] = value, claim
-                elif pool.shares_pins and ledger.was_pinned(claim.holder, pool.table, claim.key):
-                    claim.value = value
-                elif table is previous and not self._allocator.displace:
-                    message = f"{other.owner} is pinned to one of the {pool.noun}, which {claim.owner} has"
-                    help = "pin another value, or set `displace: true` to renumber what has it now"
-                    self._problems.add("duplicate-address", message, other.pin, help)
+        self._report_displaced(pool, self._keep(pool, claims, previous, taken))
+        for table in running:
+            self._keep(pool, claims, table, taken)
         barred = {*taken, *pool.reserved, *(value for table in running for value in table.values())}
         for claim in claims:
             value = restored.get(claim.key)
             if not claim.value and value is not None and value not in barred and pool.keeps(value):
                 claim.value = value
                 barred.add(value)
-        last = _number(ledger.before(pool.holder, _LAST).get(pool.table, "0"))
+        ledger, holder = self._ledger, pool.switches[0] if pool.switches else "/"
+        last = _number(ledger.before(holder, _LAST).get(pool.table, "0"))
         free = _free(pool.ranges, last, barred, set(previous.values()))
         for claim in claims:
             if not claim.value:
@@ -57,7 +48,31 @@ class Ids:
                 return
             ledger.table(claim.holder, pool.table)[claim.key] = str(claim.value)
         if last:
-            ledger.table(pool.holder, _LAST)[pool.table] = str(last)
+            ledger.table(holder, _LAST)[pool.table] = str(last)
+
+    def _keep(
+        self, pool: IdPool, claims: Sequence[IdClaim], table: Mapping[str, int], taken: dict[int, IdClaim]
+    ) -> list[tuple[IdClaim, IdClaim]]:
+        """Gives claims their values in `table`. Returns each that lost its value, with the claim that won."""
+        lost = []
+        for claim in claims:
+            if claim.value or (value := table.get(claim.key)) is None or not pool.keeps(value):
+                continue
+            other = taken.setdefault(value, claim)
+            shared_before = pool.shares_pins and table.get(other.key) == value
+            apart = claim.only_on and other.only_on and claim.only_on != other.only_on
+            if other is claim or shared_before or apart:
+                claim.value = value
+            else:
+                lost.append((claim, other))
+        return lost
+
+    def _report_displaced(self, pool: IdPool, lost: Sequence[tuple[IdClaim, IdClaim]]) -> None:
+        for claim, other in lost:
+            if other.pin and not self._allocator.displace:
+                message = f"{other.owner} is pinned to one of the {pool.noun}, which {claim.owner} has"
+                help = "pin another value, or set `displace: true` to renumber what has it now"
+                self._problems.add("duplicate-address", message, other.pin, help)
 
     def _pin(self, pool: IdPool, claims: Sequence[IdClaim]) -> dict[int, IdClaim]:
         taken: dict[int, IdClaim] = {}
@@ -93,10 +108,10 @@ class Ids:
         return found
 
     def _stored(self, pool: IdPool, source: int) -> dict[str, int]:
-        if pool.holder == "/":
-            tables = self._tables[source].get(pool.table, [])
+        if pool.switches:
+            tables = [entries(self._sources[source], switch, pool.table) for switch in pool.switches]
         else:
-            tables = [entries(self._sources[source], pool.holder, pool.table)]
+            tables = self._tables[source].get(pool.table, [])
         return {key: _number(text) for table in tables for key, text in table.items()}
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from netwright_compiler.allocation.allocations import Allocations, Tables
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.intent.intent import Intent
-from netwright_compiler.topology.parts import Topology
+from netwright_compiler.topology.parts import Topology, pair_of
 
 Holders = dict[str, Tables]
 _NOTHING: dict[str, str] = {}
@@ -30,12 +30,11 @@ class Ledger:
         restore: Allocations | None,
         held: Sequence[Allocations],
     ) -> None:
-        paths = set(topology.paths())
         self._written: dict[str, Tables] = defaultdict(lambda: defaultdict(dict))
-        self.restored = _followed(restore, renames, paths)
-        self.running = [_followed(each, renames, paths) for each in held]
+        self.restored = _followed(restore, renames, topology)
+        self.running = [_followed(each, renames, topology) for each in held]
         self.held = [self._unpinned(each) for each in self.running]
-        self.previous = self._unpinned(_followed(previous, renames, paths))
+        self.previous = self._unpinned(_followed(previous, renames, topology))
         blocks = {block.path for block in topology.blocks}
         for old, new in renames.items():
             self.table(f"{new}/" if new in blocks else new, _RENAMED)["from"] = old
@@ -97,8 +96,10 @@ def renames_of(intent: Intent, topology: Topology, problems: Problems) -> dict[s
     return dict(sorted(found.items()))
 
 
-def _followed(allocations: Allocations | None, renames: Mapping[str, str], paths: Collection[str]) -> Holders:
-    holders = dict(allocations.holders()) if allocations else {}
+def _followed(allocations: Allocations | None, renames: Mapping[str, str], topology: Topology) -> Holders:
+    if not allocations:
+        return {}
+    holders, paths = dict(allocations.holders()), set(topology.paths())
     known = {path for holder in holders for path in _prefixes(holder.rstrip("/"))}
     # A rename that the intent no longer has, while the old path is back, has been taken back.
     undone = {
@@ -109,6 +110,7 @@ def _followed(allocations: Allocations | None, renames: Mapping[str, str], paths
     moves = {old: new for old, new in (undone | dict(renames)).items() if old in known and new not in known}
     if not moves:
         return holders
+    moves |= dict(_hosts_of_pairs(moves, topology))
 
     def moved(path: str) -> str:
         old = next((prefix for prefix in _prefixes(path) if prefix in moves), None)
@@ -124,6 +126,18 @@ def _followed(allocations: Allocations | None, renames: Mapping[str, str], paths
         moved(holder): {name: dict(rekeyed(table)) for name, table in tables.items()}
         for holder, tables in holders.items()
     }
+
+
+def _hosts_of_pairs(moves: Mapping[str, str], topology: Topology) -> Iterator[tuple[str, str]]:
+    """The old and new paths of hosts whose pair has another number, as both its switches were renamed."""
+    old_paths = {new: old for old, new in moves.items()}
+    for device in topology.devices:
+        if not (device.path in old_paths and device.partner and device.partner.path in old_paths):
+            continue
+        old, new = pair_of(old_paths[device.path]), pair_of(device.path)
+        for end in device.ends if old == pair_of(old_paths[device.partner.path]) else ():
+            if (host := end.key.partition("#")[0]).startswith(f"{new}/"):
+                yield old + host.removeprefix(new), host
 
 
 def _prefixes(path: str) -> Iterator[str]:

@@ -14,6 +14,7 @@ ATTACHMENTS = 1_500_000
 TENANTS = 20_000
 SUBNETS = 100_000
 PARTNERS = 200_000  # pairs of tenants that exchange routes
+TENANT_PREFIXES = 1_000_000  # in all tenants' tables together, with those of their partners
 MEMBERSHIPS = 3_000_000  # of a host's NIC or bond in a subnet
 CAGES = 8192
 EXPRESSION_TERMS = 64

@@ -1,7 +1,7 @@
 """LACP bonds from a host to one switch, or by EVPN multihoming to the two switches of a pair."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from netwright_compiler.intent import values as v
 from netwright_compiler.intent.decoding import Keys, key
 
 if TYPE_CHECKING:
+    from netwright_compiler.intent.sections import Attach
     from netwright_compiler.topology.hosts import HostLink
     from netwright_compiler.topology.parts import Device
 
@@ -52,21 +53,35 @@ class BondFeature(Feature):
         self._check_pairs()
         hosts = self.context.hosts
         bonded = any(entry.bond for entry in hosts.entries)
-        self._bonds = [link for link in hosts.links if link.name != link.ends[0].peer_port] if bonded else []
-        for link in hosts.links if bonded else ():
-            if link.ends[1:] and link.name in (end.peer_port for end in link.ends):
-                message = f"{link.host} has both a NIC and a bond named {link.name}"
-                self.problems.add("duplicate-name", message, link.attach.at, "give the bond another name")
+        self._bonds = [link for link in hosts.links if link.attach.bond] if bonded else []
+        if bonded:
+            self._check_names()
         for link in self._bonds:
-            first, *others = link.devices
-            if others and others != [first.partner]:
-                names = some([device.path for device in link.devices])
-                message = f"the bond {link} leads to {names}, which are not one pair"
-                help = "give the switches' group `pairs: true`, and bond to 1 and 2, or 3 and 4; the hosts' "
-                help += "`per_pair` does that"
-                self.problems.add("unpaired-bond", message, link.attach.where("bond"), help)
+            self._check_bond(link)
             for end in link.ends[1:]:
                 end.follows = True
+
+    def _check_names(self) -> None:
+        cables = self.context.topology.attachments
+        nics = {end.key for end in cables}
+        for end in cables:
+            if end.attach and (name := end.attach.bond) and (end.link_key in nics or name == "lo"):
+                message = f"{end.peer} has both a bond and another interface named {name}"
+                help = "give the bond another name"
+                self.problems.add("duplicate-name", message, end.attach.where("bond"), help)
+
+    def _check_bond(self, link: "HostLink") -> None:
+        first, *others = link.devices
+        if others and others != [first.partner]:
+            names = some([device.path for device in link.devices])
+            message = f"the bond {link} leads to {names}, which are not one pair"
+            help = "give the switches' group `pairs: true`, and bond to 1 and 2, or 3 and 4; the hosts' "
+            help += "`per_pair` does that"
+            self.problems.add("unpaired-bond", message, link.attach.where("bond"), help)
+        for entry in (end.attach for end in link.ends if end.attach and end.attach is not link.attach):
+            if _routing(entry) != _routing(link.attach):
+                message = f"the entry at {link.attach.at} gives the bond {link} another `underlay` or `bgp`"
+                self.problems.add("link-mismatch", message, entry.at, "make the two alike")
 
     def _check_pairs(self) -> None:
         for block in self.context.topology.blocks:
@@ -85,22 +100,17 @@ class BondFeature(Feature):
 
     def prepare(self) -> None:
         self._on: dict[Device, list[HostLink]] = defaultdict(list)
-        by_first: dict[Device, list[HostLink]] = defaultdict(list)
+        by_pair: dict[tuple[str, ...], list[HostLink]] = defaultdict(list)
         for link in self._bonds:
             if len({(end.speed, end.spec.mtu, end.spec.lossless) for end in link.ends}) > 1:
                 message = f"the cables of the bond {link} differ in speed, MTU or `lossless`"
                 self.problems.add("link-mismatch", message, link.attach.where("bond"), "make them alike")
             for device in link.devices:
                 self._on[device].append(link)
-            # A pair's switches draw from one pool, so that a bond has the same number on both.
             first = link.devices[0]
-            by_first[first.partner if first.partner and first.index % 2 == 0 else first].append(link)
-        for device, links in by_first.items():
-            claims = [IdClaim(link.key, f"the bond {link}", device.path) for link in links]
-            at, help = links[-1].attach.where("bond"), "spread the hosts over more switches"
-            self.context.ids.assign(IdPool("lags", "LAG numbers", _LAGS, at, help, device.path), claims)
-            for link, claim in zip(links, claims, strict=True):
-                link.lag = claim.value
+            by_pair[tuple(sorted(each.path for each in (first, first.partner) if each))].append(link)
+        for switches, links in by_pair.items():
+            self._number(switches, links)
         self._segments = {
             link: IdClaim(link.key, f"the bond {link}", link.devices[0].path)
             for link in self._bonds
@@ -108,6 +118,19 @@ class BondFeature(Feature):
         }
         pool = IdPool("segments", "Ethernet segments", _SEGMENTS, None, "split the network in two")
         self.context.ids.assign(pool, list(self._segments.values()))
+
+    def _number(self, switches: Sequence[str], links: Sequence["HostLink"]) -> None:
+        """A pair's switches draw from one pool, so that a bond has the same number on both."""
+        claims = {}
+        for link in links:
+            first, *others = (device.path for device in link.devices)
+            claims[link] = IdClaim(link.key, f"the bond {link}", first, only_on="" if others else first)
+        at, help = links[-1].attach.where("bond"), "spread the hosts over more switches"
+        pool = IdPool("lags", "LAG numbers", _LAGS, at, help, switches)
+        # A bond that gains its second switch gives way to one that has the same number there.
+        self.context.ids.assign(pool, sorted(claims.values(), key=lambda claim: not claim.only_on))
+        for link, claim in claims.items():
+            link.lag = claim.value
 
     def build(self, switch: Switch) -> None:
         """A LAG takes over what its first port was given. An unused bond gets no LAG."""
@@ -159,3 +182,7 @@ class BondFeature(Feature):
             return gsc
         ports = (replace(port, enabled=False) if port.lag in shared else port for port in gsc.ports)
         return replace(gsc, ports=tuple(ports))
+
+
+def _routing(entry: "Attach") -> tuple[object, ...]:
+    return entry.underlay, entry.host_bgp and entry.host_bgp.settings

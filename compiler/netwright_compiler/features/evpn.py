@@ -77,7 +77,7 @@ class EvpnFeature(Feature):
                 self.problems.add("not-modelled", "EVPN cannot run through a confederation", at, help)
 
     def prepare(self) -> None:
-        self._vrfs: dict[Device, dict[Tenancy, IdClaim]] = defaultdict(dict)
+        self._vrfs: dict[Device, dict[Tenancy, int]] = {}  # each with the VLAN that it takes there
         self._vlans: dict[Device, dict[TenantSubnet, None]] = defaultdict(dict)
         self._loopbacks: dict[tuple[Tenancy, Device], tuple[str, ...]] = {}
         if not self._enabled:
@@ -85,40 +85,37 @@ class EvpnFeature(Feature):
         tenants = list(self.context.tenants.values())
         self._assign_vnis(tenants)
         self._assign_vlans([subnet for tenant in tenants for subnet in tenant.subnets])
+        own: dict[Device, list[Tenancy]] = defaultdict(list)
         for tenant in tenants:
             self._assign_loopbacks(tenant)
-            # A partner's VRF must be there to take routes from, even if it has no interface on the switch.
             for device in tenant.switches:
-                for each in (tenant, *tenant.partners):
-                    self._vrfs[device].setdefault(
-                        each, IdClaim(each.name, f"the tenant {each.name}", device.path)
-                    )
+                own[device].append(tenant)
             for subnet in (each for each in tenant.subnets if not each.section.routed):
                 for end in (end for link in subnet.links for end in link.ends if end.state not in ABSENT):
                     self._vlans[end.device][subnet] = None
-        for device, claims in self._vrfs.items():
-            at, help = (
-                self._overlay.where("vrf_vlans"),
-                "widen `overlay.vrf_vlans`, or put fewer tenants on it",
-            )
-            at = at if self._overlay.given else self.document.where("tenants")
-            ranges = self._overlay.ranges("vrf_vlans")
-            pool = IdPool(
-                "vrf-vlans",
-                f"VLANs for the VRFs of {device.path}",
-                ranges,
-                at,
-                help,
-                device.path,
-                [device.settings.vlan],
-            )
-            self.context.ids.assign(pool, list(claims.values()))
-            self._check_switch(device, claims)
+        for device, served in own.items():
+            self._assign_vrfs(device, served)
+            self._check_switch(device, self._vrfs[device])
 
-    def _pool(self, name: str, noun: str, reserved: Sequence[int] = ()) -> IdPool:
+    def _pool(
+        self, name: str, noun: str, reserved: Sequence[int] = (), switches: Sequence[str] = ()
+    ) -> IdPool:
         at = self._overlay.where(name) if self._overlay.given else self.document.where("tenants")
         ranges, help = self._overlay.ranges(name), f"widen `overlay.{name}`"
-        return IdPool(name, noun, ranges, at, help, reserved=reserved, shares_pins=name == "vlans")
+        help += ", or put fewer tenants on it" if switches else ""
+        return IdPool(name, noun, ranges, at, help, switches, reserved, shares_pins=name == "vlans")
+
+    def _assign_vrfs(self, device: "Device", served: Sequence[Tenancy]) -> None:
+        """A partner's VRF must be there to take routes from, even if it has no interface on the switch."""
+        tenants = dict.fromkeys(each for tenant in served for each in (tenant, *tenant.partners))
+        claims = {each: IdClaim(each.name, f"the tenant {each.name}", device.path) for each in tenants}
+        in_use = [device.settings.vlan, *(subnet.vlan for subnet in self._vlans.get(device, ()))]
+        pool = self._pool("vrf_vlans", f"VLANs for the VRFs of {device.path}", in_use, [device.path])
+        self.context.ids.assign(pool, list(claims.values()))
+        if not all(claim.value for claim in claims.values()):
+            # Going on would cost as much again on each switch of a tenant with thousands of partners.
+            self.problems.check()
+        self._vrfs[device] = {tenant: claim.value for tenant, claim in claims.items()}
 
     def _assign_vnis(self, tenants: Sequence[Tenancy]) -> None:
         claims: dict[Tenancy | TenantSubnet, IdClaim] = {}
@@ -141,11 +138,10 @@ class EvpnFeature(Feature):
         tags: dict[tuple[object, int], TenantSubnet] = {}
         for subnet, claim in claims.items():
             subnet.vlan = claim.value
-            for link in subnet.links if subnet.section.routed and subnet.vlan else ():
-                if (
-                    subnet.links[link]
-                    and (first := tags.setdefault((link, subnet.vlan), subnet)) is not subnet
-                ):
+            if not (subnet.section.routed and subnet.vlan):
+                continue
+            for link in (link for link, tagged in subnet.links.items() if tagged):
+                if (first := tags.setdefault((link, subnet.vlan), subnet)) is not subnet:
                     message = f"{link} has the tag {subnet.vlan} for both {first} and {subnet}"
                     self.problems.add("duplicate-vlan", message, subnet.section.where("vlan"), "pin another")
 
@@ -155,18 +151,18 @@ class EvpnFeature(Feature):
         claims = {device: IdClaim(f"{device.path}#", device.path, device.path) for device in tenant.switches}
         slots = range(1, min(2**24, *(pool.num_addresses for pool in pools)))
         at, noun = tenant.section.where("loopbacks"), f"loopbacks of {tenant.name}"
-        pool = IdPool(f"loopbacks {tenant.name}", noun, [slots], at, "give it a shorter prefix", strict=True)
+        pool = IdPool(f"loopbacks:{tenant.name}", noun, [slots], at, "give it a shorter prefix", strict=True)
         self.context.ids.assign(pool, list(claims.values()))
         for device, claim in claims.items():
             self._loopbacks[tenant, device] = tuple(f"{p[claim.value]}/{p.max_prefixlen}" for p in pools)
 
-    def _check_switch(self, device: "Device", vrfs: Mapping[Tenancy, IdClaim]) -> None:
+    def _check_switch(self, device: "Device", vrfs: Mapping[Tenancy, int]) -> None:
         if "bgp" not in device.protocols or not device.settings.evpn:
             tenant = next(iter(vrfs))
             message = f"{device.path} has a port in the tenant {tenant.name}, and does not run EVPN"
             help = "give it BGP links, and leave its `evpn` on"
             self.problems.add("tenant-port", message, tenant.section.at, help)
-        users = {claim.value: f"the VRF of {tenant.name}" for tenant, claim in vrfs.items()}
+        users = {vlan: f"the VRF of {tenant.name}" for tenant, vlan in vrfs.items()}
         if device.settings.vlan in users and device.settings.vlan:
             message = (
                 f"VLAN {device.settings.vlan} of {device.path} is kept for {users[device.settings.vlan]}"
@@ -200,52 +196,44 @@ class EvpnFeature(Feature):
         )
 
     def _add_tenants(self, switch: Switch) -> list[Origin]:
-        device, origins = switch.device, []
-
-        def vni(number: int, vlan: int) -> Vni:
-            targets = (f"{self._overlay.target_asn}:{number}",)
-            return Vni(number, f"{device.router_id}:{vlan}", targets, targets)
-
-        vrfs, discards = [], []
-        for tenant, claim in sorted(self._vrfs[device].items(), key=lambda each: each[0].name):
-            here = device in tenant.switches
-            partners = list(tenant.partners) if here else []
-            families = tuple(sorted(tenant.families.union(*(each.families for each in partners)))) or (4,)
-            loopbacks, imports = (
-                self._loopbacks.get((tenant, device), ()),
-                sorted(each.name for each in partners),
-            )
-            vrfs.append(
-                Vrf(
-                    tenant.name,
-                    vni(tenant.vni, claim.value),
-                    claim.value,
-                    families,
-                    tuple(imports),
-                    loopbacks,
-                )
-            )
-            origins += [Origin(prefix, vrf=tenant.name) for prefix in loopbacks]
-            ranges = dict.fromkeys(each for each in tenant.discards if here and each.version in families)
-            discards += [StaticRoute(str(prefix), vrf=tenant.name) for prefix in ranges]
-        vlans = []
-        for subnet in sorted(self._vlans.get(device, ()), key=lambda each: each.vlan):
-            tenant, prefixes = (
-                subnet.tenant,
-                sorted(subnet.section.prefixes, key=lambda prefix: prefix.version),
-            )
-            gateways = tuple(f"{prefix[1]}/{prefix.prefixlen}" for prefix in prefixes)
-            relays, stretched = subnet.section.dhcp_relays, vni(subnet.vni, subnet.vlan)
-            vlans.append(Vlan(subnet.vlan, gateways, tenant.section.mtu, relays, tenant.name, stretched))
-            origins += [Origin(str(prefix), vrf=tenant.name) for prefix in prefixes]
-        router_mac = "02:01:" + IPv4Address(device.router_id).packed.hex(":")
-        switch.fields["tunnel"] = Tunnel(
-            device.loopbacks[0].partition("/")[0], router_mac, self._overlay.gateway_mac
-        )
+        """Returns the prefixes that the switch announces in its VRFs."""
+        device = switch.device
+        tenants = sorted(self._vrfs[device], key=lambda tenant: tenant.name)
+        subnets = sorted(self._vlans.get(device, ()), key=lambda subnet: subnet.vlan)
+        vrfs = [self._vrf(device, tenant) for tenant in tenants]
         switch.add("vrfs", vrfs)
-        switch.add("vlans", vlans)
+        switch.add("vlans", [self._vlan(device, subnet) for subnet in subnets])
+        discards = [
+            StaticRoute(str(prefix), vrf=vrf.name)
+            for tenant, vrf in zip(tenants, vrfs, strict=True)
+            for prefix in dict.fromkeys(tenant.discards)
+            if device in tenant.switches and prefix.version in vrf.families
+        ]
         switch.add("static_routes", discards)
+        source = device.loopbacks[0].partition("/")[0]
+        router_mac = "02:01:" + IPv4Address(device.router_id).packed.hex(":")
+        switch.fields["tunnel"] = Tunnel(source, router_mac, self._overlay.gateway_mac)
+        origins = [Origin(prefix, vrf=vrf.name) for vrf in vrfs for prefix in vrf.loopbacks]
+        origins += [Origin(str(prefix), vrf=each.tenant.name) for each in subnets for prefix in each.prefixes]
         return origins
+
+    def _vrf(self, device: "Device", tenant: Tenancy) -> Vrf:
+        """A VRF that is on the switch only for its partners' sake imports nothing."""
+        vlan = self._vrfs[device][tenant]
+        partners = list(tenant.partners) if device in tenant.switches else []
+        families = tuple(sorted(tenant.families.union(*(each.families for each in partners)))) or (4,)
+        imports = tuple(sorted(each.name for each in partners))
+        loopbacks = self._loopbacks.get((tenant, device), ())
+        return Vrf(tenant.name, self._vni(device, tenant.vni, vlan), vlan, families, imports, loopbacks)
+
+    def _vlan(self, device: "Device", subnet: TenantSubnet) -> Vlan:
+        tenant, vni = subnet.tenant, self._vni(device, subnet.vni, subnet.vlan)
+        gateways = tuple(f"{prefix[1]}/{prefix.prefixlen}" for prefix in subnet.prefixes)
+        return Vlan(subnet.vlan, gateways, tenant.section.mtu, subnet.section.dhcp_relays, tenant.name, vni)
+
+    def _vni(self, device: "Device", number: int, vlan: int) -> Vni:
+        targets = (f"{self._overlay.target_asn}:{number}",)
+        return Vni(number, f"{device.router_id}:{vlan}", targets, targets)
 
     def record_network(self) -> Entries:
         if not self._enabled:

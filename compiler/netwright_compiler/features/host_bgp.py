@@ -4,9 +4,10 @@ A host is sent only a default route, so all can share one AS number.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from ipaddress import collapse_addresses, ip_network
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec.structs import replace
@@ -45,6 +46,11 @@ class HostBgp(Section):
         found = [ip_network(rule.prefix) for rule in self.rules]
         families = ([each for each in found if each.version == family] for family in (4, 6))
         return [prefix for family in families for prefix in collapse_addresses(family)]  # type: ignore[type-var]
+
+    @property
+    def settings(self) -> tuple[object, ...]:
+        """Equal for entries that say the same."""
+        return self.asn, self.rules, self.max_prefixes
 
     def check(self, families: Collection[int], problems: Problems) -> None:
         if not self.rules and not self.misread("loopbacks", "accept"):
@@ -95,30 +101,28 @@ class HostBgpFeature(Feature):
             if (bgp := s.section.host_bgp)
         ]
         hosts = self.context.hosts
+        for entry in hosts.entries:
+            if entry.host_bgp and not entry.underlay:
+                message = "this `bgp` is for the underlay, which the entry keeps its hosts out of"
+                self.problems.add("bad-value", message, entry.where("bgp"), "move it to the tenant's subnet")
         underlay: dict[object, _Speakers] = {}
         for link in hosts.links if any(entry.host_bgp for entry in hosts.entries) else ():
             if (bgp := link.attach.host_bgp) and link.ends[0].in_underlay:
                 # Entries that say the same are one group, so that a host's NICs can come from several.
-                alike = bgp.asn, bgp.rules, bgp.max_prefixes
-                group = f"hosts.{bgp.prefixes[0].network_address}".replace(":", "-") if bgp.rules else "hosts"
-                underlay.setdefault(alike, _Speakers(group, bgp)).links.append(link)
+                if (settings := bgp.settings) not in underlay:
+                    underlay[settings] = _Speakers(_underlay_group(bgp), bgp)
+                underlay[settings].links.append(link)
         self._speakers += underlay.values()
 
     def prepare(self) -> None:
         self._on: dict[Device, dict[_Speakers, None]] = defaultdict(dict)
         of_host: dict[str, _Speakers] = {}
-        named: dict[str, _Speakers] = {}
         for speakers in self._speakers:
-            at = speakers.section.at
-            if (first := named.setdefault(speakers.group, speakers)) is not speakers:
-                message = f"the hosts at {first.section.at} announce the same addresses, with other settings"
-                self.problems.add(
-                    "duplicate-address", message, at, "make the two alike, or their ranges differ"
-                )
             for link in speakers.links:
                 if (first := of_host.setdefault(link.path, speakers)) is not speakers:
                     message = f"{link.host} also speaks BGP by the entry at {first.section.at}"
-                    self.problems.add("bad-value", message, at, "a host speaks BGP in one subnet; keep one")
+                    help = "a host speaks BGP in one subnet; keep one"
+                    self.problems.add("bad-value", message, speakers.section.at, help)
                 for end in link.ends:
                     if end.state not in ABSENT:
                         self._on[end.device][speakers] = None
@@ -126,8 +130,31 @@ class HostBgpFeature(Feature):
                 self._check_underlay(speakers)
             self._describe(speakers)
             self._bind(speakers)
+        self._check_apart([each for each in self._speakers if not each.tenant])
+        self._check_asns()
         for device, groups in self._on.items():
             self._check_switch(device, list(groups))
+
+    def _check_apart(self, underlay: Sequence[_Speakers]) -> None:
+        """Each group hands out loopbacks by itself, so two that share a pool would give an address twice."""
+        pools = [(pool, each) for each in underlay for pool in each.section.loopbacks]
+        pools.sort(key=lambda each: (each[0].version, int(each[0].network_address)))
+        clashes = [(a, b) for (one, a), (other, b) in pairwise(pools) if one.overlaps(other)]
+        named: dict[str, _Speakers] = {}
+        clashes += [(named.setdefault(each.group, each), each) for each in underlay]
+        for first, second in clashes:
+            if first is not second:
+                message = f"the hosts at {first.section.at} announce the same addresses, with other settings"
+                help = "make the two alike, or their ranges differ"
+                self.problems.add("duplicate-address", message, second.section.at, help)
+
+    def _check_asns(self) -> None:
+        """Any switch in the hosts' AS would take their routes for a loop."""
+        by_asn = {each.section.asn: each.section for each in self._speakers if each.links}
+        for device in self.context.topology.devices if by_asn else ():
+            if section := by_asn.get(device.asn) or by_asn.get(_outward_asn(device)):
+                message = f"{device.path} and the hosts are both in AS {section.asn}"
+                self.problems.add("as-conflict", message, section.where("asn"), "give the hosts another")
 
     def _check_underlay(self, speakers: _Speakers) -> None:
         section, addresses = speakers.section, self.document.addresses
@@ -148,10 +175,6 @@ class HostBgpFeature(Feature):
         if underlay[1:]:
             message = f"{device.path} also has hosts that speak BGP by the entry at {underlay[0].section.at}"
             self.problems.add("bad-value", message, underlay[1].section.at, "give both the same `bgp`")
-        for each in groups:
-            if each.section.asn == device.asn:
-                message = f"{device.path} and its hosts are both in AS {device.asn}"
-                self.problems.add("as-conflict", message, each.section.where("asn"), "give the hosts another")
 
     def _describe(self, speakers: _Speakers) -> None:
         """Gives each host its loopbacks, and its cables their sessions."""
@@ -161,18 +184,14 @@ class HostBgpFeature(Feature):
         for link in speakers.links:
             claims.setdefault(link.path, IdClaim(f"{link.path}#", link.host, link.devices[0].path))
         if pools:
-            slots, at = (
-                range(1, min(2**24, *(pool.num_addresses for pool in pools))),
-                section.where("loopbacks"),
-            )
-            table, help = f"loopbacks {speakers.tenant} {pools[0][0]}", "give the pool a shorter prefix"
-            pool = IdPool(table, "hosts' loopbacks", [slots], at, help, strict=True)
+            slots = range(1, min(2**24, *(pool.num_addresses for pool in pools)))
+            at, help = section.where("loopbacks"), "give the pool a shorter prefix"
+            pool = IdPool(f"loopbacks:{speakers.group}", "hosts' loopbacks", [slots], at, help, strict=True)
             self.context.ids.assign(pool, list(claims.values()))
         for link in speakers.links:
-            first, device = link.ends[0], link.ends[0].device
+            first = link.ends[0]
             loopbacks = tuple(f"{pool[claims[link.path].value]}/{pool.max_prefixlen}" for pool in pools)
-            asn = device.block.confederation.asn if device.block.confederation else device.asn
-            bgp = model.HostBgp(section.asn, asn, loopbacks)
+            bgp = model.HostBgp(section.asn, _outward_asn(first.device), loopbacks)
             gateways = tuple(address.partition("/")[0] for address in first.addresses)
             places = first.memberships or (model.Membership("", "", first.peer_addresses, gateways),)
             own = speakers.tenant, speakers.subnet
@@ -222,3 +241,13 @@ class HostBgpFeature(Feature):
     def provenance(gsc: Gsc, sources: SwitchSources) -> Iterator[Named]:
         for each in gsc.bgp.listen_ranges if gsc.bgp else ():
             yield Named(sources.network.definition("PeerGroup", each.group), [each.group])
+
+
+def _underlay_group(section: HostBgp) -> str:
+    """A new name would reset the sessions, so what the hosts `accept` names them only without loopbacks."""
+    prefixes = sorted(section.loopbacks, key=lambda pool: pool.version) or section.prefixes
+    return f"hosts.{prefixes[0].network_address}".replace(":", "-") if prefixes else "hosts"
+
+
+def _outward_asn(device: "Device") -> int:
+    return device.block.confederation.asn if device.block.confederation else device.asn

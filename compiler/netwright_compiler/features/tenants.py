@@ -65,6 +65,11 @@ class TenantSubnet:
     vlan: int = 0
     vni: int = 0
 
+    @property
+    def prefixes(self) -> list[v.Network]:
+        """IPv4 first."""
+        return sorted(self.section.prefixes, key=lambda prefix: prefix.version)
+
     def __str__(self) -> str:
         return f"{self.tenant.name}/{self.name}"
 
@@ -158,12 +163,8 @@ class TenantFeature(Feature):
             subnet.host_bgp.check({prefix.version for prefix in subnet.prefixes}, self.problems)
         for name in ("dhcp_relays", "vni") if subnet.routed else ():
             if name in subnet.given:
-                add(
-                    "bad-value",
-                    f"a routed subnet has no `{name}`",
-                    subnet.where(name),
-                    "remove one of the two",
-                )
+                message = f"a routed subnet has no `{name}`"
+                add("bad-value", message, subnet.where(name), "remove one of the two")
         for index, server in enumerate(() if subnet.routed else subnet.dhcp_relays):
             family, at = family_of(server), subnet.where("dhcp_relays", index)
             if server in subnet.dhcp_relays[:index]:
@@ -175,6 +176,12 @@ class TenantFeature(Feature):
                 add("missing-key", message, at, f"give the tenant a pool of IPv{family} `loopbacks`")
 
     def resolve(self) -> None:
+        self._expand()
+        self._join()
+        self._find_exits()
+        self._check_tables()
+
+    def _expand(self) -> None:
         tenants = self.context.tenants
         taken = {*_RESERVED, self.document.management.vrf.lower()}
         taken |= {settings.management.vrf.lower() for settings in self.context.intent.all_settings()}
@@ -189,16 +196,26 @@ class TenantFeature(Feature):
                 if (first := tenants.setdefault(tenant.name, tenant)) is not tenant:
                     message = f"the tenant {tenant.name} is also made at {self._place(first.entry)}"
                     self.problems.add("duplicate-name", message, self._place(entry), "rename one")
-        self._join()
+
+    def _find_exits(self) -> None:
+        """What each tenant takes from its external peers."""
+        tenants = self.context.tenants
         self._exits: dict[Tenancy, list[Owned]] = defaultdict(list)
         for peer in self.document.external.values():
             peer.check_name("tenant", "tenant", tenants, self.problems)
-            if exit_ := tenants.get(peer.tenant):
+            if tenant := tenants.get(peer.tenant):
                 accepted = [ip_network(rule.prefix) for rule in peer.accept]
-                self._exits[exit_] += [Owned(prefix, peer.where("accept"), exit_) for prefix in accepted]
-                exit_.families |= {
+                self._exits[tenant] += [Owned(prefix, peer.where("accept"), tenant) for prefix in accepted]
+                tenant.families |= {
                     each.version for each in (*accepted, *peer.addresses, *peer.peer_addresses)
                 }
+
+    def _check_tables(self) -> None:
+        tenants = self.context.tenants
+        self._owned = {tenant: list(tenant.owned()) for tenant in tenants.values()}
+        seen = sum(len(owned) * (1 + len(tenant.partners)) for tenant, owned in self._owned.items())
+        at, help = self.document.where("tenants"), "use fewer, larger subnets"
+        self.problems.limit(seen, limits.TENANT_PREFIXES, "prefixes in tenants' tables", at, help)
         for tenant in tenants.values():
             self._check_overlap(tenant)
             self._separate_clients(tenant)
@@ -221,7 +238,7 @@ class TenantFeature(Feature):
 
     def _check_overlap(self, tenant: Tenancy) -> None:
         """A tenant's table holds its own routes and its partners', and must tell them all apart."""
-        seen = [each for owner in (tenant, *tenant.partners) for each in owner.owned()]
+        seen = [each for owner in (tenant, *tenant.partners) for each in self._owned[owner]]
         for one, other in _overlapping(seen):
             message = f"{other.prefix} of {other.tenant.name} overlaps "
             message += f"{one.prefix} of {one.tenant.name} at {one.at}"
@@ -243,7 +260,7 @@ class TenantFeature(Feature):
             client.discards += ranges
         outside = self._exits.get(shared, ())
         for client in shared.partners if outside and len(shared.partners) > 1 else ():
-            for prefix, at, _ in client.owned():
+            for prefix, at, _ in self._owned[client]:
                 wider = next((each for each in outside if prefix.overlaps(each.prefix)), None)
                 if wider and not any(prefix != each and v.lies_in(prefix, each) for each in ranges):
                     message = (

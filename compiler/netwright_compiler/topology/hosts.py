@@ -40,11 +40,6 @@ class HostLink:
     def devices(self) -> list[Device]:
         return sorted({end.device for end in self.ends}, key=lambda device: device.rank)
 
-    @property
-    def place(self) -> tuple[str, int]:
-        """The host's rack, as its path less the host's index, and that index."""
-        return _numbered(self.path)
-
     def __str__(self) -> str:
         return f"{self.name} of {self.host}"
 
@@ -101,13 +96,13 @@ class Hosts:
         """A group of hosts that has no members selects nothing; a name that nothing has is an error."""
         found: dict[HostLink, None] = {}
         for part in text.split("|"):
-            hosts, _, nics = map(str.strip, part.partition(":"))
+            hosts, colon, nics = map(str.strip, part.partition(":"))
             links = self._resolve(hosts, start or self._topology.root)
             if links is None:
                 some = self.links[:2000]
                 help = suggest(hosts, {*self._index[1], *(link.path for link in some)})
                 self._problems.add("unknown-name", f"`{hosts}` selects no host", at, help)
-            elif nics and links:
+            elif colon and links:
                 found |= dict.fromkeys(self._with_nics(links, nics, at))
             else:
                 found |= dict.fromkeys(links)
@@ -133,7 +128,7 @@ class Hosts:
 
     def _with_nics(self, links: list[HostLink], text: str, at: Location) -> Iterator[HostLink]:
         """A bond is selected by its own name, or by those of all its NICs."""
-        wanted, selected = steps(text)[:1], False
+        wanted, selected = () if "/" in text else steps(text), False
         for link in links:
             nics = [end.peer_port for end in link.ends]
             taken = [nic for nic in nics for step in wanted if step.takes(*_numbered(nic))]

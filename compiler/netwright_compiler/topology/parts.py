@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from string import digits
 
 import msgspec
 
@@ -115,6 +116,13 @@ class Device:
         return self.index if group == self.group else self.block.indices.get(group)
 
 
+def pair_of(switch: str) -> str:
+    """From a switch's path, that of its pair's rack: pod1/leaf3 gives pod1/pair2."""
+    block, slash, name = switch.rpartition("/")
+    index = int(name.removeprefix(name.rstrip(digits)) or 0)
+    return f"{block}{slash}pair{(index + 1) // 2}"
+
+
 class Pins(msgspec.Struct):
     at: Location
     port: tuple[int, int] | None = None
@@ -155,6 +163,12 @@ class End(msgspec.Struct, eq=False):
     # The peers of a cable that are tagged or in a tenant. Each is an end with addresses, but with no port.
     children: "tuple[End, ...]" = ()
     parent: "End | None" = None
+
+    @property
+    def link_key(self) -> str:
+        """As `key`, but the same for all cables of a host's bond."""
+        bond = self.attach and self.attach.bond
+        return f"{self.key.partition('#')[0]}#{bond}" if bond else self.key
 
     @property
     def peers(self) -> "tuple[End, ...]":

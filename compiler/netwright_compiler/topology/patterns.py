@@ -11,7 +11,7 @@ from netwright_compiler.base.sources import Location
 from netwright_compiler.intent.decoding import Members
 from netwright_compiler.intent.intent import PATTERNS
 from netwright_compiler.intent.sections import Attach, Connect
-from netwright_compiler.topology.parts import Block, Device
+from netwright_compiler.topology.parts import Block, Device, pair_of
 from netwright_compiler.topology.selectors import Selectors, descend, steps
 
 Pair = tuple[Device, Device]
@@ -152,7 +152,7 @@ def racks_of(rule: Attach, block: Block, selectors: Selectors, problems: Problem
             for switch in switches:
                 by_index[(switch.index - 1) // width].append(switch)
             tops = {
-                (index - 1) // width: f"{home.holder}pair{(index + 1) // 2}" if hosts.per_pair else top.path
+                (index - 1) // width: pair_of(top.path) if hosts.per_pair else top.path
                 for index, top in home.devices[hosts.per or hosts.per_pair].items()
             }
             racks = [
