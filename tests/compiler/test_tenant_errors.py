@@ -19,7 +19,10 @@ def with_tenants(*entries, fabric=FABRIC):
 
 
 RED = tenant("red", hosts="dual1")
-ISP = "external: {isp: {switch: leaf4, tenant: exit, asn: 64500, accept: [0.0.0.0/0]}}\n"
+ISP = """
+external:
+  isp: {switch: leaf4, tenant: exit, asn: 64500, addresses: [198.51.100.2/30], accept: [0.0.0.0/0]}
+"""
 UNDERLAY = designs.text("leaf-spine").replace("hosts: 0", "hosts: 1")
 
 
