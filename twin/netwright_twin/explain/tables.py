@@ -15,8 +15,17 @@ Source = Literal["connected", "static", "aggregate", "dsf", "openr", "bgp", "evp
 class NextHop(Frozen):
     switch: str  # or the host or external router that the port leads to
     port: str  # the switch's own interface, as its GSC names it; `vxlan` for a tunnel
-    endpoint: str = ""  # the tunnel address of `switch`
-    vni: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.switch} (port {self.port})".lstrip()
+
+
+class TunnelNextHop(NextHop):
+    endpoint: str  # the tunnel address of `switch`
+    vni: int
+
+    def __str__(self) -> str:
+        return f"{self.switch} ({self.endpoint}, VNI {self.vni})"
 
 
 class Entry(Frozen):
@@ -33,7 +42,7 @@ def tenant_entries(overlay: Overlay, switch: str, vrf: str) -> tuple[Entry, ...]
     found = []
     for route in overlay.table(switch, vrf):
         local = [NextHop(peers.get(name, ""), name) for name in route.interfaces]
-        remote = [NextHop(hop.switch, "vxlan", hop.endpoint, hop.vni) for hop in route.tunnels]
+        remote = [TunnelNextHop(hop.switch, "vxlan", hop.endpoint, hop.vni) for hop in route.tunnels]
         found.append(Entry(route.prefix, route.protocol, (*local, *remote), route.leaked_from))
     return tuple(found)
 

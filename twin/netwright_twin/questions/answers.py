@@ -6,7 +6,10 @@ from netwright_compiler.base.frozen import Frozen
 class Branch(Frozen):
     switches: tuple[str, ...]
     outcome: str
-    steps: tuple[str, ...] = ()  # for a host's packet: its ports, VLANs, VRFs and tunnels
+
+
+class HostBranch(Branch):
+    steps: tuple[str, ...]  # the packet's ports, VLANs, VRFs and tunnels
 
 
 class Route(Frozen):

@@ -16,7 +16,7 @@ from netwright_twin.inputs import selectors
 from netwright_twin.inputs.subject import Subject
 from netwright_twin.overlay import PING, Endpoint, Flow, Overlay, packets
 from netwright_twin.overlay.packets import Tunnelled
-from netwright_twin.questions.answers import Branch, Route, Traced
+from netwright_twin.questions.answers import HostBranch, Route, Traced
 
 _PAIRS_LISTED = 8
 
@@ -104,7 +104,7 @@ def _route(
     )
 
 
-def _expanded(overlay: Overlay, branch: packets.Branch, limit: int) -> Iterator[Branch]:
+def _expanded(overlay: Overlay, branch: packets.Branch, limit: int) -> Iterator[HostBranch]:
     """One for each way that the underlay takes its tunnels."""
     legs: list[list[tuple[str, ...]]] = []
     for step in branch.steps:
@@ -120,4 +120,4 @@ def _expanded(overlay: Overlay, branch: packets.Branch, limit: int) -> Iterator[
     for parts in product(*legs):
         names = [name for part in parts for name in part]
         switches = tuple(name for at, name in enumerate(names) if not at or names[at - 1] != name)
-        yield Branch(switches, branch.outcome, steps)
+        yield HostBranch(switches, branch.outcome, steps)

@@ -95,7 +95,7 @@ def trace(
             verdict, style = ("delivered", "green") if route.delivered else ("not delivered", "red")
             sender, receiver = route.sender or traced.source, route.receiver or route.destination
             say(f"{sender} to {receiver}: {verdict}", style=style)
-            for steps, branches in groupby(route.branches, lambda branch: branch.steps):
+            for steps, branches in groupby(route.branches, lambda branch: getattr(branch, "steps", ())):
                 for branch in branches:
                     ending = "" if branch.outcome == "delivered" else f"  ({branch.outcome})"
                     say(f"  {' > '.join(branch.switches) or sender}{ending}")
@@ -131,12 +131,7 @@ def routes(
     else:
         width = max((len(entry.prefix) for entry in table.routes), default=0)
         for entry in table.routes:
-            hops = ", ".join(
-                f"{hop.switch} ({hop.endpoint}, VNI {hop.vni})"
-                if hop.vni
-                else f"{hop.switch} (port {hop.port})".lstrip()
-                for hop in entry.next_hops
-            )
+            hops = ", ".join(map(str, entry.next_hops))
             otherwise = "local" if entry.protocol == "connected" else "discard"
             leaked = f", from VRF {entry.leaked_from}" if entry.leaked_from else ""
             typer.echo(f"{entry.prefix:{width}}  {entry.protocol:9}  {hops or otherwise}{leaked}")
