@@ -170,6 +170,20 @@ def test_a_peer_of_the_underlay_must_not_be_in_a_tenant():
     )
 
 
+def test_what_a_host_may_announce_can_open_a_leak():
+    routed = "{prefixes: 172.16.2.0/24, routed: true, hosts: node, bgp: {loopbacks: [172.16.3.0/24]}}"
+    built = cloud(tenants=EXIT.replace("{prefixes: 172.16.2.0/24, hosts: dual2}", routed))
+    assert verified(built).passed
+    pods = (g.PrefixRule("192.168.0.0/16", (16, 26)),)
+    wider = each(
+        "prefix_lists", lambda e: e.name == "hosts.green.web", lambda e: replace(e, rules=e.rules + pods)
+    )
+    (example,) = (
+        verified(built, {"leaf1": wider(built.gscs["leaf1"])}).check("tenant-isolation").counterexamples
+    )
+    assert example.summary.endswith("(red) reaches pair1-node1 (green) by sending to 192.168.0.0")
+
+
 def test_gscs_alone_name_no_hosts_so_tenants_are_not_judged():
     report = verify(model_of(bordered().gscs), bordered().gscs)
     assert report.passed

@@ -120,7 +120,7 @@ def not_modelled(gscs: Mapping[str, Gsc]) -> Iterator[str]:
     if any(port.kind == "external" for gsc in gscs.values() for port in gsc.ports):
         yield "the far ends of sessions with external peers, and what peers pass to one another"
     if any(gsc.vrfs for gsc in gscs.values()):
-        yield "tenants' broadcasts, DHCP relay, hosts that have not yet spoken, and hosts' `accept` ranges"
+        yield "tenants' broadcasts and DHCP relay, and hosts that have not yet spoken"
     if any(gsc.static_routes for gsc in gscs.values()):
         yield "that some platforms stop passing on a BGP route while a static route hides it"
     if any(gsc.openr and len(gsc.openr.areas) > 1 for gsc in gscs.values()):

@@ -116,9 +116,12 @@ class TenantIsolation(HostCheck):
         self, context: CheckContext, suspected: list[Suspicion], state: Overlay, case: Case | None
     ) -> Iterator[Counterexample]:
         peers = state.peers
+        scenarios = dict.fromkeys([(), tuple(peers), *((peer,) for peer in peers)])
+        states = [
+            each.with_peers(some) for each in (state, state.with_hosts_announcing()) for some in scenarios
+        ]
         for suspicion in suspected:
-            for announcing in dict.fromkeys([(), tuple(peers), *((peer,) for peer in peers)]):
-                overlay = state.with_peers(announcing)
+            for overlay in states:
                 if leak := next(suspicion.confirmed(overlay), None):
                     fault = TenantCauses(overlay, context.subject.sources).leaked(leak)
                     yield replace(fault, failure=case.label if case else "")

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from netwright_compiler.gsc import BETWEEN_SWITCHES, Acl, Gsc, Lag, Port, Subinterface
+from netwright_compiler.gsc import BETWEEN_SWITCHES, Acl, Gsc, Lag, Port, Subinterface, family_of
+from netwright_twin.engine import Admission
 from netwright_twin.engine.policy import Route as Attributes
-from netwright_twin.engine.prefixes import parse
+from netwright_twin.engine.prefixes import Key, parse
 from netwright_twin.overlay import sessions
 from netwright_twin.overlay.hosts import Hosts
 from netwright_twin.overlay.parts import Access, Bridge, Route, Table
@@ -135,6 +136,19 @@ class Leaf:
             for prefix, attributes in accepted:
                 if carries(table.vrf.families, prefix[0]):
                     self._add(Route(prefix, "bgp", table, access, in_bgp=True, attributes=attributes))
+        self._add_optional_routes()
+
+    def _add_optional_routes(self) -> None:
+        """Examples of what else the hosts may announce, such as their pods' prefixes."""
+        examples: dict[tuple[str, int], set[Key]] = {}
+        for access, neighbor, _, accepted in self.host_sessions:
+            if (table := self.tables.get(access.vrf)) is None or table.vrf is None or access.fault:
+                continue
+            if (key := (neighbor.group, family_of(neighbor.address))) not in examples:
+                examples[key] = Admission(self.gsc, neighbor).examples(())
+            path = Attributes(path=(neighbor.asn,))
+            for prefix in sorted(examples[key].difference(dict(accepted))):
+                self._add(Route(prefix, "bgp", table, access, in_bgp=True, attributes=path, optional=True))
 
     def _announce(self) -> None:
         for table in self.tables.values():

@@ -64,6 +64,11 @@ class Overlay(OverlayState):
         overlay.announcing = frozenset(announcing)
         return overlay
 
+    def with_hosts_announcing(self) -> "Overlay":
+        overlay = copy.copy(self)
+        overlay.hosts_announce = True
+        return overlay
+
     def supposing(self, failures: Failures) -> "Overlay":
         """With more down, at no cost. Only for failures that are known to disturb no other tunnel."""
         overlay, old = copy.copy(self), self.failures

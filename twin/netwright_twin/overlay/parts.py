@@ -93,6 +93,7 @@ class Route:
     in_bgp: bool = False
     attributes: Attributes = field(default_factory=Attributes)  # after the import policy
     stays: bool = False  # a community keeps it from other switches
+    optional: bool = False  # a host may announce it, and the model does not say that it does
 
     @property
     def switch(self) -> str:

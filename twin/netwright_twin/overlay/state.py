@@ -36,6 +36,7 @@ class OverlayState:
     transport: Transport
     failures: Failures
     announcing: frozenset[Peer]  # the external peers in VRFs that announce all that is accepted from them
+    hosts_announce = False  # whether the hosts that speak BGP in VRFs do so too, beyond their loopbacks
 
     def is_running(self, switch: str) -> bool:
         return switch in self.network.nodes and switch not in self.failures.switches
@@ -54,6 +55,8 @@ class OverlayState:
     def holds(self, route: Route) -> bool:
         """Whether its own switch has the route now."""
         access, bridge = route.access, route.bridge
+        if route.optional and not self.hosts_announce:
+            return False
         if access:
             silent = route.kind == "bgp" and access.external and _peer(access) not in self.announcing
             return not silent and self.is_up(access)

@@ -25,7 +25,8 @@ def tenant_routes(overlay: Overlay) -> dict[str, int]:
         found = dict(known)
         for route in routes if of_peer else ():
             for shown, count in of_peer.get(route.access, {}).items() if route.access else ():
-                found[shown] = max(found.get(shown, 0), count) if route.kind == "bgp" else found.get(shown, 0)
+                if route.kind == "bgp":
+                    found[shown] = max(found.get(shown, 0), count)
         return found
 
     sizes, remote = dict.fromkeys(leaves.speaking, 0), dict[int, _Unseen]()
