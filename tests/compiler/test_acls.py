@@ -8,6 +8,7 @@ import pytest
 
 from netwright_compiler.gsc import Acl, AclRule
 from netwright_compiler.gsc.packets import ICMP, ICMPV6, TCP, UDP, Packet, RuleIndex
+from netwright_compiler.locating import provenance
 from netwright_twin.engine import acls
 from tests.compiler.intents import design, refusal
 from tests.compiler.tenancy import ACLS, FABRIC, TENANTS, bordered, cloud
@@ -266,3 +267,11 @@ def test_dhcp_passes_the_acls_of_a_rack_vlan_and_of_its_ports():
         assert acls.permits(outward, Packet("fe80::1", "fe80::9", UDP, 547, 546))
         assert not acls.permits(inward, Packet("10.128.0.9", "192.0.2.68", UDP, 68, 67))
         assert not acls.permits(outward, Packet("192.0.2.68", "10.128.0.9", UDP, 67, 68))
+
+
+def test_blame_is_given_each_acl_as_the_source_of_its_rules_copies_and_bindings():
+    compiled = bordered()
+    gsc, at = compiled.gscs["leaf4"], compiled.sources.definition("Acl", "no-telnet")
+    (without,) = [each.gsc for each in provenance(gsc, compiled.sources) if each.at == at]
+    assert "no-telnet" in repr(gsc) and "no-telnet" not in repr(without)
+    assert {acl.name.partition(".")[0] for acl in without.acls} == {"database", "from-outside"}

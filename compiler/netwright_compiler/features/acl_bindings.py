@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from netwright_compiler.base.sources import Location
 from netwright_compiler.features.acls import check_rule, compile_acl
 from netwright_compiler.features.feature import Feature, Switch
-from netwright_compiler.features.provenance import Entries, Named, SwitchSources
+from netwright_compiler.features.provenance import Entries, SwitchSources, Variant
 from netwright_compiler.gsc import Acl, AclRule, Family, Gsc, Vlan, family_of
 from netwright_compiler.gsc.packets import TCP, UDP
 from netwright_compiler.intent.decoding import Section
@@ -146,8 +146,20 @@ class AclFeature(Feature):
         return sources.network.definition("Acl", _written(item)) if name in ("acl", "acls") else None
 
     @staticmethod
-    def provenance(gsc: Gsc, sources: SwitchSources) -> Iterator[Named]:
-        yield from (Named(sources.network.definition("Acl", _written(a.name)), [a.name]) for a in gsc.acls)
+    def provenance(gsc: Gsc, sources: SwitchSources) -> Iterator[Variant]:
+        for name in sorted({_written(acl.name) for acl in gsc.acls}):
+            yield Variant(sources.network.definition("Acl", name), _without(gsc, name))
+
+
+def _without(gsc: Gsc, name: str) -> Gsc:
+    """Without an ACL, its copies and their bindings."""
+
+    def unbound(interface: Any) -> Any:
+        keys = (key for key in ("acl_in", "acl_out") if _written(getattr(interface, key)) == name)
+        return replace(interface, **dict.fromkeys(keys, ""))
+
+    interfaces = {kind: tuple(map(unbound, getattr(gsc, kind))) for kind in _FILTERED}
+    return replace(gsc, acls=tuple(acl for acl in gsc.acls if _written(acl.name) != name), **interfaces)
 
 
 def _written(bound: str) -> str:
