@@ -8,6 +8,8 @@ from netwright_vendors.platforms.frr.batfish import frr_conf
 from netwright_vendors.platforms.sonic.switch.tables import FILE, FILTER_PREFIX, INTERFACES, Tables, long_name
 
 _IN_A_VRF = re.compile(r"(?m)^(?:router bgp \d+ )?vrf .*\n(?: .*\n)*exit(?:-vrf)?\n")
+# On SONiC, Batfish gives up on a whole switch that has this family.
+_EVPN = re.compile(r"(?m)^ address-family l2vpn evpn\n(?:  .*\n)* exit-address-family\n")
 
 
 def files(name: str, config: Config) -> dict[str, str]:
@@ -25,7 +27,7 @@ def files(name: str, config: Config) -> dict[str, str]:
         tables.pop(table, None)
     return {
         f"sonic_configs/{name}/{FILE}": json.dumps(tables, indent=1),
-        f"sonic_configs/{name}/frr.conf": frr_conf(_IN_A_VRF.sub("", config["frr.conf"])),
+        f"sonic_configs/{name}/frr.conf": frr_conf(_EVPN.sub("", _IN_A_VRF.sub("", config["frr.conf"]))),
     }
 
 
