@@ -1,7 +1,8 @@
 """The facts about Arista EOS: what it can do, and how other tools run and read it."""
 
 from netwright_vendors.api.platform import Capabilities, InterfaceNames
-from netwright_vendors.api.profile import BatfishDialect, LabImage, Profile, Topic, appending, labelled
+from netwright_vendors.api.profile import BatfishDialect, LabImage, Profile, Topic, appending
+from netwright_vendors.platforms.eos import batfish
 
 CAPABILITIES = Capabilities(
     features=frozenset(
@@ -35,7 +36,7 @@ PROFILE = Profile(
     ansible_network_os="arista.eos.eos",
     batfish=BatfishDialect(
         format="ARISTA",
-        files=labelled("!", "arista"),  # left to guess, Batfish reads EOS as IOS
+        files=batfish.files,
         harmless={
             Topic.IPV6: (
                 r"ipv6 (unicast-routing|dhcp relay destination .*|access-group .*|nd \w+-config-flag)",
