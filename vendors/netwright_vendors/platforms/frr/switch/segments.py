@@ -7,9 +7,7 @@ acts on none of that. A small process follows zebra and keeps rules in step with
 from __future__ import annotations
 
 import contextlib
-import json
 import os
-import socket
 import syslog
 import time
 from collections.abc import Iterator, Mapping
@@ -19,9 +17,9 @@ from netwright_vendors.formats.linux.switch import devices, lacp, nftables, synt
 from netwright_vendors.onbox.outlines import Tree, values
 from netwright_vendors.onbox.system import Failure, detach, run, write
 from netwright_vendors.onbox.transaction import STATE
+from netwright_vendors.platforms.frr.switch import vty
 
 _OWNER = STATE / "segments"  # names the one process that may write the rules
-_ZEBRA = "/run/frr/zebra.vty"
 _TABLES = _IP, _BRIDGE, _NETDEV = [f"{each} netwright-segments" for each in ("ip", "bridge", "netdev")]
 _ANSWER_MARK = 0x4E570000  # and after it, one for each other switch
 # Without `meta protocol`, nft would look for the type in the frame, and find a VLAN's tag there.
@@ -101,8 +99,8 @@ def _run(name: str, segments: Segments) -> None:
     try:
         while _OWNER.read_text() == name:
             # While zebra restarts, the kernel forwards as before, and so the rules stay too.
-            with contextlib.suppress(OSError, ValueError, Failure):
-                state = election(_show("evpn es"), _show("evpn"))
+            with contextlib.suppress(Failure):
+                state = election(vty.show("zebra", "evpn es"), vty.show("zebra", "evpn"))
                 if state != written or time.monotonic() > due:
                     nftables.replace(_TABLES, segments.rules(*state))
                     segments.share_answers_with({peer for each in state[0].values() for peer in each})
@@ -124,17 +122,3 @@ def election(segments: list[Any], evpn: Mapping[str, Any]) -> tuple[dict[str, li
     cut_off = bool(evpn.get("uplinkConfigCount")) and not evpn.get("uplinkActiveCount")
     starting = evpn.get("startupDelayTimer", "-")[0].isdigit()
     return peers, others_forward, cut_off or starting
-
-
-def _show(command: str) -> Any:
-    """Asks zebra as vtysh does, which costs a small part of starting vtysh."""
-    with socket.socket(socket.AF_UNIX) as zebra:
-        zebra.settimeout(10)
-        zebra.connect(_ZEBRA)
-        zebra.sendall(f"show {command} json\0".encode())
-        reply = b""
-        while reply[-4:-1] != b"\0\0\0":  # and then a byte of status
-            if not (more := zebra.recv(1 << 16)):
-                raise ConnectionResetError
-            reply += more
-    return json.loads(reply[:-4])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import contextlib
 import re
 import socket
 import time
@@ -13,7 +13,7 @@ from typing import Any
 
 from netwright_vendors.onbox import outlines
 from netwright_vendors.onbox.system import Failure, attempt, run_json, write
-from netwright_vendors.platforms.frr.switch import delta, releases, syntax
+from netwright_vendors.platforms.frr.switch import delta, releases, syntax, vty
 
 _NEEDED = ("zebra", "bgpd", "staticd")
 # The daemon behind a top-level line, for those that a config need not use. vtysh drops such a line in
@@ -105,7 +105,7 @@ def await_interfaces(vrfs: Mapping[str, str]) -> None:
     while late:
         if time.monotonic() > deadline:
             raise Failure("timeout", f"zebra has not learned of {late[0]} in {_ZEBRA_SECONDS} s")
-        known = run_json(["vtysh", "-d", "zebra", "-c", "show interface vrf all json"])
+        known = vty.show("zebra", "interface vrf all")
         seen = {name: each.get("vrfName") for name, each in known.items() if each.get("index")}
         late = [name for name in late if seen.get(name) != (vrfs[name] or "default")]
         time.sleep(0.05 if late else 0)
@@ -130,12 +130,12 @@ def _refusal(script: str, output: str) -> str:
 
 
 def sessions() -> list[dict[str, Any]]:
-    return _sessions({"default": run_json(["vtysh", "-c", "show bgp neighbors json"])})["default"]
+    return _sessions({"default": vty.show("bgpd", "bgp neighbors")})["default"]
 
 
 def vrf_sessions() -> dict[str, list[dict[str, Any]]]:
     """By the name of each VRF that has a BGP router, other than the default one."""
-    routers = run_json(["vtysh", "-c", "show bgp vrf all neighbors json"])
+    routers = vty.show("bgpd", "bgp vrf all neighbors")
     return _sessions({vrf: neighbors for vrf, neighbors in routers.items() if vrf != "default"})
 
 
@@ -164,22 +164,21 @@ def _sessions(routers: Mapping[str, Any]) -> dict[str, list[dict[str, Any]]]:
 
 def _bfd_up() -> set[tuple[str, str]]:
     """Each peer by its VRF and its address or, for a link-local one, its port. Without bfdd none is up."""
-    done = attempt(["vtysh", "-c", "show bfd peers json"])
+    peers = []
+    with contextlib.suppress(Failure):
+        peers = vty.show("bfdd", "bfd peers")
     return {
         (
             peer.get("vrf", "default"),
             peer.get("interface", "") if peer["peer"].startswith("fe80:") else peer["peer"],
         )
-        for peer in ([] if done.returncode else json.loads(done.stdout))
+        for peer in peers
         if peer["status"] == "up"
     }
 
 
 def tunnels() -> dict[str, list[str]]:
     """Each VNI that zebra has on a device that is up, with the endpoints that it floods to."""
-    done = attempt(["vtysh", "-d", "zebra", "-c", "show evpn vni json"])
-    if done.returncode:
-        raise Failure("bad-reply", "vtysh cannot reach zebra")
     up = {link.get("ifname") for link in run_json(["ip", "-json", "link", "show", "up", "type", "vxlan"])}
-    vnis = json.loads(done.stdout.strip() or "{}")  # FRR 8 prints nothing while EVPN is off
+    vnis = vty.show("zebra", "evpn vni")
     return {vni: each.get("remoteVteps", []) for vni, each in vnis.items() if each.get("vxlanIf") in up}
