@@ -63,6 +63,11 @@ def test_dhcp_relay_in_a_tenant_is_refused_by_name():
         render_all(cloud(RELAYED).gscs)
 
 
+def test_a_survey_leaves_out_the_tenants_addresses():
+    found = PLATFORM.survey(PLATFORM.render(LEAF))
+    assert (set(found.ports), found.gateways) == ({"swp9", "swp10"}, ())
+
+
 def test_adding_a_tenant_is_hitless_and_touches_no_other_tenants_device():
     old = later(WITHOUT_BLUE)
     assert impact(old, LEAF) == Impact.HITLESS

@@ -10,9 +10,11 @@ from netwright_vendors.platforms.frr.switch import syntax
 
 
 def survey(config: Config) -> Survey:
+    """Of the default VRF."""
     addresses = [
         (header.split()[1], address)
         for header, stanza in interfaces(config.get("interfaces", "")).items()
+        if not (outlines.values(stanza, "vrf") or outlines.values(stanza, "vrf-table"))
         for address in outlines.values(stanza, "address")
     ]
     return gather(asn(config), addresses, discards(config), Naming("lo", "eth0", r"vlan\d+"))

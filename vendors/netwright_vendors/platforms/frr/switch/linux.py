@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from netwright_vendors.formats.linux.switch import gateways, lacp, links, services, vrfs
+from netwright_vendors.formats.linux.switch.syntax import PORT
 from netwright_vendors.onbox import outlines, probes
 from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, read_json, run_json, start_at_boot, write
@@ -89,7 +90,7 @@ class Switch(Configurable):
                 "errors": link["stats64"]["rx"]["errors"] + link["stats64"]["tx"]["errors"],
             }
             for link in run_json(["ip", "-json", "-statistics", "link", "show"])
-            if link["ifname"].startswith("swp")
+            if PORT.fullmatch(link["ifname"])
         }
 
     def vrf_sessions(self) -> dict[str, list[dict[str, Any]]]:
