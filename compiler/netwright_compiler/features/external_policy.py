@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.features.bgp import NO_ROUTES
-from netwright_compiler.features.policy import BUILT_IN_LISTS, BoundPolicy, Term, internal_communities
+from netwright_compiler.features.policy import BUILT_IN_LISTS, BoundPolicy
+from netwright_compiler.features.policy_terms import Term, internal_communities
 from netwright_compiler.gsc import PrefixRule
 from netwright_compiler.gsc.prefix_rules import common_rules, within
 

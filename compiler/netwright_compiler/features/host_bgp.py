@@ -17,7 +17,8 @@ from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.ids import IdClaim, IdPool
 from netwright_compiler.features.bgp import NO_ROUTES
 from netwright_compiler.features.feature import Feature, Switch
-from netwright_compiler.features.policy import BoundPolicy, Term, internal_communities
+from netwright_compiler.features.policy import BoundPolicy
+from netwright_compiler.features.policy_terms import Term, internal_communities
 from netwright_compiler.features.provenance import Entries, Named, SwitchSources
 from netwright_compiler.gsc import ABSENT, Gsc, ListenRange, PeerGroup, PrefixRule
 from netwright_compiler.intent import values as v

@@ -18,7 +18,7 @@ from netwright_compiler.features.host_bgp import BgpHosts
 from netwright_compiler.features.interfaces import Cabling, Panels
 from netwright_compiler.features.management import Management
 from netwright_compiler.features.openr import OpenrLink
-from netwright_compiler.features.policy import AsPaths, Term
+from netwright_compiler.features.policy_terms import AsPaths, Term
 from netwright_compiler.features.prefixes import AnnounceSettings, VirtualIp
 from netwright_compiler.features.roce import RoceProfile, RoceSettings
 from netwright_compiler.features.snippets import Snippet, UnmanagedSettings
