@@ -62,7 +62,8 @@ def test_no_platform_takes_fire_code_at_100g(platform):
 
 
 def test_a_range_takes_both_its_ends_and_nothing_beyond():
-    assert [require_range("p", "a count", n, 3, 50, feature="bfd") for n in (3, 50)] == [3, 50]
+    for value in (3, 50):
+        require_range("p", "a count", value, 3, 50, feature="bfd")
     for value in (2, 51):
         with pytest.raises(Unrenderable, match=f"p takes a count from 3 to 50, not {value}"):
             require_range("p", "a count", value, 3, 50, feature="bfd")

@@ -60,9 +60,7 @@ def span_around(value: int, size: int) -> Span:
 
 class Numbers:
     number = staticmethod(str)
-
-    def value(self, number: str) -> int:
-        return int(number)
+    value = staticmethod(int)
 
     def write(self, value: int, size: int) -> str:
         return str(value) if size == 1 else f"{value}+{size}"

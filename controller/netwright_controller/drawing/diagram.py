@@ -84,16 +84,13 @@ class TopologyIndex:
             node_of.update({switch.name: node for node in nodes for switch in node.switches})
             kind = self._blocks[box_path].kind if box_path in self._blocks else ""
             boxes.append(Box(box_path, kind, place, nodes))
-        links = Counter(
-            (node_of[switch.name], node_of[peer])
-            for switch in inside
-            for peer in self._peers[switch.name]
-            if peer > switch.name or peer not in names
-        )
-        merged: Counter[tuple[Node, Node]] = Counter()
-        for (one, other), count in links.items():
-            merged[(other, one) if (other, one) in merged else (one, other)] += count
-        return Diagram(self._network, path, len(inside), boxes, merged)
+        links: Counter[tuple[Node, Node]] = Counter()
+        for switch in inside:
+            for peer in self._peers[switch.name]:
+                if peer > switch.name or peer not in names:
+                    one, other = node_of[switch.name], node_of[peer]
+                    links[(other, one) if (other, one) in links else (one, other)] += 1
+        return Diagram(self._network, path, len(inside), boxes, links)
 
     def _branch(self, block: str, away_from: str) -> str:
         """The largest block that holds `block` and not `away_from`; or `block`, if that holds it."""

@@ -18,8 +18,6 @@ from netwright_controller.base.files import replace_file
 from netwright_vendors.api.device import DeviceError, Endpoint
 from netwright_vendors.transport import https, ssh
 
-_PEM = re.compile(r"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", re.DOTALL)
-
 
 @dataclass(frozen=True)
 class HostKey:
@@ -106,8 +104,7 @@ class CertificateFile:
 
     def recorded(self) -> list[HostKey]:
         with suppress(ValueError):
-            found = _PEM.findall(_text(self.file))
-            return [HostKey("certificate", ssl.PEM_cert_to_DER_cert(pem)) for pem in found]
+            return [HostKey("certificate", each) for each in https.certificates_in(_text(self.file))]
         return [HostKey("certificate", b"")]  # A damaged record must not allow trust on first use.
 
     def presented(self, recorded: Sequence[HostKey]) -> HostKey:

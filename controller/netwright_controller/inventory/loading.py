@@ -13,6 +13,7 @@ from netwright_compiler.base.diagnostics import Problems, suggest
 from netwright_compiler.base.errors import BadInput
 from netwright_compiler.intent import reader
 from netwright_compiler.intent.reader import Node
+from netwright_compiler.intent.values import TRUTHS
 from netwright_controller.inventory.references import Reference, locate
 from netwright_controller.workspace import BUILT_IN
 from netwright_vendors.api.device import Endpoint
@@ -21,7 +22,6 @@ FOLDER = "inventories"
 _SUFFIXES = (".yaml", ".yml")
 _SECTIONS = ("schema", "defaults", "jumps", "switches", "secrets")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,252}")
-_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _LONGEST_TIMEOUT = 3600
 
 
@@ -149,7 +149,7 @@ class _Reader:
             "key_file": (self._file, "a path"),
             "known_hosts": (self._file, "a path"),
             "ca_file": (self._file, "a path"),
-            "verify": (lambda text: _TRUTH.get(text.lower()), "true or false"),
+            "verify": (lambda text: TRUTHS.get(text.lower()), "true or false"),
             "jump": (lambda text: text if text in self._jumps else None, "a name under `jumps`"),
             "timeout": (_seconds, f"a number of seconds, at most {_LONGEST_TIMEOUT}"),
         }
@@ -195,7 +195,7 @@ class _Reader:
     def _login(self, node: Node | None, defaults: Login, what: str) -> Login:
         changes: dict[str, Any] = {}
         for key, value in self._mapping(node, what, (*self._fields, "options")).items():
-            if value.empty or (value.value == "null" and not value.quoted):
+            if value.blank:
                 changes[key] = getattr(Login(), key)
             elif key == "options":
                 changes[key] = {**defaults.options, **self._options(value)}

@@ -8,7 +8,7 @@ import json
 import pytest
 
 from netwright_vendors.api.device import PortState
-from netwright_vendors.platforms.nxos import getters
+from netwright_vendors.formats import ages
 from tests.vendors.standins.box import recordings
 from tests.vendors.standins.fixtures import only
 
@@ -122,8 +122,8 @@ def test_nxos_without_bgp_has_no_sessions(box, connect):
 @pytest.mark.parametrize(
     ("text", "seconds"), [("01:02:03", 3723), ("1w1d", 691_200), ("P1MT1M5S", 2_592_065)]
 )
-def test_nxos_durations(text, seconds):
-    assert getters._duration(text) == seconds
+def test_ages(text, seconds):
+    assert ages.seconds(text) == seconds
 
 
 @only("eos", "nxos")

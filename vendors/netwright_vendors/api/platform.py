@@ -76,19 +76,14 @@ class Unrenderable(BadInput):
         self.item = item
 
 
+@range_check
 def require_range(
     platform: str, what: str, value: int, least: int, most: int, *, feature: str, item: str = ""
-) -> int:
-    """`value`, if the platform takes it. `what` completes the message, as in `a BFD multiplier`."""
+) -> None:
+    """`what` completes the message, as in `a BFD multiplier`."""
     if not least <= value <= most:
         message = f"{platform} takes {what} from {least} to {most}, not {value}"
-        _refuse(Unrenderable(message, feature=feature, item=item, help="choose a value in that range"))
-    return value
-
-
-@range_check
-def _refuse(error: Unrenderable) -> None:
-    raise error
+        raise Unrenderable(message, feature=feature, item=item, help="choose a value in that range")
 
 
 def require_mtu(platform: str, mtu: int, most: int) -> None:

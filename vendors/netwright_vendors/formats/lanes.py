@@ -13,6 +13,15 @@ def lanes_used(hardware: Hardware, speed: int, split: int) -> int:
     return max(1, min(_USUAL.get(speed, 1), hardware.lanes // split))
 
 
+def fec_clause(hardware: Hardware, port: Port) -> str:
+    """Names a port's code by its clause of IEEE 802.3. Lanes above 25G always have theirs, unnamed."""
+    if port.fec != "rs":
+        return "fec74" if port.fec == "fc" else "none"
+    if port.speed // lanes_used(hardware, port.speed, port.split) > 25:
+        return ""
+    return "fec108" if port.speed == 25 else "fec91"
+
+
 @range_check
 def require_link(platform: str, hardware: Hardware, port: Port, speeds: Collection[int]) -> None:
     """Refuses a speed that the platform has no word for, and error correction that Ethernet lacks at it."""

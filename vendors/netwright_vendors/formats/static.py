@@ -1,11 +1,12 @@
 """A GSC's static routes, with the interface of each next hop."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from netwright_compiler.gsc import Gsc
+from netwright_compiler.gsc import Gsc, family_of
 from netwright_compiler.gsc.interfaces import Interface, connected, interfaces, static_routes
 from netwright_vendors.api.platform import Unrenderable
+from netwright_vendors.formats.text.routemaps import IP
 
 
 def routes(gsc: Gsc) -> Iterator[tuple[str, dict[str, Interface]]]:
@@ -22,6 +23,15 @@ def routes(gsc: Gsc) -> Iterator[tuple[str, dict[str, Interface]]]:
         hops = {hop: interface for hop in route.next_hops if (interface := found[hop])}
         if not route.vrf and (hops or not route.next_hops):
             yield route.prefix, hops
+
+
+def commands(gsc: Gsc, via: Callable[[str, Interface], str], discard: str) -> list[str]:
+    """`via` names a next hop with its interface, so that BGP never resolves it when that goes down."""
+    return [
+        f"{IP[family_of(prefix)]} route {prefix} {target}"
+        for prefix, hops in routes(gsc)
+        for target in [via(*each) for each in hops.items()] or [discard]
+    ]
 
 
 def vrf_discards(gsc: Gsc) -> defaultdict[str, list[str]]:

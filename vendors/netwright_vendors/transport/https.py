@@ -79,9 +79,7 @@ class Client(Dialer):
         if not (file and self._endpoint.verify):
             return set()
         try:
-            recorded = {
-                ssl.PEM_cert_to_DER_cert(pem) for pem in _PEM.findall(Path(file).read_text("latin-1"))
-            }
+            recorded = set(certificates_in(Path(file).read_text("latin-1")))
         except (OSError, ValueError):
             recorded = set()
         if not recorded:
@@ -130,6 +128,10 @@ class Client(Dialer):
             return self._error("bad-reply", "its reply is empty or cut off")
         cause = getattr(error, "strerror", "") or "the connection was closed"
         return self._error("refused", f"cannot reach HTTPS at {host}: {cause}")
+
+
+def certificates_in(text: str) -> list[bytes]:
+    return [ssl.PEM_cert_to_DER_cert(pem) for pem in _PEM.findall(text)]
 
 
 def tls_context(endpoint: Endpoint, authorities: str | None = None) -> ssl.SSLContext:

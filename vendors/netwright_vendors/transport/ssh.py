@@ -24,15 +24,6 @@ _TIMEOUT = re.compile("timeout|no existing session")
 _CREDENTIALS = re.compile("authentication|private key|expected .* key")
 
 
-class _UnknownHostKey(paramiko.SSHException):
-    pass
-
-
-class _RefuseUnknown(paramiko.MissingHostKeyPolicy):
-    def missing_host_key(self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey) -> None:
-        raise _UnknownHostKey
-
-
 class Dialer:
     """Opens streams to an endpoint's ports: directly, or through its jump host."""
 
@@ -140,7 +131,9 @@ class Connection(Dialer):
         else:
             self._stream = self.dial(endpoint.port or 22)
         client = self._client
-        client.set_missing_host_key_policy(_RefuseUnknown if endpoint.verify else paramiko.AutoAddPolicy)
+        client.set_missing_host_key_policy(
+            paramiko.RejectPolicy if endpoint.verify else paramiko.AutoAddPolicy
+        )
         if endpoint.verify and not endpoint.known_hosts:
             client.load_system_host_keys()
         elif endpoint.verify and Path(endpoint.known_hosts).is_file():
@@ -168,10 +161,10 @@ class Connection(Dialer):
             return self._error(
                 "host-key", f"its host key has changed, to {error.key.fingerprint}", _RECORD_KEY
             )
-        if isinstance(error, _UnknownHostKey):
-            return self._error("host-key", "its host key is not known", _RECORD_KEY)
         text = str(error).lower()
         # Paramiko has one exception class for most failures, and keeps the cause in the context or the text.
+        if "not found in known_hosts" in text:
+            return self._error("host-key", "its host key is not known", _RECORD_KEY)
         timed_out = any(isinstance(each, TimeoutError) for each in (error, error.__context__))
         if timed_out or _TIMEOUT.search(text):
             return self._error("timeout", f"no answer from {endpoint.host} in {endpoint.timeout:g} s")

@@ -11,10 +11,8 @@ from netwright_vendors.onbox import documents
 from netwright_vendors.platforms.fboss.switch import model
 
 _HITLESS = {"sw.hostname", "sw.dsfNodes", "sw.switchSettings.switchDrainState"}
-_HITLESS_FIELDS = ("description", "dhcpRelayAddressV4", "dhcpRelayAddressV6", "ndp")
-
-
 _HITLESS |= {"sw.staticRoutesToNull", "sw.staticRoutesWithNhops"}
+_HITLESS_FIELDS = ("description", "dhcpRelayAddressV4", "dhcpRelayAddressV6", "ndp")
 
 
 class FbossClassifier(Classifier):

@@ -1,10 +1,9 @@
 """FRR's JSON replies, in the shapes of NAPALM's getters."""
 
-import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
 
-_AGE_UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60}
+from netwright_vendors.formats import ages
 
 
 def bgp_neighbors(reply: dict[str, Any]) -> dict[str, Any]:
@@ -61,7 +60,7 @@ def _route(entry: dict[str, Any], hop: dict[str, Any]) -> dict[str, Any]:
         "protocol": entry["protocol"],
         "current_active": selected and bool(hop.get("active")),
         "last_active": selected,
-        "age": _seconds(entry["uptime"]),
+        "age": ages.seconds(entry["uptime"]),
         "next_hop": hop.get("ip", ""),
         "outgoing_interface": hop.get("interfaceName", ""),
         "selected_next_hop": bool(hop.get("fib")),
@@ -70,11 +69,3 @@ def _route(entry: dict[str, Any], hop: dict[str, Any]) -> dict[str, Any]:
         "routing_table": entry.get("vrfName", "default"),
         "protocol_attributes": {},
     }
-
-
-def _seconds(age: str) -> int:
-    """From `01:02:03`, `1d02h03m` or `01w2d03h`."""
-    if ":" in age:
-        hours, minutes, seconds = map(int, age.split(":"))
-        return 3600 * hours + 60 * minutes + seconds
-    return sum(int(count) * _AGE_UNITS[unit] for count, unit in re.findall(r"(\d+)([wdhm])", age))

@@ -51,7 +51,8 @@ def _require_bgp(platform: str, bgp: Bgp, port_names: Collection[str]) -> None:
 
 def _require_group(platform: str, group: PeerGroup) -> None:
     require = partial(require_range, platform, item=group.name)
-    hold = require("a hold time", group.hold, 3, 65535, feature="timers.hold")
+    hold = group.hold
+    require("a hold time", hold, 3, 65535, feature="timers.hold")
     # FRR lowers a longer keepalive to a third of the hold time, without a word.
     require(
         f"with a hold time of {hold} a keepalive", group.keepalive, 1, hold // 3, feature="timers.keepalive"

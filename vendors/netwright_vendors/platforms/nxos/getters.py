@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from netwright_vendors.api.device import PortState, SessionState
+from netwright_vendors.formats import ages
 
-_SECONDS = {"y": 31_536_000, "w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _LEARNED = ("bgp", "ospf", "isis")
 _EVPN = "70"  # its subsequent address family
 _VRF_HEADER = re.compile(r'(?m)^IP(?:v6)? Rout\w+ Table for VRF "(.+)"')
@@ -27,7 +27,7 @@ def rows(parent: Any, *names: str) -> Iterator[Any]:
 
 def uptime(version: Any) -> int:
     units = {"days": "d", "hrs": "h", "mins": "m", "secs": "s"}
-    return sum(int(version[f"kern_uptm_{key}"]) * _SECONDS[unit] for key, unit in units.items())
+    return sum(int(version[f"kern_uptm_{key}"]) * ages.SECONDS[unit] for key, unit in units.items())
 
 
 def release(version: Any) -> str:
@@ -76,7 +76,7 @@ def sessions(
             name = _peer(peer["neighborid"])
             if "/" not in name or name.startswith("Ethernet"):
                 established = peer["state"] == "Established"
-                age = _duration(peer["time"]) if established else 0.0
+                age = float(ages.seconds(peer["time"])) if established else 0.0
                 carries = established and overlay[name] if vrf == "default" and name in overlay else None
                 own[name] = SessionState(name, established, age, detection.get(vrf, {}).get(name), carries)
     return {vrf: list(own.values()) for vrf, own in found.items()}
@@ -166,14 +166,3 @@ def _peer(name: str) -> str:
 
 def _port(name: str) -> str:
     return re.sub(r"^Po(?=\d)", "port-channel", re.sub(r"^Eth(?=\d)", "Ethernet", name))
-
-
-def _duration(text: str) -> float:
-    """Of `01:02:03`, `6w3d` or `P1M2DT3H4M5S`, by release and by length."""
-    if ":" in text:
-        return float(sum(int(part) * 60**power for power, part in enumerate(reversed(text.split(":")))))
-    days, _, time = text.lower().partition("t")
-    days = re.sub(r"(\d+)m", lambda months: f"{int(months[1]) * 30}d", days) if text[0] == "P" else days
-    return float(
-        sum(int(count) * _SECONDS[unit] for count, unit in re.findall(r"(\d+)([ywdhms])", days + time))
-    )

@@ -7,14 +7,10 @@ from netwright_vendors.platforms.eos.render.interfaces import native_name
 
 
 def render(gsc: Gsc) -> str:
-    """A next hop names its interface, so that it is never resolved through BGP when that goes down."""
-    lines = "".join(
-        f"{IP[family_of(prefix)]} route {prefix} {target}\n"
-        for prefix, hops in static.routes(gsc)
-        for target in [f"{native_name(gsc, each)} {hop}" for hop, each in hops.items()] or ["Null0"]
-    )
-    return lines + "".join(
-        f"{IP[family_of(prefix)]} route vrf {vrf} {prefix} Null0\n"
+    lines = static.commands(gsc, lambda hop, each: f"{native_name(gsc, each)} {hop}", "Null0")
+    lines += [
+        f"{IP[family_of(prefix)]} route vrf {vrf} {prefix} Null0"
         for vrf, prefixes in static.vrf_discards(gsc).items()
         for prefix in prefixes
-    )
+    ]
+    return "".join(f"{line}\n" for line in lines)

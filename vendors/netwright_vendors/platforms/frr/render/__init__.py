@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from netwright_compiler.gsc import Gsc, Vlan, family_of
+from netwright_vendors.formats import static
 from netwright_vendors.formats.matching import by_vrf
 from netwright_vendors.platforms.frr import ranges
-from netwright_vendors.platforms.frr.render import bgp, evpn, policy, static
+from netwright_vendors.platforms.frr.render import bgp, evpn, policy
 
 
 def routing(
@@ -25,7 +26,7 @@ def routing(
         "!",
     ]
     names = {**interface_names, **{vlan.name: vlan_name.format(vlan.id) for vlan in gsc.vlans}}
-    if routes := static.render(gsc, names):
+    if routes := static.commands(gsc, lambda hop, each: f"{hop} {names[each.name]}", "blackhole"):
         lines += [*routes, "!"]
     lines += evpn.vrfs(gsc, vrf_name)
     for vlan in gsc.vlans:

@@ -3,9 +3,9 @@
 from itertools import count
 from operator import attrgetter
 
-from netwright_compiler.gsc import Gsc, Hardware, Lag, Port, Subinterface, Vlan, family_of
+from netwright_compiler.gsc import Gsc, Lag, Port, Subinterface, Vlan, family_of
 from netwright_vendors.api.platform import Unrenderable, require_mtu, require_range
-from netwright_vendors.formats.lanes import lanes_used, require_link
+from netwright_vendors.formats.lanes import fec_clause, require_link
 from netwright_vendors.formats.text.ports import spare_ports
 from netwright_vendors.formats.text.tree import Tree
 from netwright_vendors.platforms.junos.notation import leaves, one_or_list, quoted, section
@@ -33,7 +33,7 @@ def physical(gsc: Gsc, snippets: Tree) -> Tree:
             ports[port_name(port)] = leaves("disable")
             continue
         require_link("junos", gsc.hardware, port, _SPEEDS)
-        fec = _fec(gsc.hardware, port)
+        fec = fec_clause(gsc.hardware, port)
         framing, logical = ({}, {}) if port.lag else units.of(port)
         ports[port_name(port)] = {
             **leaves(
@@ -133,15 +133,6 @@ def frame(mtu: int, tags: int = 0) -> int:
     header = _ETHERNET_HEADER + tags * _TAG
     require_mtu("junos", mtu, LARGEST_FRAME - header)
     return mtu + header
-
-
-def _fec(hardware: Hardware, port: Port) -> str:
-    """Junos names each code by its clause of IEEE 802.3. Lanes above 25G always have theirs, unnamed."""
-    if port.fec != "rs":
-        return "fec74" if port.fec == "fc" else "none"
-    if port.speed // lanes_used(hardware, port.speed, port.split) > 25:
-        return ""
-    return "fec108" if port.speed == 25 else "fec91"
 
 
 def loopback(gsc: Gsc) -> Tree:

@@ -1,6 +1,7 @@
 """An NX-OS config for the Nexus 9000, in the order and the form of `show running-config`."""
 
 from netwright_compiler.gsc import Gsc, family_of
+from netwright_vendors.formats import static
 from netwright_vendors.formats.text.routemaps import policies_of
 from netwright_vendors.formats.text.tree import Tree
 from netwright_vendors.platforms.nxos import ports
@@ -13,7 +14,6 @@ from netwright_vendors.platforms.nxos.render import (
     management,
     policy,
     roce,
-    static,
     tenants,
 )
 
@@ -27,6 +27,7 @@ def whole(gsc: Gsc, snippets: Tree) -> str:
     filters = guard.ACL if gsc.vrfs else management.ACL if gsc.management.allow else None
     # The ACL guards the management port, and the API would also answer on every other address.
     confined = gsc.management.allow or (gsc.vrfs and not any("nxapi use-vrf " in line for line in snippets))
+    routes = static.commands(gsc, lambda hop, each: f"{interfaces.native_name(each)} {hop}", "Null0")
     sections = [
         f"hostname {gsc.name}\n",
         roce.network_qos(gsc.roce) if gsc.roce else "",
@@ -42,7 +43,7 @@ def whole(gsc: Gsc, snippets: Tree) -> str:
         "evpn multihoming\n" if is_multihomed(gsc) else "",
         management.services(gsc.management, filters),
         tenants.gateway(gsc),
-        static.render(gsc),
+        "".join(f"{route}\n" for route in routes),
         tenants.vlans(gsc),
         policy.render(policies_of(gsc), tunnels),
         _relay(gsc),

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from netwright_compiler.base.listing import ranges
-from netwright_compiler.gsc import Bfd, Gsc, Hardware, Lag, Port, Subinterface, Vlan, family_of
+from netwright_compiler.gsc import Bfd, Gsc, Lag, Port, Subinterface, Vlan, family_of
 from netwright_compiler.gsc.interfaces import Interface, Loopback, loopback
-from netwright_vendors.formats.lanes import lanes_used
+from netwright_vendors.formats.lanes import fec_clause
 from netwright_vendors.formats.text.ports import spare_ports
 from netwright_vendors.formats.text.routemaps import IP, address_lines
 from netwright_vendors.formats.text.tree import Tree
@@ -15,6 +15,7 @@ from netwright_vendors.platforms.nxos.render import acl, tenants
 from netwright_vendors.platforms.nxos.render.roce import WATCHDOG
 
 _EDGE = "  spanning-tree port type edge"
+_FEC = {"none": "off", "fec74": "fc-fec", "fec91": "rs-fec", "fec108": "rs-ieee"}
 _NAMES: dict[type, str] = {Vlan: "Vlan{0.id}", Lag: "port-channel{0.id}", Loopback: "loopback0"}
 
 
@@ -120,7 +121,8 @@ def physical(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
         if tracked and port.kind == "network":
             text += "  evpn multihoming core-tracking\n"
         text += f"  lacp rate fast\n{shared}" if port.lag else shared + own
-        text += _link(gsc, port, holder, member=bool(port.lag)) + _fec(gsc.hardware, port)
+        text += _link(gsc, port, holder, member=bool(port.lag))
+        text += f"  fec {_FEC[clause]}\n" if (clause := fec_clause(gsc.hardware, port)) else ""
         if port.lag:
             text += f"  channel-group {port.lag} mode active\n"
         elif not shared:
@@ -146,14 +148,6 @@ def unused(gsc: Gsc, snippets: Tree) -> str:
         and not ports.has_state(snippets.get(header, {}))
         and not ports.is_unmanaged(header, gsc.unmanaged)
     )
-
-
-def _fec(hardware: Hardware, port: Port) -> str:
-    if port.fec != "rs":
-        return "  fec fc-fec\n" if port.fec == "fc" else "  fec off\n"
-    if port.speed // lanes_used(hardware, port.speed, port.split) > 25:
-        return ""  # such lanes have no other code, and no command for it
-    return "  fec rs-ieee\n" if port.speed == 25 else "  fec rs-fec\n"
 
 
 def loopbacks(gsc: Gsc) -> Iterator[str]:
