@@ -11,6 +11,7 @@ from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.base.spreadsheets import csv_text
 from netwright_compiler.gsc import ABSENT
 from netwright_compiler.model import Cable, Model
+from netwright_compiler.topology.parts import pair_of
 
 Interfaces = Mapping[str, Mapping[str, str]]
 """For each switch, its platform's name for each port."""
@@ -200,6 +201,12 @@ def _followed(before: Model, after: Model) -> dict[str, str]:
         moved = moves[start] + path[len(start) :] if start else path
         if (name := names.get(moved) or names.get(path) or switch.name) != switch.name:
             found[switch.name] = name
+    # A pair's hosts are named after its switches' indices, so they follow two that get other indices.
+    racks = {each.peer.rpartition("-")[0] for each in after.attachments} if moves else set()
+    for old, new in moves.items():
+        was, now = (pair_of(path).replace("/", "-") for path in (old, new))
+        if new in names and was not in racks and now in racks:
+            found[f"{was}-"] = f"{now}-"
     return found
 
 

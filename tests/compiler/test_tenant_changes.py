@@ -3,6 +3,7 @@
 import pytest
 
 from netwright_compiler import designs
+from netwright_compiler.cabling import work_order
 from netwright_compiler.host_files import HostFiles
 from netwright_compiler.hosts import host_interfaces, tenant_hosts
 from netwright_compiler.intent.inputs import inputs_of
@@ -112,6 +113,7 @@ def test_the_hosts_of_a_renumbered_pair_keep_their_ports_addresses_and_tenants()
     old, new = before.gscs["leaf1"], after.gscs["leaf5"]
     assert [(port.name, port.lag) for port in new.ports] == [(port.name, port.lag) for port in old.ports]
     assert (new.lags, new.vrfs) == (old.lags, old.vrfs)
+    assert work_order(before.model, after.model) == []
 
 
 def test_hosts_in_the_underlay_keep_their_peer_group_when_they_may_announce_more():
