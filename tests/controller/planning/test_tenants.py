@@ -191,6 +191,16 @@ def test_draining_the_second_leaf_of_a_pair_is_an_outage_and_trading_places_is_n
     )
 
 
+def test_a_host_that_announces_no_loopback_is_dual_homed_too():
+    tenants = "tenants: {red: {subnets: {a: {prefixes: 172.16.0.0/24, routed: true, hosts: node, "
+    tenants += "bgp: {accept: [172.18.0.0/16 le 26]}}}}}\n"
+    before = tenancy.cloud(tenants)
+    found = plan(
+        before, tenancy.cloud(tenants + "overrides: {leaf1: {state: drained}}\n", before.allocations)
+    ).plan
+    assert (steps(found), found.outages) == ([("warm", "leaf1"), ("drain", "leaf1")], ())
+
+
 def test_a_new_as_number_cuts_off_the_hosts_that_peer_with_the_leaf_and_no_others():
     old = ROUTED.moving("pair1/dual1", "red")
     assert lost(safe(old, old.but(overrides={"leaf1": {"asn": 64999}}))) == {("hosts", "", "pair1-node1")}

@@ -186,12 +186,21 @@ def lost_traffic(before: Network, after: Network, deployed: Model, separation: S
 
 
 def _losses(overlay: Overlay, tenants: Collection[str] | None, away: Collection[str]) -> Iterator[Loss]:
-    yield from losses(overlay, tenants, away)
+    yield from (
+        loss for loss in losses(overlay, tenants, away) if not _goes_with_its_link(loss.target, overlay)
+    )
     if (tenants is None or "" in tenants) and overlay.underlay is not overlay.network:
         cabling, hosts = Cabling(overlay, away), overlay.hosts.of_tenant.get("", ())
         yield from underlay_losses(
             overlay, [each for each in hosts if _speaks(each) and cabling.switches(each)]
         )
+
+
+def _goes_with_its_link(endpoint: Endpoint, overlay: Overlay) -> bool:
+    """A host that speaks BGP and has no loopback is reached at what it announces, and not at an idle link."""
+    if not (endpoint.interfaces and endpoint.interfaces[0].bgp) or _speaks(endpoint):
+        return False
+    return not any(works(jack[:2], overlay.network.gscs, overlay.failures) for jack in endpoint.jacks)
 
 
 def _speaks(endpoint: Endpoint) -> bool:
