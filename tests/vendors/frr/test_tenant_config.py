@@ -34,8 +34,10 @@ def change(old, new):
 
 
 def commands(change):
-    steps = (change.departures(), change.vlan_departures(), change.placements(), change.vlan_arrivals())
-    return [line for step in (*steps, change.arrivals(change.changed)) for line in step]
+    steps = (change.departures(), change.vlan_departures(), change.vrf_changes(), change.placements())
+    return [
+        line for step in (*steps, change.vlan_arrivals(), change.arrivals(change.changed)) for line in step
+    ]
 
 
 def routing(old, new):

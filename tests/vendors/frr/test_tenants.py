@@ -124,14 +124,16 @@ def test_a_host_reaches_nothing_of_the_switch_but_its_gateway(lab):
 
 
 def test_a_tenant_is_added_and_reverted_and_the_other_loses_no_packet(lab, device):
-    with ContinuousPing(lab, "leaf1-gpu1", "172.16.1.2", "172.16.3.3") as ping:
-        device.commit(config(lab, BOTH), name="blue", revert_in=3000, lease=0)
-        assert set(device.vrf_routes()) == {"red", "blue"}
-        device.revert("blue", lease=0)
+    with ContinuousPing(lab, "leaf1-gpu1", "172.16.1.2", "172.16.3.3", interval=0.5) as ping:
+        for _ in range(2):  # zebra must also outlive a VRF's table being used again
+            device.commit(config(lab, BOTH), name="blue", revert_in=3000, lease=0)
+            assert set(device.vrf_routes()) == {"red", "blue"}
+            device.revert("blue", lease=0)
         assert ping.stop().lost == 0
     assert drift(device, config(lab, RED_ONLY)) == ""
 
 
+@pytest.mark.sweep
 def test_hand_edits_are_drift_and_a_restart_undoes_them(lab, device):
     device.save(lease=0)
     lab.exec("leaf1", EDITS)

@@ -98,11 +98,19 @@ class Change:
                 yield f"link set dev {name} down"
             if name in self._had_home:
                 yield f"link set dev {name} nomaster"
-        # Tagged interfaces first, which would go with their parents, and VRFs last.
-        order = sorted(
-            self._gone, key=lambda name: (_ORDER.index(devices.kind(name, self.before[name])), name)
-        )
-        yield from (f"link delete dev {name}" for name in reversed(order))
+        for kind in reversed(_ORDER[1:]):  # tagged interfaces first, which would go with their parents
+            yield from (f"link delete dev {name}" for name in self._of_kind(kind, self._gone, self.before))
+
+    def new_vrfs(self) -> list[str]:
+        return self._of_kind("vrf", self.after.keys() - self.kept.keys(), self.after)
+
+    def vrf_changes(self) -> Iterator[str]:
+        yield from (f"link delete dev {name}" for name in self._of_kind("vrf", self._gone, self.before))
+        yield from (devices.creation(name, self.after[name]) for name in self.new_vrfs())
+
+    @staticmethod
+    def _of_kind(kind: str, names: Iterable[str], stanzas: Tree) -> list[str]:
+        return sorted(name for name in names if devices.kind(name, stanzas[name]) == kind)
 
     def vlan_departures(self) -> Iterator[str]:
         for name, stanza in self.changed.items():
@@ -110,10 +118,10 @@ class Change:
             yield from (f"vlan delete vid {vlan} {_bridge_port(name)}" for vlan in sorted(leaving))
 
     def placements(self) -> Iterator[str]:
-        """Makes the new devices and puts each in its place. Nothing comes up yet."""
+        """Makes the other new devices and puts each in its place. Nothing comes up yet."""
         for name, stanza in self.changed.items():
             kind = devices.kind(name, stanza)
-            if name not in self.kept:
+            if name not in self.kept and kind != "vrf":
                 yield devices.creation(name, stanza)
                 # A bridge whose MTU was set by hand no longer follows its ports'.
                 if kind in ("bridge", "bond"):

@@ -137,7 +137,12 @@ def _carry_out(change: Change, set_filters: Callable[[], None], on_placed: OnPla
         _batch("ip", change.departures())
         _batch("bridge", change.vlan_departures())
         set_filters()
-        vrfs.apply(change.before, change.after)
+        # zebra must never see a route in a VRF's table without knowing the VRF. It would file the table under
+        # the default VRF too, and crash on that stale entry once the VRF has been deleted.
+        vrfs.remove(change.before, {name: change.after.get(name, {}) for name in change.kept})
+        _batch("ip", change.vrf_changes())
+        on_placed({name: name for name in change.new_vrfs()})
+        vrfs.add(change.kept, change.after)
         _batch("ip", change.placements())
         _batch("bridge", change.vlan_arrivals())
         for name, stanza in change.changed.items():

@@ -52,13 +52,21 @@ def installed_rules() -> Iterator[str]:
                 yield _NOT_FIRST.format(family)
 
 
-def apply(before: Tree, after: Tree) -> None:
-    """Both are stanzas by name. The VRFs that go must be gone, and those that come must have no port yet."""
-    old, new = (
-        {line for each in side.values() for line in each if LINE.fullmatch(line)} for side in (before, after)
-    )
-    commands = [line.split()[2:] for line in sorted(new - old)]
-    commands += [_undoing(*line.split()[2:]) for line in sorted(old - new, reverse=True)]
+def remove(before: Tree, after: Tree) -> None:
+    """Takes away what only `before` has. Both are stanzas by name."""
+    _run([_undoing(*line.split()[2:]) for line in reversed(_only(before, after))])
+
+
+def add(before: Tree, after: Tree) -> None:
+    _run([line.split()[2:] for line in _only(after, before)])
+
+
+def _only(first: Tree, second: Tree) -> list[str]:
+    lines = (line for name, stanza in first.items() for line in stanza if line not in second.get(name, {}))
+    return sorted(filter(LINE.fullmatch, lines))
+
+
+def _run(commands: list[list[str]]) -> None:
     for family in _FAMILIES:
         if text := "".join(" ".join(words[1:]) + "\n" for words in commands if words[0] == family):
             run(["ip", family, "-batch", "-"], text)
