@@ -18,7 +18,7 @@ from netwright_lab.record import Options
 from netwright_vendors.platforms.frr import PLATFORM
 from tests.lab.measuring import ContinuousPing
 
-pytestmark = [pytest.mark.lab, pytest.mark.timeout(3600)]
+pytestmark = [pytest.mark.lab, pytest.mark.sweep, pytest.mark.timeout(3600)]
 
 INTENT = """
 schema: 1
@@ -133,7 +133,6 @@ def test_a_tenant_is_added_and_reverted_and_the_other_loses_no_packet(lab, devic
     assert drift(device, config(lab, RED_ONLY)) == ""
 
 
-@pytest.mark.sweep
 def test_hand_edits_are_drift_and_a_restart_undoes_them(lab, device):
     device.save(lease=0)
     lab.exec("leaf1", EDITS)
