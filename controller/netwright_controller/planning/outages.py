@@ -197,10 +197,12 @@ class _Losses:
                 self._removed.add(victim)
             elif not (port.enabled and was_serving) and not is_backed_up:
                 continue
-            # A host with several cables is not served alike on all of them until the last has followed.
-            returns = now and now.enabled and now.peer == port.peer and not is_backed_up
+            # What a tenant's host or a dual-homed one is set up for depends on other switches too, which
+            # may change sooner or later than this one.
+            throughout = not serves and (is_backed_up or bool(old.vrfs))
+            returns = now and now.enabled and now.peer == port.peer and not throughout
             # The links may get a smaller MTU before the hosts' own ports do.
-            first = 1 if now and lowers_mtu(earlier, port, later, now) else wave
+            first = 1 if throughout or (now and lowers_mtu(earlier, port, later, now)) else wave
             self._spans[victim].append((first, wave if returns else self._last))
 
     def compare_ends(self) -> None:

@@ -53,8 +53,8 @@ class Judge:
             if not any(tenants <= end.get(host, set()) for end in self.places):
                 yield f"{host} is in {sorted(tenants)}"
 
-    def losses(self, network, excused):
-        overlay = self.overlays[1].on(network)
+    def losses(self, network, excused, end):
+        overlay = self.overlays[end].on(network)
         for source, target, flow in self.lasting:
             if excused.isdisjoint((source.host, target.host)) and not overlay.delivers(source, target, flow):
                 yield f"{source} does not reach {target} on port {flow.port}"
@@ -74,12 +74,16 @@ def faults(planned, judge):
 
     for number, wave in enumerate(plan.waves, 1):
         excused = {host for each in plan.outages_in(number) if each.kind == "hosts" for host in each.hosts}
+        # A host that took its new address while still in its old tenant could clash with another there.
+        end = int(number > plan.withdrawals)
         for size in range(1, len(wave.steps) + 1):
             for steps in combinations(wave.steps, size):
                 state = network.changed({step.switch: planned.gscs[step.gsc] for step in steps})
-                wrong = [*judge.leaks(state), *judge.losses(state, excused)]
+                wrong = [*judge.leaks(state), *judge.losses(state, excused, end)]
                 if wave.restarts:
-                    wrong += judge.losses(state.changed(failures=Failures(frozenset(wave.restarts))), excused)
+                    wrong += judge.losses(
+                        state.changed(failures=Failures(frozenset(wave.restarts))), excused, end
+                    )
                 where = f"wave {number} ({wave.action}) with {[step.switch for step in steps]}"
                 yield len(wave.steps), [f"{where}: {each}" for each in wrong]
         network = state

@@ -311,12 +311,13 @@ def brute_force(seeds, leaves):
 
 
 def test_every_state_of_a_few_random_changes():
-    brute_force(range(4), 4)
+    # In 12 a leaf gets a new AS number. In 147 a tenant is renumbered on its partner's leaves before its own.
+    brute_force((0, 1, 2, 12, 147), 4)
 
 
 @pytest.mark.sweep
 @pytest.mark.timeout(3600)
-@pytest.mark.parametrize(("seeds", "leaves"), [(range(4, 300), 4), (range(10), 12)])
+@pytest.mark.parametrize(("seeds", "leaves"), [(range(300), 4), (range(10), 12)])
 def test_every_state_of_many_random_changes(seeds, leaves, monkeypatch):
     monkeypatch.setattr(search, "GROWTH", 16)
     brute_force(seeds, leaves)

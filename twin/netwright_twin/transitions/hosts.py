@@ -123,9 +123,15 @@ def lasting(
     for cable in (cable for cable in model.attachments if cable.kind == "host"):
         links.setdefault((cable.peer, cable.bond or cable.peer_port), []).append(cable)
 
+    # Nobody knows at which moment a host is told its switch's new AS number.
+    renumbered = {name for name, gsc in after.items() if (old := before.get(name)) and _asn(old) != _asn(gsc)}
+    unsettled = {cable.peer for cable in model.attachments if cable.switch in renumbered}
+
     def kept(member: Membership, cables: list[Attachment]) -> Iterator[Membership]:
         """With the addresses whose gateway both ends have."""
         if any((cable.switch, cable.port, member.tag) in changing for cable in cables):
+            return
+        if member.bgp and cables[0].peer in unsettled:
             return
         pairs = list(zip(member.addresses, member.gateways, strict=True))
         if any(before.get(cable.switch) is not after.get(cable.switch) for cable in cables):
@@ -145,6 +151,10 @@ def lasting(
         if members or not cables[0].memberships:
             attachments += (replace(cable, memberships=members) for cable in cables)
     return replace(model, attachments=tuple(attachments))
+
+
+def _asn(gsc: Gsc) -> int:
+    return gsc.bgp.asn if gsc.bgp else 0
 
 
 def _gateways(attached: Attached | None, cable: Attachment, member: Membership) -> Iterator[str]:
