@@ -152,3 +152,12 @@ def test_the_filters_of_a_segment_follow_zebras_election():
     assert "10.0.0.3" not in rules()
     assert "swp6" not in rules()
     assert 'device "swp6"' in rules(uplinks=0)
+
+
+def test_only_an_imported_vrf_redistributes_its_subnets_and_never_a_peers_link():
+    text = PLATFORM.render(bordered().gscs["leaf4"])["frr.conf"]
+    assert "redistribute connected route-map nw-subnets.shared" in text
+    assert "ip prefix-list nw-subnets.shared seq 5 permit 198.51.100.0/30" in text
+    assert "route-map nw-subnets.shared deny 10" in text
+    assert "nw-subnets.blue" not in text
+    assert impact(later(TENANTS.replace("    reaches: [shared]\n", "")), LEAF) == Impact.HITLESS

@@ -14,7 +14,7 @@ def routing(
 ) -> str:
     """`interface_names` are those of ports, LAGs and subinterfaces. `vlan_name` has `{}` for the number."""
     ranges.require(gsc, set(interface_names.values()))
-    gsc = evpn.with_export_policy(gsc)
+    gsc = evpn.with_subnet_policies(evpn.with_export_policy(gsc))
     lines = [
         "frr version 8.4",
         "frr defaults traditional",
@@ -47,13 +47,17 @@ def _routers(gsc: Gsc, names: Mapping[str, str], vrf_name: Callable[[str], str])
     instances = bgp.instances(gsc.bgp, by_vrf(gsc.bgp), [vrf.name for vrf in gsc.vrfs])
     default = instances[""]
     yield from bgp.router(default, names, evpn=list(evpn.default_family(gsc, default, names)))
+    imported = {name for vrf in gsc.vrfs for name in vrf.imports}
     for vrf in gsc.vrfs:
+        subnets = list(evpn.leakable_subnets(vrf, imported))
         yield from bgp.router(
             instances[vrf.name],
             names,
             vrf=vrf_name(vrf.name),
             families=vrf.families,
-            imports={each: list(evpn.imports(vrf, each, instances, vrf_name)) for each in vrf.families},
+            imports={
+                each: [*subnets, *evpn.imports(vrf, each, instances, vrf_name)] for each in vrf.families
+            },
             evpn=list(evpn.vrf_family(vrf)),
         )
 

@@ -1,10 +1,12 @@
 """FRR's EVPN: the address family, VNIs, tenants' VRFs, leaking between them, and Ethernet segments."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from ipaddress import ip_interface
 
 from msgspec.structs import replace
 
-from netwright_compiler.gsc import Bgp, Family, Gsc, Vni, Vrf, family_of
+from netwright_compiler.gsc import Bgp, Family, Gsc, Policy, PrefixList, PrefixRule, Term, Vni, Vrf, family_of
+from netwright_compiler.gsc.interfaces import interfaces
 from netwright_vendors.formats import evpn, static
 from netwright_vendors.formats.text.routemaps import IP
 from netwright_vendors.platforms.frr.render.bgp import allow_own_as
@@ -12,6 +14,7 @@ from netwright_vendors.platforms.frr.render.bgp import allow_own_as
 _IMPORT = "nw-evpn-in"
 _LEAKED = "nw-leaked"
 _OWN_ROUTES = "nw-own-routes"
+_SUBNETS = "nw-subnets.{}"
 _GATEWAY = "nw-gateway"
 _LEAKED_TAG = 1  # a tag never leaves the switch
 # Seconds for which multihomed bonds stay down after zebra starts or the first uplink returns, so that BGP
@@ -26,6 +29,33 @@ def with_export_policy(gsc: Gsc) -> Gsc:
     if not (found := evpn.export_policy(gsc)):
         return gsc
     return replace(gsc, policies=(*gsc.policies, found[0]), as_path_lists=gsc.as_path_lists + found[1])
+
+
+def with_subnet_policies(gsc: Gsc) -> Gsc:
+    """For each VRF that another imports, a policy that passes the connected subnets which it originates.
+
+    It lists the others, such as its peers' links, because they change far less often.
+    """
+    if not (imported := {name for vrf in gsc.vrfs for name in vrf.imports}) or not gsc.bgp:
+        return gsc
+    origins = {(each.vrf, each.prefix) for each in gsc.bgp.origins}
+    others: dict[str, list[PrefixRule]] = {name: [] for name in sorted(imported)}
+    for each in (each for each in interfaces(gsc) if each.vrf in imported):
+        subnets = (str(ip_interface(address).network) for address in each.addresses)
+        others[each.vrf] += (PrefixRule(subnet) for subnet in subnets if (each.vrf, subnet) not in origins)
+    lists, policies = [], []
+    for vrf, rules in others.items():
+        name = _SUBNETS.format(vrf)
+        lists += [PrefixList(name, tuple(rules))] if rules else []
+        refusal = [Term("not-originated", "deny", prefixes=name)] if rules else []
+        policies.append(Policy(name, (*refusal, Term("rest", "permit"))))
+    return replace(gsc, prefix_lists=(*gsc.prefix_lists, *lists), policies=(*gsc.policies, *policies))
+
+
+def leakable_subnets(vrf: Vrf, imported: Collection[str]) -> Iterator[str]:
+    """FRR 8.4 finds no next hop for a leaked `network`, but does for a redistributed subnet."""
+    if vrf.name in imported:
+        yield f"redistribute connected route-map {_SUBNETS.format(vrf.name)}"
 
 
 def vrfs(gsc: Gsc, vrf_name: Callable[[str], str]) -> Iterator[str]:
