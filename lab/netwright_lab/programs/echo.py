@@ -40,8 +40,8 @@ def _send(namespace: int, number: int, source: str, address: str, size: str, vrf
     message = bytes([_REQUEST[family], 0]) + checksum.to_bytes(2, "big") + body
     with _raw_socket(namespace, family) as raw:
         raw.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, vrf.encode())
-        raw.bind((source, 0))
-        with contextlib.suppress(OSError):  # the host has no route
+        with contextlib.suppress(OSError):  # the host's link is down, or it has no route
+            raw.bind((source, 0))
             raw.sendto(message.ljust(int(size) - _HEADER[family], b"\0"), (address, 0))
 
 

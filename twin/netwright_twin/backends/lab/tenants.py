@@ -14,11 +14,19 @@ from netwright_twin.overlay import Endpoint, Overlay, VrfRoute
 from netwright_twin.report import CheckResult, Counterexample
 
 # How many readings in a row must be the same. A state that was not predicted is given longer to pass.
-_QUIET_AS_PREDICTED, _QUIET_OTHERWISE = 2, 12
+_QUIET_AS_PREDICTED, _QUIET_OTHERWISE = 2, 8
 _MAX_READINGS = 60
+_PAUSE = 4.0  # between readings that disagree; a new leaf holds its bonds down for 15 s
 _PING_ROUNDS = 3
 _SHOWN = 10
 _PARTNERS = 64  # the most addresses that one address pings
+# A multihoming switch announces only hosts that have answered it, and an ACL may keep it from asking.
+_ADDRESS_NEIGHBORS = """ip neighbor show nud stale | while read -r address _ device _; do
+    case "$device $address" in
+        *" fe80:"*) ;;
+        vlan*) ping -c 1 -W 1 -I "$device" "$address" > /dev/null & ;;
+    esac
+done"""
 
 
 class Comparison(Frozen):
@@ -86,8 +94,11 @@ def _settled_tables(lab: Lab, overlay: Overlay) -> dict[str, vrfs.Tables]:
     ]
     last: dict[str, vrfs.Tables] = {}
     quiet, as_predicted = 0, False
-    for _ in range(_MAX_READINGS):
+    for reading in range(_MAX_READINGS):
         if not as_predicted:
+            if reading:
+                in_parallel(lambda name: lab.exec(name, _ADDRESS_NEIGHBORS), leaves)
+                time.sleep(_PAUSE)
             pings.send(lab, greetings, tries=1)
         time.sleep(1)
         tables = dict(zip(leaves, in_parallel(lambda name: vrfs.read(lab, name), leaves), strict=True))
