@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -14,12 +15,21 @@ importlib.import_module("dial_guard").install()
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Tests that share a module's lab or server run on one worker, which then starts it once."""
+def pytest_collection_modifyitems(config, items):
+    """Tests that share a module's lab or server run on one worker, which then starts it once.
+
+    The longest start first, so that they overlap the rest: those marked `early`, and then the largest groups.
+    """
     for item in items:
         scopes = {each[-1].scope for each in item._fixtureinfo.name2fixturedefs.values()}
         if scopes & {"module", "class"} and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+    if hasattr(config, "workerinput"):
+        groups = {
+            item: (mark.args if (mark := item.get_closest_marker("xdist_group")) else item) for item in items
+        }
+        sizes = Counter(groups.values())
+        items.sort(key=lambda item: (not item.get_closest_marker("early"), -sizes[groups[item]]))
 
 
 @pytest.fixture(scope="session")

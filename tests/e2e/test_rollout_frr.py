@@ -31,12 +31,13 @@ LAB = ("--target", "lab")
 
 
 class Bench:
-    def __init__(self, folder, intent):
+    def __init__(self, folder, intent, start=None):
         self.netwright, self.intent, self.rules = Command(folder), intent, {}
         (folder / "netwright.yaml").write_text("network: test\n")
         self.workspace = Workspace.find(folder)
         self.deployed = self.submit()
-        self.lab = Lab.start(self.workspace.state / "lab", self.gscs(1), Options(tied=True))
+        at = self.workspace.state / "lab"
+        self.lab = start(at) if start else Lab.start(at, self.gscs(1), Options(tied=True))
 
     def submit(self, extra=""):
         outcome = submit(

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from netwright_compiler.gsc import Bgp, Gsc, Hardware, Neighbor, Origin, PeerGroup, Policy, Port, Term
+from netwright_lab import kernel, prerequisites
 from netwright_lab.lab import Lab
 from netwright_lab.processes import start_time
 from netwright_lab.record import Options
@@ -32,6 +33,16 @@ def start_lab(tmp_path):
     yield start
     for lab in labs:
         lab.down()
+
+
+def empty_lab_for_tenants(folder, **options):
+    """In a guest if need be. As that has a single processor, root gives it precedence over other tests."""
+    lab = Lab.start(folder, {}, prerequisites.require(Options(tied=True, **options), kernel.FEATURES))
+    for pid in processes_of(lab):
+        with contextlib.suppress(OSError):
+            if Path(f"/proc/{pid}/comm").read_text().startswith("qemu"):
+                Path(f"/proc/{pid}/autogroup").write_text("-5")
+    return lab
 
 
 def reachable(lab, switch):

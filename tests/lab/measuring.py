@@ -20,6 +20,23 @@ def tables(lab: Lab, switches: Sequence[str]) -> dict[str, Table]:
     return dict(zip(switches, in_parallel(lambda name: routes(lab, name), switches), strict=True))
 
 
+# The replies go to a file, because passing each one on would keep a guest kernel busy.
+_PING = """log=$(mktemp)
+ping -D -n -i "$1" -I "$2" "$3" > "$log" 2>&1 &
+answered_after() {
+    for _ in $(seq "$2"); do
+        [ "$(grep -c 'bytes from' "$log")" -gt "$1" ] && return
+        sleep 0.5
+    done
+    return 1
+}
+answered_after 0 120 && echo answered
+read -r _
+answered_after "$(grep -c 'bytes from' "$log")" 20 && echo still answered
+kill -INT $!; wait; cat "$log"
+"""
+
+
 class Loss(Frozen):
     sent: int
     lost: int
@@ -31,15 +48,14 @@ class ContinuousPing:
     def __init__(self, lab: Lab, switch: str, address: str, source: str, *, interval: float = 0.05) -> None:
         self._what = f"the ping from {switch} to {address}"
         self._output = tempfile.TemporaryFile("a+")  # noqa: SIM115
-        script = 'ping -n -i "$1" -I "$2" "$3" & read -r _; kill -INT $!; wait'
         self._process = subprocess.Popen(
-            lab.argv(switch, ["sh", "-c", script, "-", str(interval), source, address]),
+            lab.argv(switch, ["sh", "-c", _PING, "-", str(interval), source, address]),
             stdin=subprocess.PIPE,
             stdout=self._output,
             stderr=subprocess.STDOUT,
         )
         try:
-            wait_until(lambda: "bytes from" in self._read(), f"a reply to {self._what}", timeout=60)
+            wait_until(lambda: "answered" in self._read(), f"a reply to {self._what}")
         except BaseException:
             self.close()
             raise
@@ -56,11 +72,12 @@ class ContinuousPing:
         total = re.search(r"(\d+) packets transmitted", output)
         if not total:
             raise LabError("lab-probe", f"{self._what} ended early: {output[-200:]}")
-        sent = int(total[1]) - 1  # the last may still have been on its way
         # Sequence numbers wrap at 65,536, so replies are counted and not matched.
         replies = re.findall(r"bytes from .* icmp_seq=(\d+) .* ms$", output, re.MULTILINE)
-        received = len(replies) - (int(replies[-1]) == int(total[1]) % 65536)
-        return Loss(sent, sent - received)
+        sent = int(total[1])
+        if "still answered" in output:  # those after the last reply were on their way
+            sent -= min((sent - int(number)) % 65536 for number in replies[-20:])
+        return Loss(sent, sent - len(replies))
 
     def close(self) -> None:
         self._end()
