@@ -104,6 +104,10 @@ def test_every_design_has_a_small_size():
     [
         *SMALL.items(),
         ("fabric", {"confederations": True}),
+        ("evpn", {"hosts": 0}),
+        ("evpn", {"tenants": 0}),
+        ("evpn", {"spines": 1}),
+        ("evpn", {"bonded": False, "leaves": 2}),
         ("fabric", {"racks": 1}),
         ("fabric", {"racks": 3, "planes": 3, "spines": 1, "hosts": 1, "ipv6": False}),
         ("fabric", {"pods": 1, "planes": 1, "spines": 1}),

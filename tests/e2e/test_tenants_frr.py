@@ -50,9 +50,9 @@ def assert_tenants_are_whole_and_apart(lab, hosts):
     wait_until(as_expected, "each tenant's hosts to reach one another")
 
 
-@pytest.mark.parametrize("bonded", ["true", pytest.param("false", marks=pytest.mark.sweep)])
-def test_tenants_stay_apart_and_reworking_every_leaf_loses_no_packet(tmp_path, bonded):
-    intent = designs.text("evpn", ["spines=1", f"bonded={bonded}"]) + PATIENT
+@pytest.mark.parametrize(("bonded", "spines"), [(True, 1), pytest.param(False, 2, marks=pytest.mark.sweep)])
+def test_tenants_stay_apart_and_reworking_every_leaf_loses_no_packet(tmp_path, bonded, spines):
+    intent = designs.text("evpn", {"spines": spines, "bonded": bonded}) + PATIENT
     bench = Bench(tmp_path, intent, empty_lab_for_tenants)
     bench.rules = RULES
     with bench.lab as lab:

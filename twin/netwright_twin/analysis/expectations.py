@@ -18,6 +18,11 @@ class Demand(NamedTuple):
     requirement: Requirement | None = None  # None for the default
 
 
+def _awaits_tenants(gsc: Gsc) -> bool:
+    """Whether it is a leaf of the overlay."""
+    return bool(gsc.bgp and not gsc.bgp.evpn_transit and any(each.evpn for each in gsc.bgp.neighbors))
+
+
 class Expectations:
     """Valid while the network's prefix layout stays the same.
 
@@ -46,7 +51,8 @@ class Expectations:
         self.edge = [name for name, services in self._services.items() if services]
         if not self.edge:
             hosting = {cable.switch for cable in model.attachments if cable.kind == "host"}
-            self.edge = [name for name in gscs if name in hosting or network.gscs[name].tunnel] or list(gscs)
+            self.edge = [name for name in gscs if name in hosting or network.gscs[name].tunnel]
+            self.edge = self.edge or [name for name in gscs if _awaits_tenants(gscs[name])] or list(gscs)
         self.services = self.targets(self.edge)
 
     @property
