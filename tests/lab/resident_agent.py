@@ -1,7 +1,7 @@
 """Runs in the management node. It imports FRR's agent once, and forks into a switch for each config.
 
-Each line of its input is JSON: first the agent and FRR's release, then a switch's process id and its config.
-It answers each config with the exit status of the fork.
+Each line of its input is JSON: first the agent and FRR's release, then a switch's process id with its new config
+and its old one. It answers each config with the exit status of the fork.
 """
 
 import contextlib
@@ -9,7 +9,6 @@ import ctypes
 import io
 import json
 import os
-import socket
 import sys
 import traceback
 
@@ -20,15 +19,11 @@ linux, vtysh = (sys.modules[f"netwright_vendors.platforms.frr.switch.{name}"] fo
 setns = ctypes.CDLL(None).setns
 
 
-def load(config, blank):
-    if not blank:
-        linux.Switch().replace(None, config)
-        return
-    # Starting vtysh is what costs most. A blank FRR need not be read first, and the caller reads the result.
+def load(config, running):
+    """Starting vtysh is what costs most, so FRR is taken to run what it was last given."""
     vtysh.release = lambda: release
     for part in linux._PARTS:
-        old = {"frr.conf": f"hostname {socket.gethostname()}\n"} if part.read is vtysh.read else part.read()
-        part.apply(old, config)
+        part.apply(running if part.read is vtysh.read else part.read(), config)
 
 
 def in_fork(work, *arguments):

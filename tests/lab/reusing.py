@@ -19,19 +19,18 @@ from netwright_vendors.platforms import frr
 
 @contextmanager
 def resident_agent(lab):
-    """Has `lab` load its configs by one process. A switch's first config is not read back."""
+    """Has `lab` load its configs by one process. They are not read back, as the caller reads the routes."""
     program = Path(__file__).with_name("resident_agent.py").read_text()
     argv = lab.argv(MANAGEMENT, ["python3", "-I", "-S", "-c", program])
-    configured, lock = set(), threading.Lock()
+    loaded, lock = {}, threading.Lock()
 
     def load_configs(configs):
         for switch, config in configs.items():
             pid = lab.backend.node_pid(switch)
+            old = loaded.get((switch, pid), {"frr.conf": f"hostname {switch}\n"})
+            loaded[switch, pid] = config
             with lock:
-                print(
-                    json.dumps([pid, config, (switch, pid) not in configured]), file=agent.stdin, flush=True
-                )
-                configured.add((switch, pid))
+                print(json.dumps([pid, config, old]), file=agent.stdin, flush=True)
                 if agent.stdout.readline() != "0\n":
                     raise ConfigRefused(switch, "see the captured standard error")
 
