@@ -1,7 +1,7 @@
 """Runs in the management node. It imports FRR's agent once, and forks into a switch for each config.
 
-Each line of its input is JSON: first the agent and FRR's release, then a switch's process id with its new config
-and its old one. It answers each config with the exit status of the fork.
+Each line of its input is JSON: first the agent and FRR's release, then a switch's process id with its new
+config and its old one. It answers each config with the exit status of the fork.
 """
 
 import contextlib

@@ -15,7 +15,7 @@ from netwright_vendors.onbox import outlines, probes
 from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, read_json, run_json, start_at_boot, write
 from netwright_vendors.onbox.transaction import Configurable
-from netwright_vendors.platforms.frr.switch import releases, segments, syntax, vtysh
+from netwright_vendors.platforms.frr.switch import releases, router_macs, segments, syntax, vtysh
 
 HOME = Path("/etc/frr/netwright")
 _STARTUP = HOME / "startup.json"
@@ -26,6 +26,7 @@ def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     for hostname in outlines.values(syntax.frr_conf(new["frr.conf"]), "hostname"):
         if hostname != socket.gethostname():
             socket.sethostname(hostname)
+    router_macs.follow(new)
     vtysh.apply(old["frr.conf"], new["frr.conf"])
 
 
