@@ -30,10 +30,15 @@ def _over_socket(daemon: str, command: str) -> str | None:
     with socket.socket(socket.AF_UNIX) as vty:
         vty.settimeout(_SECONDS)
         vty.connect(f"/run/frr/{daemon}.vty")
-        vty.sendall(f"{command}\0".encode())
-        reply = bytearray()
-        while reply[-4:-1] != b"\0\0\0":  # and then a byte that is zero for success
-            if not (more := vty.recv(1 << 16)):
-                return None
-            reply += more
+        _ask(vty, "enable")  # bfdd shows its peers only to a privileged session
+        return _ask(vty, command)
+
+
+def _ask(vty: socket.socket, command: str) -> str | None:
+    vty.sendall(f"{command}\0".encode())
+    reply = bytearray()
+    while reply[-4:-1] != b"\0\0\0":  # and then a byte that is zero for success
+        if not (more := vty.recv(1 << 16)):
+            return None
+        reply += more
     return None if reply[-1] else reply[:-4].decode(errors="replace")
