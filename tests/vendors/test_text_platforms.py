@@ -10,7 +10,14 @@ from netwright_compiler import gsc as g
 from netwright_vendors.api import features, registry
 from netwright_vendors.api.platform import Impact, Unrenderable
 from tests.vendors import samples
-from tests.vendors.frr.samples import with_bgp, with_groups, with_policy, with_port, with_snippet
+from tests.vendors.frr.samples import (
+    with_bgp,
+    with_groups,
+    with_passwords_rotated,
+    with_policy,
+    with_port,
+    with_snippet,
+)
 from tests.vendors.samples import SECRETS, edited, render, resolved, text_of
 
 
@@ -272,11 +279,6 @@ def test_lines_that_only_change_places_are_a_difference(name, template, first, s
     old, new = ({platform.file: template.format(*order)} for order in ((first, second), (second, first)))
     assert platform.canonical(old) != platform.canonical(new)
     assert platform.diff(old, new).added
-
-
-def with_passwords_rotated(gsc):
-    groups = (replace(each, password=each.password and "bgp-v2") for each in gsc.bgp.groups)
-    return with_bgp(gsc, groups=tuple(groups))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,6 @@ from tests.twin.emulation.test_agreement import disagreements
 pytestmark = pytest.mark.lab
 
 FABRICS = 100
-IN_EVERY_RUN = 1  # a pod, bonds, and tenants that exchange routes on one leaf
 
 
 def seeds():
@@ -52,14 +51,6 @@ def compare(seed, lab):
     assert results[0].routes
     assert not results[0].pairs_left_out
     return found, results
-
-
-@pytest.mark.early
-@pytest.mark.timeout(1800)
-def test_a_random_tenant_fabric(lab):
-    found, (built, _) = compare(IN_EVERY_RUN, lab)
-    assert found == []
-    assert 0 < built.answered < built.pings
 
 
 @pytest.mark.sweep

@@ -13,7 +13,7 @@ from netwright_vendors.api import registry
 from netwright_vendors.api.device import Endpoint
 from tests.vendors import samples
 from tests.vendors.contract.suite import LONG, Rig, adding, failing
-from tests.vendors.frr.samples import with_groups
+from tests.vendors.frr.samples import with_passwords_rotated
 from tests.vendors.standins import junos, servers
 from tests.vendors.standins.box import SERIAL, scrambled
 from tests.vendors.standins.fixtures import only
@@ -184,7 +184,7 @@ def test_everything_goes_through_the_jump_host(box, connect, tmp_path):
 def test_no_secret_reaches_a_diff_an_error_or_a_log(box, connect, caplog):
     caplog.set_level(logging.DEBUG)
     device = connect()
-    rotated = samples.resolved(with_groups(samples.switch(box.platform), password="bgp-v2"))
+    rotated = samples.resolved(with_passwords_rotated(samples.switch(box.platform)))
     rotated = samples.edited(rotated, samples.SECRETS["snmp-v1"], "planted-Community")
     shown = device.compare(rotated)
     assert "<secret>" in shown

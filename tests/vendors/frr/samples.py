@@ -114,6 +114,11 @@ def with_groups(gsc, **fields):
     return with_bgp(gsc, groups=tuple(replace(group, **fields) for group in gsc.bgp.groups))
 
 
+def with_passwords_rotated(gsc):
+    groups = (replace(each, password=each.password and "bgp-v2") for each in gsc.bgp.groups)
+    return with_bgp(gsc, groups=tuple(groups))
+
+
 def with_port(gsc, name, **fields):
     return replace(gsc, ports=tuple(replace(p, **fields) if p.name == name else p for p in gsc.ports))
 

@@ -296,7 +296,7 @@ def unnumbered(gsc):
         (unnumbered, "cannot be unnumbered"),
         (lambda gsc: with_port(gsc, "1", acl_in="a" * 60), "at most 64 characters"),
         (lambda gsc: with_red(gsc, import_targets=("65000:1",)), "same single route target"),
-        (lambda gsc: with_groups(gsc, password="bgp-v1"), "no password for the dynamic neighbors"),
+        (lambda gsc: with_groups(gsc, password="bgp-v1"), "no password for the dynamic or unnumbered"),
         (lambda gsc: with_port(gsc, "3", mtu=9200), "at most 9198"),
         (lambda gsc: with_port(gsc, "2", mtu=9200), "at most 9194"),
         (lambda gsc: replace(gsc, tunnel=replace(gsc.tunnel, source="10.9.9.9")), "first loopback"),
