@@ -2,8 +2,8 @@
 
 import functools
 from collections.abc import Collection, Iterator
-from itertools import groupby
 
+from netwright_compiler.base.listing import ranges
 from netwright_compiler.gsc import Gsc, Hardware, Lag, Port, Subinterface, Vlan
 from netwright_compiler.gsc.interfaces import Interface, Loopback, loopback
 from netwright_vendors.api.platform import require_mtu
@@ -95,17 +95,11 @@ def _forwarding(interface: Port | Lag, link: str, stretched: Collection[int]) ->
     # A tenant's port is a trunk from the start, so that giving it a tagged VLAN does not change its mode.
     if interface.tagged or interface.vlan in stretched:
         mode = f"   switchport trunk native vlan {interface.vlan}\n" if interface.vlan > 1 else ""
-        allowed = _ranges({interface.vlan, *interface.tagged} - {0})
+        allowed = ranges({interface.vlan, *interface.tagged} - {0})
         mode += f"   switchport trunk allowed vlan {allowed}\n   switchport mode trunk\n"
     else:
         mode = f"   switchport access vlan {interface.vlan}\n"
     return f"{link}{mode}{acls.bindings(interface)}   spanning-tree portfast\n"
-
-
-def _ranges(numbers: Collection[int]) -> str:
-    """As EOS prints them: `10-11,20`."""
-    runs = ([n for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda e: e[1] - e[0]))
-    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
 def _mtu(mtu: int) -> str:
