@@ -29,7 +29,10 @@ def build_gscs(context: Context, features: Sequence[Feature]) -> dict[str, Gsc]:
             build(switch)
         platform = context.platform or settings.platform
         switch.fields.update(hardware=hardware[settings.hardware], serial=settings.serial)
-        gsc = Gsc(device.name, device.role_name, platform, **switch.fields)
+        # A release that was stated for one platform says nothing of another that takes its place.
+        is_replaced = platform != settings.platform and "platform" in settings.given
+        release = "" if is_replaced else settings.release
+        gsc = Gsc(device.name, device.role_name, platform, release=release, **switch.fields)
         gscs[device.name] = _in_state(gsc, switch)
     return gscs
 

@@ -74,7 +74,8 @@ def _settings(
         if gsc := gscs.get(device.name):
             kind = device.settings, device.specs, device.snippets, *(b.type for b in device.block.lineage())
             if kind not in alike:
-                keys = {"hostname": "name"} | ({} if context.platform else {"platform": "platform"})
+                keys = {"hostname": "name", "release": "release"}
+                keys |= {} if context.platform else {"platform": "platform"}
                 alike[kind], switch = given(device.settings, keys), Switch.of(device)
                 for feature in features:
                     alike[kind] |= feature.record_switch(switch, gsc)

@@ -484,6 +484,7 @@ class Gsc(Frozen):
     vrfs: tuple[Vrf, ...] = ()
     tunnel: Tunnel | None = None
     acls: tuple[Acl, ...] = ()
+    release: str = ""  # of the software that the switch is said to run, as its vendor writes it
     format: int = 1  # like any default it is left out, so a GSC that names no format is of the first
 
 

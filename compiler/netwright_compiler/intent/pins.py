@@ -21,6 +21,7 @@ _SWITCH_COLUMNS = (
     "serial",
     "hardware",
     "platform",
+    "release",
 )
 _CABLE_COLUMNS = ("a_switch", "a_port", "a_addresses", "b_switch", "b_port", "b_addresses", "ordinal")
 # What cabling.csv reports beside the pins.

@@ -84,6 +84,7 @@ class Settings(VlanFiltering, EvpnSettings, VlanSettings, RoceSettings, Announce
 
     hardware: v.Label = key("A model from the catalog.", "")
     platform: v.Label = key("The operating system to render for.", "frr")
+    release: v.Release = key("Of that operating system, where its config depends on it.", "")
     port_map: v.Label = key("A template from `port_maps`.", "")
     state: State = key("The lifecycle state.", "live")
     asn: v.AsnScheme = key("`per-switch`, `per-block`, `per-role` or an AS number.", "per-switch")

@@ -318,6 +318,7 @@ GroupName = Annotated[
 BlockName = Annotated[str, _shaped(_WORD, "pod or pod@2", r"[a-z][a-z0-9-]{0,31}(@[0-9.]{1,9})?", lower=True)]
 Label = Annotated[str, _shaped(_WORD, "100g-dr", r"[a-z0-9]([a-z0-9_.-]{0,61}[a-z0-9])?", lower=True)]
 Hostname = Annotated[str, _shaped("a hostname", "pod1-rack1", r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?", lower=True)]
+Release = Annotated[str, _shaped("a software release", "5.15", r"\w[\w.()+-]{0,63}")]
 Word = Annotated[str, _shaped("one word of letters, digits and _.-", "mgmt", r"\w[\w.-]{0,63}")]
 Secret = Annotated[str, Kind("the name of a secret", "bgp-v1", _secret, ("string", "number"))]
 TenantName = Annotated[str, _shaped(_WORD, "red", r"[a-z]([a-z0-9-]{0,30}[a-z0-9])?", lower=True)]

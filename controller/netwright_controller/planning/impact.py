@@ -14,7 +14,7 @@ from netwright_vendors.api.platform import Impact
 _routing = all_fields_but(
     Gsc,
     "name role platform hardware state serial loopbacks virtual_ips ports vlans services discards roce dsf "
-    "management snippets unmanaged format",
+    "management snippets unmanaged release format",
 )
 _REMEMBERED = 4096
 _by_policy_edit: dict[Hashable, Impact] = {}
@@ -56,7 +56,7 @@ def _policy_edit(old: Gsc, new: Gsc) -> Hashable | None:
     if replace(old, bgp=replace(old.bgp, groups=new.bgp.groups), **fields) != new:
         return None
     before, after = ({item for field in POLICY_FIELDS for item in getattr(gsc, field)} for gsc in (old, new))
-    context = (new.platform, new.role, new.snippets, new.unmanaged, new.bgp.families)
+    context = (new.platform, new.release, new.role, new.snippets, new.unmanaged, new.bgp.families)
     return *context, old.bgp.groups, new.bgp.groups, frozenset(before - after), frozenset(after - before)
 
 

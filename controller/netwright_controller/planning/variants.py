@@ -137,6 +137,7 @@ def retired(gsc: Gsc) -> Gsc:
         Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware),
         state="decommissioned",
         serial=gsc.serial,
+        release=gsc.release,
         management=gsc.management,
         snippets=gsc.snippets,
         unmanaged=gsc.unmanaged,

@@ -25,7 +25,7 @@ def secret(name: str) -> str:
 
 def blank(gsc: Gsc) -> Gsc:
     """How a switch with management config only looks to the twin."""
-    bare = Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, "planned", gsc.serial)
+    bare = Gsc(gsc.name, gsc.role, gsc.platform, gsc.hardware, "planned", gsc.serial, release=gsc.release)
     return replace(bare, management=gsc.management, unmanaged=gsc.unmanaged)
 
 

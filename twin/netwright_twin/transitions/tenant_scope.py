@@ -14,7 +14,14 @@ from netwright_twin.overlay import Overlay
 from netwright_twin.transitions.attachments import Attached
 
 # Delivery is judged as if there were no ACL, and `separation` sees to those.
-UNREAD = {"management": Management(), "serial": "", "snippets": (), "unmanaged": (), "acls": ()}
+UNREAD = {
+    "management": Management(),
+    "serial": "",
+    "release": "",
+    "snippets": (),
+    "unmanaged": (),
+    "acls": (),
+}
 
 
 class TenantScope:

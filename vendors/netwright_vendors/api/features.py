@@ -42,6 +42,7 @@ _COMMON = {
 }
 # These describe the switch and ask for no config, so a platform is free to ignore them.
 _DESCRIPTIVE = (
+    "Gsc.release",
     "Hardware.max_routes",
     "Hardware.breakout_lanes",
     "Port.cable_m",
