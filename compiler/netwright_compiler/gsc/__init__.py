@@ -12,6 +12,7 @@ import msgspec
 
 from netwright_compiler.base.errors import NetwrightError
 from netwright_compiler.base.frozen import Frozen
+from netwright_compiler.gsc.hardware import Hardware as Hardware
 
 FORMAT = 1  # raised when a field goes or changes its meaning; `decode` must then convert older GSCs
 Family = Literal[4, 6]
@@ -361,6 +362,15 @@ class OpenR(Frozen):
     overloaded: bool = False  # drained: reachable, but carries no transit traffic
 
 
+class Watchdog(Frozen):
+    """Frees a lossless queue that has stayed paused. A time of 0 is the platform's usual one."""
+
+    enabled: bool = True
+    detection_ms: int = 0  # how long the queue must have been paused
+    recovery_ms: int = 0  # how long after the storm the queue is lossless again
+    action: Literal["drop", "forward"] = "drop"  # what happens to its packets until then
+
+
 class Roce(Frozen):
     """The lossless class for RoCEv2, and the class of its congestion notices."""
 
@@ -373,6 +383,12 @@ class Roce(Frozen):
     ecn_max_kb: int = 1500
     ecn_probability: int = 100  # percent marked at the upper threshold
     headroom_kb: int = 0  # per port; 0 leaves it to the platform
+    watchdog: Watchdog | None = None  # without one, the watchdog runs as `Watchdog()` says
+    # Among equal-cost lossless ports between switches. `dynamic` is the chip's own way of choosing by load:
+    # flowlets, or NVIDIA's adaptive routing. `per-packet` sprays, as adaptive routing also does.
+    load_balancing: Literal["hash", "dynamic", "per-packet"] = "hash"
+    flowlet_us: int = 0  # the idle time after which a flow may change its port; 0 is the platform's usual one
+    headroom_by_cable: bool = False  # each port's headroom follows from its `cable_m`, its speed and its MTU
 
 
 class SystemPort(Frozen):
@@ -433,16 +449,6 @@ class Management(Frozen):
     syslog: tuple[str, ...] = ()
     snmp: Snmp | None = None
     lldp: bool = True
-
-
-class Hardware(Frozen):
-    model: str
-    cages: int
-    cage_speed: int  # Gb/s
-    lanes: int  # electrical lanes in a cage
-    max_routes: int = 0  # forwarding entries; 0 when not known
-    # The ports, speed and lanes a port of each breakout that gives its ports more lanes than is usual.
-    breakout_lanes: tuple[tuple[int, int, int], ...] = ()
 
 
 class Snippet(Frozen):

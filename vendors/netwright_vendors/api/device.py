@@ -82,6 +82,14 @@ class PortState(Frozen):
     lossless_drops: int | None = None
 
 
+class LosslessState(Frozen):
+    """One port's counters for the lossless class, since they were cleared. None is what is not reported."""
+
+    drops: int | None = None
+    watchdog_events: int | None = None  # the pause storms that the watchdog has found
+    stormed: bool | None = None  # whether it is acting on one now
+
+
 class LldpNeighbor(Frozen):
     hostname: str
     port: str
@@ -131,6 +139,14 @@ class Device(Protocol):
     def lldp(self) -> Mapping[str, LldpNeighbor]: ...
 
     def ping(self, address: str, source: str) -> bool: ...
+
+
+@runtime_checkable
+class LosslessDevice(Protocol):
+    """What a `Device` also reports if its platform renders RoCE."""
+
+    def lossless(self, priority: int) -> Mapping[str, LosslessState]:
+        """By port, for the class of this PFC priority. A port that the switch says nothing of is left out."""
 
 
 @runtime_checkable

@@ -45,6 +45,11 @@ _DESCRIPTIVE = (
     "Gsc.release",
     "Hardware.max_routes",
     "Hardware.breakout_lanes",
+    "Hardware.groups",
+    "Hardware.height",
+    "Hardware.chip",
+    "Hardware.max_paths",
+    "Hardware.buffer_kb",
     "Port.cable_m",
     "Snippet.routes",
     "PeerGroup.graceful_shutdown",
@@ -157,6 +162,17 @@ FEATURES: dict[str, Feature] = {
     "dhcp-relay": Feature("DHCP relay on a rack VLAN", "Vlan.dhcp_relays", optional=True),
     "roce": Feature("RoCEv2: DSCP maps, PFC and ECN", "Gsc.roce Port.lossless", optional=True),
     "roce-headroom": Feature("an explicit PFC headroom buffer", "Roce.headroom_kb", optional=True),
+    "cable-headroom": Feature(
+        "PFC headroom from each cable's length", "Roce.headroom_by_cable", optional=True
+    ),
+    "pfc-watchdog": Feature(
+        "settings for the PFC watchdog",
+        "Roce.watchdog Watchdog.enabled Watchdog.detection_ms Watchdog.recovery_ms Watchdog.action",
+        optional=True,
+    ),
+    "load-balancing": Feature(
+        "dynamic load balancing or adaptive routing", "Roce.load_balancing Roce.flowlet_us", optional=True
+    ),
     "management-vrf": Feature("a VRF for the management port", "Management.vrf", optional=True),
     "management-acl": Feature("a control-plane ACL", "Management.allow", optional=True),
     "users": Feature("local users", "Management.users", optional=True),

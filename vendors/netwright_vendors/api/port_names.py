@@ -9,6 +9,11 @@ from netwright_vendors.api import registry
 _Socket = tuple[str, int, int, int, int, PortKind]
 
 
+def port_name(platform: str, hardware: Hardware, port: Port) -> str:
+    """Of one port, which need not be in use."""
+    return registry.platform(platform).port_name(hardware, port)
+
+
 def port_names(gsc: Gsc, platform: str = "") -> Mapping[str, str]:
     """From each port's name in the GSC to its native one. `platform` is that of a stand-in."""
     return _names(
@@ -31,5 +36,4 @@ def interface_names(gsc: Gsc, platform: str = "") -> Mapping[str, str]:
 # Switches of one role use the same ports, so a fleet needs few of these.
 @lru_cache(maxsize=1024)
 def _names(platform: str, hardware: Hardware, sockets: tuple[_Socket, ...]) -> Mapping[str, str]:
-    name = registry.platform(platform).port_name
-    return {socket[0]: name(hardware, Port(*socket)) for socket in sockets}
+    return {socket[0]: port_name(platform, hardware, Port(*socket)) for socket in sockets}

@@ -9,15 +9,15 @@ from netwright_vendors.api.platform import Unrenderable
 _USUAL = {40: 4, 50: 2, 100: 4, 200: 4, 400: 8, 800: 8, 1600: 8}
 
 
-def lanes_used(hardware: Hardware, speed: int, split: int) -> int:
-    return max(1, min(_USUAL.get(speed, 1), hardware.lanes // split))
+def lanes_used(hardware: Hardware, port: Port) -> int:
+    return max(1, min(_USUAL.get(port.speed, 1), hardware.group(port.cage).lanes // port.split))
 
 
 def fec_clause(hardware: Hardware, port: Port) -> str:
     """Names a port's code by its clause of IEEE 802.3. Lanes above 25G always have theirs, unnamed."""
     if port.fec != "rs":
         return "fec74" if port.fec == "fc" else "none"
-    if port.speed // lanes_used(hardware, port.speed, port.split) > 25:
+    if port.speed // lanes_used(hardware, port) > 25:
         return ""
     return "fec108" if port.speed == 25 else "fec91"
 
@@ -34,14 +34,13 @@ def require_link(platform: str, hardware: Hardware, port: Port, speeds: Collecti
 
 @range_check
 def require_fec(platform: str, hardware: Hardware, port: Port) -> None:
-    if port.fec == "fc" and (
-        port.speed > 50 or port.speed > 25 * lanes_used(hardware, port.speed, port.split)
-    ):
+    if port.fec == "fc" and (port.speed > 50 or port.speed > 25 * lanes_used(hardware, port)):
         message = f"{platform} has no Fire code error correction for this {port.speed}G port"
         raise Unrenderable(message, feature="port.speed", item=port.name, help="give its medium `fec: rs`")
 
 
-def lanes_apart(hardware: Hardware, speed: int, split: int) -> int:
+def lanes_apart(hardware: Hardware, port: Port) -> int:
     """From one port of a breakout to the next. Some hardware gives a port more lanes than it runs on."""
-    given = (lanes for ports, each, lanes in hardware.breakout_lanes if (ports, each) == (split, speed))
-    return next(given, 0) or lanes_used(hardware, speed, split)
+    stated = hardware.group(port.cage).breakout_lanes
+    given = (lanes for ports, speed, lanes in stated if (ports, speed) == (port.split, port.speed))
+    return next(given, 0) or lanes_used(hardware, port)

@@ -39,7 +39,7 @@ _CELL_LANES = {50: (53125, 37), 100: (106250, 42), 200: (212500, 64)}
 def name(hardware: Hardware, port: Port) -> str:
     if port.kind == "cell":
         return cell_names(port.name, cell_lanes(hardware, port))[0]
-    return f"eth1/{port.cage}/{max(port.lane - 1, 0) * lanes_apart(hardware, port.speed, port.split) + 1}"
+    return f"eth1/{port.cage}/{max(port.lane - 1, 0) * lanes_apart(hardware, port) + 1}"
 
 
 def cell_lanes(hardware: Hardware, port: Port) -> int:
@@ -63,7 +63,7 @@ def cell_profile(hardware: Hardware) -> tuple[int, int]:
 
 
 def profile(hardware: Hardware, port: Port) -> int:
-    lanes = lanes_used(hardware, port.speed, port.split)
+    lanes = lanes_used(hardware, port)
     if found := PROFILES.get((port.speed, lanes, port.fec)):
         return found
     message = f"fboss has no port profile for {port.speed}G on {lanes} lanes with FEC {port.fec}"

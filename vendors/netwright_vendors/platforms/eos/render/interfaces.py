@@ -39,7 +39,6 @@ def physical(gsc: Gsc, snippets: Tree) -> list[str]:
     name = functools.partial(ports.port_name, hardware)
     spare = spare_ports(gsc, ports.operator_ports(snippets, gsc.unmanaged), name)
     sections = {(port.cage, port.lane): _shut(hardware, port) for port in spare}
-    link_lines = functools.cache(functools.partial(_link, hardware))
     stretched = {vlan.id for vlan in gsc.vlans if vlan.vni}
     upstream = bonds.UPSTREAM if bonds.is_multihomed(gsc) else ""
     profile = f"   service-profile {gsc.roce.name}\n" if gsc.roce else ""
@@ -50,7 +49,7 @@ def physical(gsc: Gsc, snippets: Tree) -> list[str]:
         require_link("eos", hardware, port, _SPEEDS)
         lines = f"   description {port.description}\n" if port.description else ""
         lines += "" if port.enabled else "   shutdown\n"
-        link = link_lines(port.speed, port.split, port.fec)
+        link = f"{_speed(hardware, port)}   {_FEC[port.fec]}\n"
         lines += link + bonds.member(port.lag) if port.lag else _forwarding(port, link, stretched)
         lines += (profile if port.lossless else "") + (upstream if port.kind == "network" else "")
         sections[port.cage, port.lane] = _with_subinterfaces(name(port), lines, tags.get(port.name, ()))
@@ -75,17 +74,13 @@ def _with_subinterfaces(name: str, lines: str, subinterfaces: Collection[Subinte
 @functools.lru_cache(4096)
 def _shut(hardware: Hardware, port: Port) -> str:
     # The speed of its first lane is what breaks a cage out, even when that lane is unused.
-    speed = _speed(hardware, port.speed, port.split) if port.speed else ""
+    speed = _speed(hardware, port) if port.speed else ""
     return f"interface {ports.port_name(hardware, port)}\n   shutdown\n{speed}"
 
 
-def _speed(hardware: Hardware, speed: int, split: int) -> str:
-    lanes = f"-{lanes_used(hardware, speed, split)}" if speed >= 50 else ""
-    return f"   speed {speed}g{lanes}\n"
-
-
-def _link(hardware: Hardware, speed: int, split: int, fec: str) -> str:
-    return f"{_speed(hardware, speed, split)}   {_FEC[fec]}\n"
+def _speed(hardware: Hardware, port: Port) -> str:
+    lanes = f"-{lanes_used(hardware, port)}" if port.speed >= 50 else ""
+    return f"   speed {port.speed}g{lanes}\n"
 
 
 def _forwarding(interface: Port | Lag, link: str, stretched: Collection[int]) -> str:

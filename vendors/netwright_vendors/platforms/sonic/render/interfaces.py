@@ -36,7 +36,7 @@ def interface_names(gsc: Gsc) -> dict[str, str]:
 
 
 def _first_lane(hardware: Hardware, port: Port) -> int:
-    within = (port.lane - 1) * lanes_apart(hardware, port.speed, port.split) if port.lane else 0
+    within = (port.lane - 1) * lanes_apart(hardware, port) if port.lane else 0
     return (port.cage - 1) * hardware.lanes + within
 
 
@@ -88,7 +88,7 @@ def _port(hardware: Hardware, port: Port, name: str) -> dict[str, Any]:
         "alias": name,  # what LLDP announces as the port's id
         "fec": port.fec,
         "index": str(port.cage),
-        "lanes": ",".join(map(str, range(first, first + lanes_apart(hardware, port.speed, port.split)))),
+        "lanes": ",".join(map(str, range(first, first + lanes_apart(hardware, port)))),
         "mtu": str(port.mtu),
         "speed": str(port.speed * 1000),
     }
