@@ -6,6 +6,7 @@ from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.gsc import Acl, AclRule, Hardware, State
 
 Direction = Literal["in", "out"]  # as the switch sees it
+MANAGEMENT_PORT = "mgmt"  # the `peer_port` of a management cable; each platform has its own name for it
 
 
 class Block(Frozen):
@@ -24,6 +25,31 @@ class Filter(Frozen):
     kept: tuple[AclRule, ...] = ()  # come first, and permit the interface's own BGP, BFD and DHCP
 
 
+class Position(Frozen):
+    """Where a switch or a host is mounted. In a network that states `racks`, each of them has one."""
+
+    row: str  # unique in its building
+    rack: int  # along the row, from 1
+    unit: int  # the lowest that it takes, from 1 at the bottom
+    height: int = 1  # in rack units
+    rack_units: int = 42  # the height of the rack
+    building: str = ""
+
+    @property
+    def rack_name(self) -> str:
+        """As in `pod1-03`. It is unique in the network."""
+        named = not self.building or f"{self.row}-".startswith(f"{self.building}-")
+        return f"{self.row}-{self.rack:02}" if named else f"{self.building}-{self.row}-{self.rack:02}"
+
+
+class Host(Frozen):
+    """A host that has a position, or another name than its path with hyphens."""
+
+    name: str  # the `peer` of its cables
+    path: str  # pod1/rack3/server2
+    position: Position | None = None
+
+
 class Switch(Frozen):
     name: str  # the hostname, by which everything else refers to the switch
     path: str  # pod1/rack3
@@ -39,6 +65,7 @@ class Switch(Frozen):
     gpus: int = 0
     host_mtu: int = 0  # of hosts that the intent does not name; 0 if no link of the network is smaller
     filters: tuple[Filter, ...] = ()
+    position: Position | None = None
 
 
 class Cable(Frozen):
@@ -99,14 +126,19 @@ class ExternalPeer(Frozen):
 
 
 class Attachment(Frozen):
-    """A cable from a switch to a host's NIC or to an external router."""
+    """A cable from a switch to a host's NIC, to an external router, or to a management port.
+
+    A management cable runs from an out-of-band `switch` to the switch that `peer` names. That is no host and
+    no link: it has no entry in `Model.hosts`, and only the out-of-band switch has a port for it in its GSC,
+    which is a host port of its VLAN.
+    """
 
     switch: str
     port: str
     peer: str
     peer_port: str
     speed: int
-    kind: Literal["host", "external"] = "host"
+    kind: Literal["host", "external", "management"] = "host"
     addresses: tuple[str, ...] = ()
     peer_addresses: tuple[str, ...] = ()
     cable: Cable | None = None
@@ -206,3 +238,9 @@ class Model(Frozen):
     tenants: tuple[Tenant, ...] = ()
     host_requirements: tuple[HostRequirement, ...] = ()
     acls: tuple[Acl, ...] = ()
+    hosts: tuple[Host, ...] = ()  # in no particular order
+    copper: tuple[str, ...] = ()  # the media in use that are copper; the others are fiber
+
+    def is_copper(self, cable: Cable) -> bool:
+        """With a connector it is a patch cord, and without one a DAC. Release 0.1.0 stored no `copper`."""
+        return cable.medium in self.copper or cable.connector == "rj45"

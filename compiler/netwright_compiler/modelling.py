@@ -20,6 +20,7 @@ def build_model(
     topology: Topology, document: Document, plan: AddressPlan, platform: str | None
 ) -> model.Model:
     devices = topology.devices
+    media = {end.cable.medium for device in devices for end in device.ends if end.cable}
     return model.Model(
         network=document.network,
         blocks=tuple(
@@ -78,6 +79,7 @@ def build_model(
         ),
         pools=tuple(map(str, plan.pools)),
         connected=tuple(sorted({peer.network for peer in document.external.values()} - {""})),
+        copper=tuple(sorted(name for name in media if document.media[name].is_copper)),
     )
 
 

@@ -87,6 +87,7 @@ class Lag(Frozen):
     segment: Segment | None = None
     acl_in: str = ""
     acl_out: str = ""
+    description: str = ""
 
     @property
     def name(self) -> str:
@@ -103,6 +104,7 @@ class Subinterface(Frozen):
     vrf: str = ""
     acl_in: str = ""
     acl_out: str = ""
+    description: str = ""
     unnumbered: ClassVar[bool] = False
 
     @property
@@ -297,6 +299,7 @@ class Neighbor(Frozen):
     export_policy: str = ""
     vrf: str = ""  # that of its interface, if it has one
     evpn: bool = False  # also carries EVPN routes, to which no policy applies, with their next hops unchanged
+    description: str = ""  # like an interface's, one line for people to read, which changes no behavior
 
 
 class ListenRange(Frozen):

@@ -50,9 +50,16 @@ class HardwareModel(Section):
 class Medium(Section):
     speed: v.Speed = key("The speed that it carries.")
     reach: v.Length = key("The longest run.")
-    connector: v.Label = key("The fiber's connector. Without one, the transceivers are built in.", "")
+    connector: v.Label = key("The cord's connector. Without one, the transceivers are built in.", "")
     panels: Panels = key("The most patch panels on the way.", 0)
     fec: Literal["none", "fc", "rs"] = key("Forward error correction.", "rs")
+    material: Literal["copper", "fiber"] | None = key(
+        "By default `rj45` is copper, and the rest fiber.", None
+    )
+
+    @property
+    def is_copper(self) -> bool:
+        return self.material == "copper" if self.material else self.connector == "rj45"
 
 
 class PortRange(Section):

@@ -15,7 +15,7 @@ from netwright_controller.changes.artifacts.model_parts import SwitchPart
 from netwright_controller.history.fields import Action, action_of, differences
 from netwright_controller.store import trees
 
-_KINDS = ("network", "tenant", "acl", "membership", "block", "switch", "link", "attachment", "prefix")
+_KINDS = ("network", "tenant", "acl", "membership", "block", "switch", "host", "link", "attachment", "prefix")
 _Entities = dict[tuple[str, str], Any]  # by kind and name
 
 
@@ -80,8 +80,9 @@ def _of_switch(part: SwitchPart, whole: set[str], only: Collection[str] | None) 
     }
     if only is not None and name not in only:
         return found
+    found |= {("host", host.path): host for host in part.hosts}
     if name in whole:
-        return {**found, ("switch", name): replace(part, links=())}
+        return {**found, ("switch", name): replace(part, links=(), hosts=())}
     found["switch", name] = _Member(part.switch, tuple(map(model_parts.selection_text, part.selections)))
     for cable in part.attachments:
         found["attachment", f"{name}:{cable.port} - {cable.peer}:{cable.peer_port}"] = cable

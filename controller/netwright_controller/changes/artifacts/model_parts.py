@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from netwright_compiler.base.frozen import Frozen
-from netwright_compiler.model import Attachment, Block, Link, Model, Prefix, Selection, Switch
+from netwright_compiler.model import Attachment, Block, Host, Link, Model, Prefix, Selection, Switch
 from netwright_controller.store.trees import Pair
 
 # No hostname starts with a dot.
@@ -23,6 +23,7 @@ class SwitchPart(Frozen):
     attachments: tuple[Attachment, ...] = ()
     prefixes: tuple[Prefix, ...] = ()
     selections: tuple[str, ...] = ()  # labels of those that hold it
+    hosts: tuple[Host, ...] = ()  # those of whose switches it has the first name
 
 
 _encode = msgspec.json.Encoder(order="deterministic").encode
@@ -66,7 +67,7 @@ def split(model: Model) -> Iterator[tuple[str, bytes]]:
                 member_of[name].append(labels[selection])
         return Selection(labels[selection], ())
 
-    rest = replace(model, blocks=(), switches=(), links=(), attachments=(), prefixes=())
+    rest = replace(model, blocks=(), switches=(), links=(), attachments=(), prefixes=(), hosts=())
     yield REST, _encode(with_selections(rest, label))
     for block in model.blocks:
         yield path_in(block.path, _BLOCK), _encode(block)
@@ -74,6 +75,10 @@ def split(model: Model) -> Iterator[tuple[str, bytes]]:
     links = _grouped(model.links, lambda link: link.a)
     attachments = _grouped(model.attachments, lambda attachment: attachment.switch)
     prefixes = _grouped(model.prefixes, lambda prefix: prefix.switch)
+    homes: dict[str, str] = {}
+    for cable in model.attachments if model.hosts else ():
+        homes[cable.peer] = min(cable.switch, homes.get(cable.peer, cable.switch))
+    hosts = _grouped(model.hosts, lambda host: homes[host.name])
     for switch in model.switches:
         name = switch.name
         part = SwitchPart(
@@ -82,6 +87,7 @@ def split(model: Model) -> Iterator[tuple[str, bytes]]:
             tuple(attachments[name]),
             tuple(prefixes[name]),
             tuple(sorted(member_of[name])),
+            tuple(hosts[name]),
         )
         yield path_in(switch.block, name), _encode(part)
 
@@ -105,6 +111,7 @@ def join(parts: Mapping[str, bytes]) -> Model:
         links=tuple(link for part in switches for link in part.links),
         attachments=tuple(attachment for part in switches for attachment in part.attachments),
         prefixes=tuple(prefix for part in switches for prefix in part.prefixes),
+        hosts=tuple(host for part in switches for host in part.hosts),
     )
 
 
