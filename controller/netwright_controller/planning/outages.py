@@ -12,13 +12,13 @@ from netwright_compiler.model import Model
 from netwright_controller.planning.jobs import carries_traffic, has_hosts, in_service
 from netwright_controller.planning.plan import Outage, OutageKind, Wave
 from netwright_controller.planning.port_losses import keeps_link, keeps_service, lowers_mtu
-from netwright_controller.planning.tenant_losses import Exits, leavers, shut_out, unaccepted
+from netwright_controller.planning.tenant_losses import Exits, closed_peers, leavers, shut_out, unaccepted
 from netwright_twin.analysis import outside, static_routes
 from netwright_twin.analysis.exchanges import combined, exchanges
 from netwright_twin.analysis.expectations import Expectations, out_of_service
 from netwright_twin.engine import Network
 from netwright_twin.engine.prefixes import NOTHING, Bits, packed
-from netwright_twin.transitions import Attached, Homes, Separation, lost_traffic, works
+from netwright_twin.transitions import Attached, Homes, Separation, lost_traffic, unserved_peers, works
 
 _ATTACHED: dict[str, OutageKind] = {"host": "hosts", "external": "peers"}
 _attachments = attrgetter("ports", "lags", "vlans", "subinterfaces", "vrfs", "bgp")
@@ -162,9 +162,10 @@ class _Losses:
             self._leaves[each.switch, each.port].add(each.tenant)
             victims.append(_Affected(each.switch, "members", each.name, each.tenant))
         self._removed.update(victims)
-        victims += (
-            _Affected(each.switch, "peers", each.name) for each in Exits(before).unmatched(Exits(after))
-        )
+        peers = (*Exits(before).unmatched(Exits(after)), *closed_peers(before, self._deployed, separation))
+        victims += (_Affected(each.switch, "peers", each.name) for each in peers)
+        for access in unserved_peers(before, after, self._deployed, separation):
+            victims.append(_Affected(access.switch, "peers", access.peer))
         for each in shut_out(before, self._deployed, separation):
             victims.append(_Affected("", "routes", each.name, each.tenant))
         victims += (_Affected("", "routes", prefix, tenant) for tenant, prefix in unaccepted(before, after))

@@ -32,6 +32,7 @@ def keeps_service(old: Attached, was: Port, new: Attached, now: Port, leaves: Co
     kept = [place for place in before if place.tenant not in leaves] or before
     return (
         now.lossless >= was.lossless
+        and old.bond(was) == new.bond(now)
         and not lowers_mtu(old, was, new, now)
         and all(
             place in after and _keeps_gateway(old.gsc, before[place], new.gsc, after[place], was.kind)

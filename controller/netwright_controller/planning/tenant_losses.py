@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from netwright_compiler.gsc import Gsc, PrefixRule, family_of
+from netwright_compiler.gsc import Acl, Gsc, PrefixRule, family_of
 from netwright_compiler.hosts import host_interfaces
 from netwright_compiler.model import Model
 from netwright_controller.planning.jobs import carries_traffic
@@ -13,9 +13,10 @@ from netwright_twin.analysis.ports import is_up
 from netwright_twin.engine import Admission, Network
 from netwright_twin.engine.acls import passes_some
 from netwright_twin.engine.prefixes import contains, parse
-from netwright_twin.transitions import Attached, Separation, bound
+from netwright_twin.transitions import Attached, Gateway, Separation, bound
 
 _ANYWHERE = ("0.0.0.0/0", "::/0")
+_Filters = dict[tuple[str, str], Acl]  # by interface and direction
 
 
 class Member(NamedTuple):
@@ -39,9 +40,7 @@ def leavers(before: Network, after: Network, separation: Separation) -> Iterator
 
 def shut_out(before: Network, model: Model, separation: Separation) -> Iterator[Member]:
     """The hosts to or from which a changed ACL lets nothing at all pass within their tenant."""
-    if not (
-        found := {n: each.filters for n, each in separation.leaving(before.gscs).items() if each.filters}
-    ):
+    if not (found := _tighter_filters(before, separation)):
         return
     prefixes = {tenant.name: tenant.prefixes for tenant in model.tenants}
     switches = {name: Attached(before.gscs[name]) for name in found}
@@ -55,13 +54,39 @@ def shut_out(before: Network, model: Model, separation: Separation) -> Iterator[
             (a, p) for a in own for p in prefixes.get(nic.tenant, _ANYWHERE) if family_of(a) == family_of(p)
         ]
         gateways = (each for place, each in attached.gateways(port).items() if place.tag == nic.tag)
-        for interface in {attached.link(port), *gateways}:
-            for direction, step in (("acl_in", 1), ("acl_out", -1)):
-                if new := found[cable.switch].get((interface.name, direction)):
-                    acls = bound(attached.gsc, interface, direction), new
-                    was, now = (any(passes_some([acl], *pair[::step]) for pair in pairs) for acl in acls)
-                    if was and not now:
-                        yield Member(cable.switch, cable.port, nic.host, nic.tenant)
+        if _closes(attached.gsc, {attached.link(port), *gateways}, found[cable.switch], pairs):
+            yield Member(cable.switch, cable.port, nic.host, nic.tenant)
+
+
+def closed_peers(before: Network, model: Model, separation: Separation) -> Iterator[Member]:
+    """The external peers between which and our hosts a changed ACL lets nothing at all pass."""
+    if not (found := _tighter_filters(before, separation)):
+        return
+    own = {tenant.name: tenant.prefixes for tenant in model.tenants}
+    ours = {t.name: [p for name in (t.name, *t.partners) for p in own[name]] for t in model.tenants}
+    ours[""] = [prefix for gsc in before.gscs.values() for prefix in (*gsc.services, *gsc.virtual_ips)]
+    for name, filters in found.items():
+        attached = Attached(before.gscs[name])
+        for port in (port for port in attached.ports.values() if port.kind == "external"):
+            for place, gateway in attached.gateways(port).items():
+                pairs = [(_ANYWHERE[family_of(each) == 6], each) for each in ours.get(place.tenant, ())]
+                if _closes(attached.gsc, {gateway}, filters, pairs):
+                    yield Member(name, port.name, port.peer, place.tenant)
+
+
+def _tighter_filters(before: Network, separation: Separation) -> dict[str, _Filters]:
+    return {name: each.filters for name, each in separation.leaving(before.gscs).items() if each.filters}
+
+
+def _closes(gsc: Gsc, interfaces: set[Gateway], filters: _Filters, pairs: list[tuple[str, str]]) -> bool:
+    """Whether `filters` let nothing pass one way any more. Each pair has the far side's prefix first."""
+    for direction, step in (("acl_in", 1), ("acl_out", -1)):
+        old = [bound(gsc, each, direction) for each in interfaces]
+        new = [filters.get((each.name, direction), acl) for each, acl in zip(interfaces, old, strict=True)]
+        passing = (any(passes_some(acls, *pair[::step]) for pair in pairs) for acls in (old, new))
+        if old != new and next(passing) and not next(passing):
+            return True
+    return False
 
 
 def unaccepted(before: Network, after: Network) -> Iterator[tuple[str, str]]:

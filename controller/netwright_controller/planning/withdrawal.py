@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from netwright_compiler.drain import drained_ports
 from netwright_compiler.gsc import Acl, Gsc, Lag, Port, Subinterface, Vlan, Vni, Vrf
 from netwright_compiler.gsc.interfaces import interfaces
 from netwright_controller.planning.common_acl import common_acl
 from netwright_controller.planning.plan import NoSafeOrder
-from netwright_controller.planning.variants import equivalent, without_unused_groups
+from netwright_controller.planning.variants import equivalent, interface_of, without_unused_groups
 from netwright_twin.transitions import Attached, Excess, Separation, bound
 
 Link = TypeVar("Link", Port, Lag)
@@ -22,11 +23,22 @@ _DIRECTIONS = ("acl_in", "acl_out")
 def withdrawals(running: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> dict[str, Gsc]:
     """What switches must run before any gets its new config. Nothing if a change only gives or takes."""
     separation, found = Separation(running, wanted), {}
-    if (leaving := separation.leaving(running)) and separation.joining(wanted):
+    leaving = separation.leaving(running)
+    if leaving and (separation.joining(wanted) or _reconnects(leaving, running, wanted)):
         found = {name: _withdrawn(running[name], wanted[name], excess) for name, excess in leaving.items()}
     for name, gsc in _with_both_targets({**running, **found}, wanted):
         found[name] = gsc
     return {name: wanted[name] if equivalent(gsc, wanted[name]) else gsc for name, gsc in found.items()}
+
+
+def _reconnects(switches: Collection[str], running: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> bool:
+    """Whether a neighbor undrains one of the switches. After a quarantine, only that drain kept it apart."""
+    neighbors = {port.peer for name in switches for port in running[name].ports} & running.keys()
+    for name in neighbors:
+        undrained = drained_ports(running[name]) - drained_ports(wanted[name])
+        if any(port.peer in switches and interface_of(port) in undrained for port in running[name].ports):
+            return True
+    return False
 
 
 def refuse_stuck_moves(running: Mapping[str, Gsc], wanted: Mapping[str, Gsc], out: Collection[str]) -> None:

@@ -41,6 +41,11 @@ class Attached:
         """What holds the port's VLANs, addresses and ACLs."""
         return self._lags.get(port.lag, port)
 
+    def bond(self, port: Port) -> Hashable:
+        """What LACP tells a host of the port's bond. It joins only ports that tell it the same."""
+        link = self.link(port)
+        return (link.id, link.segment and link.segment.system_id) if isinstance(link, Lag) else None
+
     def gateways(self, port: Port) -> dict[Place, Gateway]:
         """The interface that routes each tag's packets."""
         link = self.link(port)

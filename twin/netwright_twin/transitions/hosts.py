@@ -135,6 +135,8 @@ def lasting(
             return
         pairs = list(zip(member.addresses, member.gateways, strict=True))
         if any(before.get(cable.switch) is not after.get(cable.switch) for cable in cables):
+            if any(_is_rebonded(cable, sides) for cable in cables):
+                return
             for side in sides:
                 held = {own for cable in cables for own in _gateways(side.get(cable.switch), cable, member)}
                 pairs = [pair for pair in pairs if pair[1] in held]
@@ -151,6 +153,11 @@ def lasting(
         if members or not cables[0].memberships:
             attachments += (replace(cable, memberships=members) for cable in cables)
     return replace(model, attachments=tuple(attachments))
+
+
+def _is_rebonded(cable: Attachment, sides: Collection[Mapping[str, Attached]]) -> bool:
+    found = (side[cable.switch] for side in sides if cable.switch in side)
+    return len({each.bond(each.ports[cable.port]) for each in found if cable.port in each.ports}) > 1
 
 
 def _asn(gsc: Gsc) -> int:
