@@ -6,6 +6,7 @@ import pytest
 
 import netwright_compiler
 from netwright_compiler import designs, gsc
+from netwright_compiler.base.errors import NetwrightError
 from netwright_compiler.pipeline import compile_network
 from netwright_twin.engine import Failures, Network
 from tests.compiler.intents import POOLS, SMALL, build, design, failed_checks
@@ -30,12 +31,46 @@ def test_rail_has_the_published_counts(units, gpus, leaves, spines, cables):
     assert all(each.peer_port[3:] == each.switch.rpartition("leaf")[2] for each in compiled.model.attachments)
 
 
-def test_rail_core_has_the_published_counts():
-    assert counts(design("rail-core", units=16)) == (
-        4096,
-        {"leaf": 128, "spine": 128, "core": 64},
-        {("leaf", "spine"): 4096, ("spine", "core"): 4096},
+@pytest.mark.parametrize(
+    ("units", "gpus", "leaves", "cores"), [(16, 4096, 128, 64), (32, 8192, 256, 128), (64, 16_384, 512, 256)]
+)
+def test_rail_core_has_the_published_counts(units, gpus, leaves, cores):
+    assert counts(design("rail-core", units=units)) == (
+        gpus,
+        {"leaf": leaves, "spine": leaves, "core": cores},
+        {("leaf", "spine"): gpus, ("spine", "core"): gpus},
     )
+
+
+def test_a_further_batch_of_units_gets_its_own_spines_and_moves_no_cable():
+    size = {"nodes": 2, "rails": 2, "spines": 2, "cores": 2, "batch": 2}
+    before = design("rail-core", units=2, **size)
+    after = design("rail-core", after=before, units=3, **size)
+    assert set(before.model.links) < set(after.model.links)
+    served = {(link.a, link.b.partition("-")[0]) for link in after.model.links if "leaf" in link.a}
+    assert served == {
+        *((f"unit{unit}-leaf{rail}", f"rail{rail}") for unit in (1, 2) for rail in (1, 2)),
+        ("unit3-leaf1", "rail3"),
+        ("unit3-leaf2", "rail4"),
+    }
+    assert failed_checks(after) == []
+
+
+def test_batches_must_name_one_group_of_each_side():
+    text = designs.text("rail-core").replace("{unit: $batch, rail: $rails}", "{unit: $batch}")
+    with pytest.raises(NetwrightError, match="rail1/spine1 is in 0 of the groups"):
+        build(text)
+
+
+def test_each_gpu_has_a_port_on_every_plane_and_the_planes_share_nothing():
+    compiled = design("rail-planes", planes=3, units=2, nodes=4, rails=2, spines=2)
+    assert counts(compiled) == (16, {"leaf": 12, "spine": 6}, {("leaf", "spine"): 48})
+    assert all(link.a[:6] == link.b[:6] for link in compiled.model.links)
+    cables = {
+        each.peer_port: each.switch for each in compiled.model.attachments if each.peer == "unit2-node3"
+    }
+    leaves = [f"plane{plane}-unit2-leaf{rail}" for plane in (1, 2, 3) for rail in (1, 2)]
+    assert cables == {f"rdma{number}": leaf for number, leaf in enumerate(leaves, 1)}
 
 
 def test_ai_zone_has_the_published_counts():
@@ -88,6 +123,8 @@ def test_the_supercluster_has_two_ends_and_meshed_buildings():
         ("supercluster", {}, 107_520, 131_616),
         ("fabric", {"pods": 96, "racks": 48, "planes": 16, "spines": 48}, 0, 147_456),
         ("leaf-spine", {"spines": 64, "leaves": 512}, 0, 32_768),
+        ("rail-core", {"units": 256}, 65_536, 131_072),
+        ("rail-planes", {"units": 16}, 8192, 16_384),
     ],
 )
 def test_the_largest_sizes_compile(name, params, gpus, links):

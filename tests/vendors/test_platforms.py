@@ -21,6 +21,7 @@ SMALL = {
     "dsf": {"rdsws": 2, "fdsws": 2},
     "rail": {"nodes": 4, "rails": 2},
     "rail-core": {"nodes": 4, "rails": 2},
+    "rail-planes": {"nodes": 4, "rails": 2},
     "supercluster": {"buildings": 2, "zones": 1, "racks": 2, "planes": 2},
 }
 

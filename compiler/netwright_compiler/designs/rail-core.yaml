@@ -1,4 +1,4 @@
-# Rail-optimized units with a group of spines for each rail, and cores above them, for up to 16 units.
+# Rail-optimized units with a group of spines for each rail, and cores above them, for up to 256 units.
 schema: 1
 network: rail-core
 imports: [netwright:ai]
@@ -7,9 +7,11 @@ params:
   units: 1
   nodes: 32  # in each unit
   rails: 8  # GPUs in a node, and leaves in a unit
-  # This follows the size until you give it a number. Do that before the spines are cabled.
-  spines: $(16 if units > 8 else 8 if units > 4 else 4 if units > 2 else units)  # for each rail
-  cores: 4  # in each plane; spine N of every rail links to plane N
+  # These two follow the size until you give them numbers. Do that before the spines are cabled.
+  spines: $(32 if units > 16 else 16 if units > 8 else 8 if units > 4 else 4 if units > 2 else units)  # in a group
+  cores: $(32 if units > 128 else 16 if units > 64 else 8 if units > 32 else 4)  # in each plane
+  # The units that half a spine's 64 ports serve. Each further batch has its own group of spines for each rail.
+  batch: $(max(1, 32 // max(1, ceil(nodes / spines))))
   speed: 400G
   mtu: 9100
   ipv6: true
@@ -31,11 +33,18 @@ blocks:
   cluster:
     contains:
       unit: {count: $units, with: {nodes: $nodes, rails: $rails, speed: $speed}}
-      rail: $rails
-      plane: $spines
+      rail: $(rails * ceil(units / batch))
+      plane: $spines  # spine N of every group links to plane N
     connect:
-      - {bipartite: [unit/leaf, rail/spine], align: {leaf: rail}, links: $(ceil(nodes / spines)), speed: $speed}
-      - {bipartite: [rail/spine, plane/core], align: {spine: plane}, links: $(ceil(nodes / cores)), speed: $speed}
+      - bipartite: [unit/leaf, rail/spine]
+        batches: {unit: $batch, rail: $rails}
+        align: {leaf: rail}
+        links: $(ceil(nodes / spines))
+        speed: $speed
+      - bipartite: [rail/spine, plane/core]
+        align: {spine: plane}
+        links: $(ceil(max(nodes, min(units, batch) * ceil(nodes / spines)) / cores))
+        speed: $speed
     require:
       - {reachable: [leaf, leaf], despite: one-link}
 build: cluster

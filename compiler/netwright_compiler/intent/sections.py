@@ -133,6 +133,9 @@ class Connect(Linking):
     width: v.Positive | None = key("For `cyclic`.", None)
     links: v.Count = key("Parallel links for each pair.", 1)
     align: dict[v.GroupName, v.GroupName] = key("Links only where these groups' indices are equal.", {})
+    batches: dict[v.GroupName, v.Positive] = key(
+        "Cuts these groups into batches of so many, and links each batch only to that of the same number.", {}
+    )
     across: v.Flag = key("Links only switches in different child blocks.", False)
     when: v.Flag = key("False leaves the entry out.", True)
 
@@ -155,6 +158,7 @@ class Attach(Filtering, Bonding, UnderlayUse, BgpHosts, Cabling):
     nic: v.GroupName = key("The NICs' name, to which their number is added.", "eth")
     nics: v.Count = key("NICs on each host.", 1)
     gpu: v.Flag = key("Each NIC serves one GPU.", False)
+    planes: v.Positive = key("With `gpu`: the NICs that each GPU has, one on each plane.", 1)
     share: v.Positive = key("For hosts with `per`: the racks that share one switch, as at a row's end.", 1)
     align: dict[v.GroupName, v.GroupName] = key("Attaches only where these groups' indices are equal.", {})
     when: v.Flag = key("False leaves the entry out.", True)

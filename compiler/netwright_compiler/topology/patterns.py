@@ -97,14 +97,36 @@ def patterns(rule: Connect, block: Block, selectors: Selectors, problems: Proble
         message = f"{min(device.path for device in both)} is on both sides"
         problems.add("bad-pattern", message, rule.at, "use `mesh` to link switches of one group")
         return
-    near = aligned(first, rule.align.keys(), rule.where("align"), problems)
-    far = aligned(second, rule.align.values(), rule.where("align"), problems)
+    near = _batched(first, rule.align.keys(), rule, problems)
+    far = _batched(second, rule.align.values(), rule, problems)
     for indices in near.keys() & far.keys():
         if rule.width and rule.width > len(far[indices]):
             message = f"`width` is {rule.width}, and the second side has {len(far[indices])} switches"
             problems.add("bad-pattern", message, rule.where("width"), "lower it, and use `links` for more")
         else:
             yield Pattern(rule, block, near[indices], far[indices])
+
+
+def _batched(
+    devices: Sequence[Device], groups: Collection[str], rule: Connect, problems: Problems
+) -> dict[tuple[int | None, ...], list[Device]]:
+    """The switches by the number of their batch, and by their indices in `groups` from that batch's start."""
+    by_indices = aligned(devices, groups, rule.where("align"), problems)
+    if not rule.batches:
+        return by_indices
+    found: dict[tuple[int | None, ...], list[Device]] = defaultdict(list)
+    for device in itertools.chain.from_iterable(by_indices.values()):
+        own = [(group, index) for group in rule.batches if (index := device.index_in(group)) is not None]
+        if len(own) != 1:
+            message = f"{device.path} is in {len(own)} of the groups under `batches`"
+            problems.add("bad-pattern", message, rule.where("batches"), "name one group of each side")
+            return {}
+        [(cut, index)] = own
+        batch, place = divmod(index - 1, rule.batches[cut])
+        found[batch, *(place + 1 if group == cut else device.index_in(group) for group in groups)].append(
+            device
+        )
+    return found
 
 
 def aligned(
@@ -138,6 +160,9 @@ def racks_of(rule: Attach, block: Block, selectors: Selectors, problems: Problem
     if group not in known and (homes or path[0].group not in block.blocks):
         problems.unknown("group of hosts", rule.hosts, known, rule.where("hosts"))
         return
+    if rule.nics % rule.planes:
+        message = f"{rule.nics} NICs cannot be shared evenly among {rule.planes} planes"
+        problems.add("bad-value", message, rule.where("planes"), "`nics` counts those of all planes")
     devices = selectors.devices(rule.to, rule.where("to"), block)
     choices = aligned(devices, rule.align.values(), rule.where("align"), problems)
     for home in homes:

@@ -95,11 +95,23 @@ class _Wiring:
                 self._problems.add("duplicate-link", message, rule.at, "give these another `nic` name")
             spec = self._spec(self._numbered, rule)
             nics = [(f"{rule.nic}{n + 1}", rack.switches[n % len(rack.switches)]) for n in range(rule.nics)]
+            gpus = {nic for nic, _ in nics[: rule.gpu * rule.nics // rule.planes]}  # each is counted once
             for index in rack.hosts.indices():
                 path = f"{rack.path}{index}"
                 name = path.replace("/", "-")
                 self._topology.attachments += [
-                    End(device, f"{path}#{nic}", "hosts", spec, 1, None, name, nic, gpu=rule.gpu, attach=rule)
+                    End(
+                        device,
+                        f"{path}#{nic}",
+                        "hosts",
+                        spec,
+                        1,
+                        None,
+                        name,
+                        nic,
+                        gpu=nic in gpus,
+                        attach=rule,
+                    )
                     for nic, device in nics
                 ]
 

@@ -25,6 +25,7 @@ SMALL = {
     "ai-zone": {"racks": 1},
     "rail": {"nodes": 4, "rails": 2},
     "rail-core": {"units": 2, "nodes": 4, "rails": 2, "cores": 2},
+    "rail-planes": {"units": 2, "nodes": 2, "rails": 2, "spines": 2},
     "supercluster": {"buildings": 1, "zones": 1, "racks": 1, "planes": 2},
 }
 
