@@ -74,7 +74,7 @@ def test_adding_a_tenant_is_hitless_and_touches_no_other_tenants_device():
     old = later(WITHOUT_BLUE)
     assert impact(old, LEAF) == Impact.HITLESS
     lines = commands(change(old, LEAF))
-    assert "link add name blue type vrf table 13000" in lines
+    assert "link add name blue group 4792 type vrf table 13000" in lines
     assert not {"red", "shared", "vlan102", "vlan103", "bond3", "swp1", "swp9"} & set(" ".join(lines).split())
     assert not [line for line in routing(old, LEAF) if line.startswith("router ") and "vrf red" in line]
 
@@ -122,6 +122,12 @@ def test_a_port_is_down_from_leaving_one_vrf_until_it_is_in_the_next():
     )
 
 
+def test_a_new_tunnel_stays_down_until_routing_has_given_it_its_distinguisher():
+    lines = commands(change(later(WITHOUT_BLUE), LEAF))
+    assert [line for line in lines if line.startswith("link add name vni")]
+    assert not [line for line in lines if line.startswith("link set dev vni") and line.endswith(" up")]
+
+
 def test_a_port_leaves_one_vlan_before_it_joins_the_next():
     lines = commands(change(LEAF, with_port(LEAF, "3", vlan=101)))
     assert_in_order(lines, "vlan delete vid 103 dev swp3", "vlan add vid 101 dev swp3 pvid untagged")
@@ -145,7 +151,7 @@ def test_the_filters_of_a_segment_follow_zebras_election():
         remote = {"flags": ["remote"], "vteps": [{"vtep": "10.0.0.3"}]}
         evpn = {"startupDelayTimer": "--:--:--", "uplinkConfigCount": 2, "uplinkActiveCount": uplinks}
         bonds = segments.Segments(host.stanzas(PLATFORM.render(LEAF)))
-        return bonds.rules(*segments.election([segment, remote], evpn))
+        return bonds.rules(segments.election([segment, remote], evpn))
 
     assert 'oifname "bond3" meta mark' in rules()
     assert 'oifname "bond3" drop' in rules("nonDF")

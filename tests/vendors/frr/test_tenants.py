@@ -15,6 +15,7 @@ from netwright_lab import faults, hosts
 from netwright_lab.lab import Lab
 from netwright_lab.processes import wait_until
 from netwright_lab.record import Options
+from netwright_vendors.api.device import DeviceError
 from netwright_vendors.platforms.frr import PLATFORM
 from tests.lab.measuring import ContinuousPing
 
@@ -57,9 +58,14 @@ ip route delete unreachable default vrf red metric 4278198272
 ip rule add pref 0 table local
 bridge vlan add vid 7 dev bond1
 bridge link set dev vni10001 learning on
-ip link add name vni7 type vxlan id 7 dstport 4789
+ip link add name vni7 group 4791 type vxlan id 7 dstport 4789
 sysctl -qw net.ipv4.conf.vlan100.arp_accept=0
 nft flush chain inet netwright-filters tenant
+"""
+OWN_DEVICES = """\
+link add name bond9 type bond
+link add name swp1.77 link swp1 type vlan id 77
+link add name own type vrf table 13001
 """
 # Sends the leaf a frame in red's VNI, and tries its SSH server.
 KNOCK = """
@@ -131,6 +137,18 @@ def test_a_tenant_is_added_and_reverted_and_the_other_loses_no_packet(lab, devic
             device.revert("blue", lease=0)
         assert ping.stop().lost == 0
     assert drift(device, config(lab, RED_ONLY)) == ""
+
+
+def test_the_operators_own_devices_outlast_a_commit_and_a_restart(lab, device):
+    lab.exec("leaf1", "ip -batch -", stdin=OWN_DEVICES)
+    assert drift(device, config(lab, RED_ONLY)) == ""
+    assert (set(device.bonds()), set(device.vrf_routes())) == ({1}, {"red"})
+    with pytest.raises(DeviceError, match="needs the routing table 13001, which the switch's own device own"):
+        device.commit(config(lab, BOTH), name="blue", revert_in=3000, lease=0)
+    device.save(lease=0)
+    faults.switch_up(lab, "leaf1")
+    listed = lab.exec("leaf1", "ip -brief link show").stdout
+    assert all(name in listed for name in ("bond9", "swp1.77", "own"))
 
 
 def test_hand_edits_are_drift_and_a_restart_undoes_them(lab, device):

@@ -14,7 +14,7 @@ from netwright_vendors.formats.structured.platform import Classifier, FileFormat
 from netwright_vendors.onbox import outlines
 
 _ACCEPTED = re.compile(r"^\s*ip6? saddr ([\da-f.:/]+) accept$", re.MULTILINE)
-_HITLESS_FILES = {"hostname", "nftables.conf", nftables.FILTERS, *SERVICES}
+_HITLESS_FILES = {"hostname", "nftables.conf", nftables.FILTERS, syntax.DEAD_PROCESSES, *SERVICES}
 _OTHER_SPELLING = {"bridge-access": "bridge-pvid", "bridge-pvid": "bridge-access"}
 
 

@@ -129,8 +129,8 @@ class Change:
                 if kind == "vxlan":
                     yield f"link set dev {name} addrgenmode none"
             was = self.before[name] if name in self.kept else {}
-            if devices.group(was) != devices.group(stanza):
-                yield f"link set dev {name} group {devices.group(stanza)}"
+            if devices.group(name, was) != devices.group(name, stanza):
+                yield f"link set dev {name} group {devices.group(name, stanza)}"
             yield from (f"link set dev {name} address {each}" for each in _only(stanza, was, "hwaddress"))
             if values(was, "bridge-ageing") != values(stanza, "bridge-ageing"):
                 seconds = int(_value(stanza, "bridge-ageing", str(devices.AGEING)))
@@ -178,6 +178,8 @@ class Change:
             yield f"mtu {_value(stanza, 'mtu', '1500')}"
         yield f'alias "{alias(stanza) if fits_a_batch(alias(stanza)) else ""}"'
         if name in self._multihomed and name not in self.returning:
+            return
+        if devices.kind(name, stanza) == "vxlan" and SHUT not in stanza:  # see `links.open_tunnels`
             return
         parent = _value(stanza, "vlan-raw-device")
         yield "down" if SHUT in stanza or SHUT in self.after.get(parent, {}) else "up"

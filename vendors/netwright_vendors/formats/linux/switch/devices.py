@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from netwright_vendors.formats.linux.switch import syntax, vrfs
+from netwright_vendors.formats.linux.switch import syntax
 from netwright_vendors.onbox.outlines import Tree, values
+from netwright_vendors.onbox.system import run_json
 
 Link = dict[str, Any]  # as `ip -json -details address show` prints it
 
@@ -16,6 +17,8 @@ BRIDGE = "bridge"  # the VLAN-aware one
 # Device groups let a fixed set of nftables rules serve any number of tenants.
 TENANT_GROUP = 4790  # in a tenant's VRF
 CLOSED_GROUP = 4791  # carries tenants' frames, and is not routed
+OWN_GROUP = 4792  # any other device that we made
+_GROUPS = {str(each) for each in (TENANT_GROUP, CLOSED_GROUP, OWN_GROUP)}
 _NAMES = {
     "bond": syntax.BOND,
     "bridge": re.compile(rf"vlan\d+|{BRIDGE}"),
@@ -82,8 +85,9 @@ def group_line(name: str, group: int) -> str:
     return f"post-up ip link set dev {name} group {group}"
 
 
-def group(stanza: Tree) -> str:
-    return next((each.split()[-1] for each in values(stanza, "post-up ip link set dev")), "0")
+def group(name: str, stanza: Tree) -> str:
+    default = "0" if is_fixed(name) else str(OWN_GROUP)
+    return next((each.split()[-1] for each in values(stanza, "post-up ip link set dev")), default)
 
 
 def gateway_lines(name: str) -> list[str]:
@@ -113,11 +117,24 @@ def is_fixed(name: str) -> bool:
 
 
 def is_ours(link: Link) -> bool:
-    """Any other device, such as a management VRF, is neither read nor changed."""
+    """A device that we made is in one of our groups. The operator's own are neither read nor changed."""
     name, kind = link["ifname"], kind_of_link(link)
-    if kind == "vrf":
-        return link["linkinfo"]["info_data"]["table"] in vrfs.TABLES
-    return is_fixed(name) or (kind in _NAMES and bool(_NAMES[kind].fullmatch(name)))
+    # The name of a rack's bridge is reserved, because release 0.1.0 made those without a group.
+    if is_fixed(name) or (kind == "bridge" and re.fullmatch(r"vlan\d+", name)):
+        return True
+    if link.get("group") not in _GROUPS:
+        return False
+    return kind == "vrf" or (kind in _NAMES and bool(_NAMES[kind].fullmatch(name)))
+
+
+def ours(kind: str) -> list[Link]:
+    links = run_json(["ip", "-json", "-details", "link", "show", "type", kind])
+    return [link for link in links if link and is_ours(link)]
+
+
+def table(link: Link) -> int | None:
+    """That of a VRF."""
+    return link["linkinfo"]["info_data"]["table"] if kind_of_link(link) == "vrf" else None
 
 
 def kind(name: str, stanza: Tree) -> str:
@@ -133,7 +150,7 @@ def creation(name: str, stanza: Tree) -> str:
     """The `ip` command that makes the device, which is then down."""
     its_kind = kind(name, stanza)
     words = [f"link add name {name}", *(f"link {each}" for each in values(stanza, "vlan-raw-device"))]
-    words.append(f"type {its_kind}")
+    words.append(f"group {OWN_GROUP} type {its_kind}")
     for keyword, option in _OPTIONS.get(its_kind, {}).items():
         for value in values(stanza, keyword):
             words += [option.argument, next((each[2] for each in option.words if each[0] == value), value)]
@@ -144,7 +161,7 @@ def creation(name: str, stanza: Tree) -> str:
     return " ".join(filter(None, words))
 
 
-def lines(link: Link) -> Iterator[str]:
+def lines(link: Link, has_our_master: bool) -> Iterator[str]:
     """What `link` has of the settings that this module knows."""
     name, its_kind, info = link["ifname"], kind_of_link(link), link.get("linkinfo", {})
     data = info.get("info_data", {})
@@ -158,9 +175,9 @@ def lines(link: Link) -> Iterator[str]:
             yield from (line for line, path, value, _ in sysctls if _holds(path, value))
     if name == BRIDGE and (seconds := data["ageing_time"] // 100) != AGEING:
         yield f"bridge-ageing {seconds}"
-    if info.get("info_slave_kind") == "bridge":
+    if has_our_master and info.get("info_slave_kind") == "bridge":
         yield from (line for line, (key, on) in PORT_FLAGS.items() if info["info_slave_data"].get(key) == on)
-    elif info.get("info_slave_kind") == "vrf":
+    elif has_our_master and info.get("info_slave_kind") == "vrf":
         yield f"vrf {link['master']}"
     if link.get("group") in (str(TENANT_GROUP), str(CLOSED_GROUP)):
         yield group_line(name, link["group"])

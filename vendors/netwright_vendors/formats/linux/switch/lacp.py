@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from netwright_vendors.formats.linux.switch import nftables, syntax
+from netwright_vendors.formats.linux.switch import devices, nftables, syntax
 from netwright_vendors.onbox.outlines import Tree, values
 from netwright_vendors.onbox.system import run, run_json
 
@@ -72,7 +72,7 @@ def bonds() -> dict[int, list[str]]:
     """Each bond by its number, with the ports that carry traffic in both directions."""
     links = run_json(["ip", "-json", "-details", "link", "show"])
     found: dict[str, list[str]] = {
-        link["ifname"]: [] for link in links if syntax.BOND.fullmatch(link["ifname"])
+        link["ifname"]: [] for link in links if devices.kind_of_link(link) == "bond" and devices.is_ours(link)
     }
     for link in links:
         if link.get("master") in found:

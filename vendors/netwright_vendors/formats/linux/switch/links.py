@@ -11,7 +11,7 @@ from pathlib import Path
 from netwright_vendors.formats.linux.switch import devices, gateways, lacp, nftables, physical, syntax, vrfs
 from netwright_vendors.formats.linux.switch.changes import Change, alias, fits_a_batch
 from netwright_vendors.formats.linux.switch.devices import Link
-from netwright_vendors.onbox.outlines import Tree, plain
+from netwright_vendors.onbox.outlines import Tree, plain, values
 from netwright_vendors.onbox.replacing import Part
 from netwright_vendors.onbox.system import Failure, read_json, run, run_json, write
 from netwright_vendors.onbox.transaction import STATE
@@ -26,6 +26,37 @@ _UNUSED: Tree = {syntax.SHUT: {}}
 def part(on_placed: OnPlaced = lambda vrfs: None) -> Part:
     """`on_placed` gets the VRF of each device that is new in it, before those get their addresses."""
     return Part(_read, partial(_apply, on_placed))
+
+
+def vet(running: Mapping[str, str], config: Mapping[str, str]) -> None:
+    if "interfaces" in config:
+        _require_free(syntax.stanzas(running), syntax.stanzas(config))
+
+
+def open_tunnels(config: Mapping[str, str]) -> None:
+    """Follows the change of routing, which gives each VNI its route distinguisher.
+
+    bgpd makes one up for a VNI that is up without it. If another VNI has that one, it loses its routes.
+    """
+    stanzas = syntax.stanzas(config)
+    wanted = {n for n, stanza in stanzas.items() if values(stanza, "vxlan-id") and syntax.SHUT not in stanza}
+    shut = (link["ifname"] for link in devices.ours("vxlan") if "UP" not in link["flags"]) if wanted else ()
+    _batch("ip", (f"link set dev {name} up" for name in shut if name in wanted))
+
+
+def _require_free(before: Tree, after: Tree) -> None:
+    """Refuses to make a device whose name or routing table one of the operator's own has."""
+    new = {n: stanza for n, stanza in after.items() if devices.kind(n, stanza) and before.get(n) != stanza}
+    tables = {int(table): name for name, stanza in new.items() for table in values(stanza, "vrf-table")}
+    for link in run_json(["ip", "-json", "-details", "link", "show"]) if new else ():
+        name, table = link["ifname"], devices.table(link)
+        if not devices.is_ours(link) and (name in new or table in tables):
+            need = f"the name {name}" if name in new else f"the routing table {table}"
+            raise Failure(
+                "rejected",
+                f"the new config needs {need}, which the switch's own device {name} has; "
+                "Netwright did not make that device, so rename or delete it on the switch",
+            )
 
 
 def _read() -> dict[str, str]:
@@ -58,7 +89,7 @@ def _settings(link: Link, links: Mapping[str, Link]) -> Iterator[str]:
         yield f"alias {link['ifalias']}"
     if kind != "vrf":
         yield f"mtu {link['mtu']}"
-    yield from devices.lines(link)
+    yield from devices.lines(link, link.get("master") in links)
     if parent and parent["address"] != link["address"]:
         yield f"hwaddress {link['address']}"
     # The kernel shuts a tagged interface with its parent, and brings it back with it.
@@ -132,6 +163,7 @@ def _apply_links(on_placed: OnPlaced, old: Mapping[str, str], new: Mapping[str, 
 def _carry_out(change: Change, set_filters: Callable[[], None], on_placed: OnPlaced, split: set[str]) -> None:
     """Nothing joins a tenant before all has left, and nothing comes up before its filters are in place."""
     try:
+        _require_free(change.before, change.after)  # a restore and a boot have not been vetted
         for name in change.changed:
             _keep_addresses(name)
         _batch("ip", change.departures())

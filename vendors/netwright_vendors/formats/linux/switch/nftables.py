@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from netwright_vendors.onbox import outlines
 from netwright_vendors.onbox.system import run
@@ -44,6 +44,19 @@ def replace(tables: Iterable[str], text: str) -> None:
 
 def table(name: str, chains: Iterable[str]) -> str:
     return f"table {name} {{\n{''.join(chains)}}}\n"
+
+
+def named_set(name: str, kind: str, elements: Collection[str]) -> str:
+    listed = f"elements = {{ {', '.join(elements)} }}\n" if elements else ""
+    return f"set {name} {{\ntype {kind}\n{listed}}}\n"
+
+
+def change_set(name: str, added: Collection[str], removed: Collection[str]) -> None:
+    """`name` starts with the family and the name of the set's table."""
+    changes = {"add": added, "delete": removed}
+    lines = [f"{verb} element {name} {{ {', '.join(each)} }}\n" for verb, each in changes.items() if each]
+    if lines:
+        run(["nft", "-f", "-"], "".join(lines))
 
 
 def chain(hook: str, rules: Iterable[str], device: str = "") -> str:

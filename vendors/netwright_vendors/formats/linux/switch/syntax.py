@@ -16,6 +16,8 @@ SECRETS = SecretLines(
 PORT = re.compile(r"swp\d+(s\d+)?")
 BOND = re.compile(r"bond[1-9]\d*")
 SHUT = "link-down yes"
+# A running config has this file only while a process of ours is dead, which thus shows as drift.
+DEAD_PROCESSES = "dead-processes"
 _INTERFACE_NOISE = re.compile(
     rf"#.*|auto .*|mtu 1500|link-down no|bridge-ports none|bridge-allow-untagged no|metric {gateways.METRIC}"
 )

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from netwright_vendors.formats.linux.switch import devices
 from netwright_vendors.onbox.outlines import Tree
 from netwright_vendors.onbox.system import attempt, run, run_json
 
 FIRST_TABLE = 10_000  # a tenant's table is this and the VLAN that is kept for its VRF
-TABLES = range(FIRST_TABLE, FIRST_TABLE + 4096)
 _FAMILIES = ("-4", "-6")
 # Without a default route a lookup goes on to the main table. zebra prefers any other route to this one.
 _METRIC = 4278198272
@@ -24,9 +24,7 @@ LINE = re.compile("|".join([*RULE_LINES, _UNREACHABLE.format("-[46]", r"\d+")]))
 
 def tenants() -> dict[int, str]:
     """The name of each tenant's VRF, by its table."""
-    links = filter(None, run_json(["ip", "-json", "-details", "link", "show", "type", "vrf"]))
-    found = {link["linkinfo"]["info_data"]["table"]: link["ifname"] for link in links}
-    return {table: name for table, name in found.items() if table in TABLES}
+    return {link["linkinfo"]["info_data"]["table"]: link["ifname"] for link in devices.ours("vrf")}
 
 
 def route_lines(table: int) -> list[str]:

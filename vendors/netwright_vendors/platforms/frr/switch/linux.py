@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from netwright_vendors.formats.linux.switch import gateways, lacp, links, services, vrfs
-from netwright_vendors.formats.linux.switch.syntax import PORT
+from netwright_vendors.formats.linux.switch import devices, gateways, lacp, links, services, vrfs
+from netwright_vendors.formats.linux.switch.syntax import DEAD_PROCESSES, PORT
 from netwright_vendors.onbox import outlines, probes
 from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, read_json, run_json, start_at_boot, write
@@ -30,7 +30,19 @@ def _apply_routing(old: Mapping[str, str], new: Mapping[str, str]) -> None:
     vtysh.apply(old["frr.conf"], new["frr.conf"])
 
 
-def _finish_bonds(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+def _dead_processes() -> dict[str, str]:
+    followers = (router_macs.FOLLOWER, segments.FOLLOWER)
+    text = "".join(f"the process that {each.job} has died\n" for each in followers if each.has_died())
+    return {DEAD_PROCESSES: text} if text else {}
+
+
+def _settings(config: Mapping[str, str]) -> dict[str, str]:
+    """Of a config that was read from the switch."""
+    return {file: text for file, text in config.items() if file != DEAD_PROCESSES}
+
+
+def _finish_overlay(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    links.open_tunnels(new)
     segments.follow(new)
     lacp.finish(new)
 
@@ -39,7 +51,7 @@ def _finish_bonds(old: Mapping[str, str], new: Mapping[str, str]) -> None:
 _PARTS = (
     links.part(vtysh.await_interfaces),
     Part(vtysh.read, _apply_routing),
-    Part(dict, _finish_bonds),
+    Part(_dead_processes, _finish_overlay),
     services.part(services.SERVICES),
 )
 
@@ -48,7 +60,6 @@ class Switch(Configurable):
     home = HOME
     sessions = staticmethod(vtysh.sessions)
     routes = staticmethod(probes.kernel_routes)
-    tunnels = staticmethod(vtysh.tunnels)
     bonds = staticmethod(lacp.bonds)
 
     def identity(self) -> dict[str, Any]:
@@ -63,19 +74,20 @@ class Switch(Configurable):
 
     def vet(self, running: Mapping[str, str], config: Mapping[str, str]) -> None:
         vtysh.require_daemons(config.get("frr.conf", ""))
+        links.vet(running, config)
 
     def replace(self, running: Mapping[str, str] | None, config: Mapping[str, str]) -> None:
         for file in ("frr.conf", "interfaces"):
             if not outlines.plain(config.get(file, "")):
                 raise Failure("rejected", f"the new config's {file} is empty")
-        converge(_PARTS, running, config, syntax.described)
+        converge(_PARTS, running, _settings(config), syntax.described)
 
     def startup(self) -> dict[str, str]:
         saved: dict[str, str] = read_json(_STARTUP) or {"interfaces": "iface lo\n"}
         return {**saved, "frr.conf": _FRR_STARTUP.read_text() if _FRR_STARTUP.exists() else "!\n"}
 
     def save(self, program: str) -> None:
-        config = self.running()
+        config = _settings(self.running())
         routing = config.pop("frr.conf")
         start_at_boot(HOME, program, "After=frr.service network.target\nWants=frr.service")
         write(_STARTUP, json.dumps(config))
@@ -93,6 +105,9 @@ class Switch(Configurable):
             for link in run_json(["ip", "-json", "-statistics", "link", "show"])
             if PORT.fullmatch(link["ifname"])
         }
+
+    def tunnels(self) -> dict[str, list[str]]:
+        return vtysh.tunnels(devices.is_ours)
 
     def vrf_sessions(self) -> dict[str, list[dict[str, Any]]]:
         found = vtysh.vrf_sessions()

@@ -7,19 +7,21 @@ acts on none of that. A small process follows zebra and keeps rules in step with
 from __future__ import annotations
 
 import contextlib
-import os
-import syslog
+import fcntl
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from netwright_vendors.formats.linux.switch import devices, lacp, nftables, syntax
+from netwright_vendors.onbox.followers import Follower
 from netwright_vendors.onbox.outlines import Tree, values
-from netwright_vendors.onbox.system import Failure, detach, run, write
+from netwright_vendors.onbox.system import Failure, run
 from netwright_vendors.onbox.transaction import STATE
-from netwright_vendors.platforms.frr.switch import vty
+from netwright_vendors.platforms.frr.switch import known_macs, vty
 
-_OWNER = STATE / "segments"  # names the one process that may write the rules
+Election = tuple[dict[str, list[str]], set[str], bool]
+
+FOLLOWER = Follower("segments", "filters multihomed bonds")
 _TABLES = _IP, _BRIDGE, _NETDEV = [f"{each} netwright-segments" for each in ("ip", "bridge", "netdev")]
 _ANSWER_MARK = 0x4E570000  # and after it, one for each other switch
 # Without `meta protocol`, nft would look for the type in the frame, and find a VLAN's tag there.
@@ -35,29 +37,42 @@ class Segments:
         self.ports = lacp.multihomed(stanzas)
         self._bonds = [name for name, stanza in stanzas.items() if values(stanza, "es-sys-mac")]
         vlans = {vlan for name in self._bonds for vlan in devices.vlans(stanzas[name])}
-        self._tunnels = {
-            f"vlan{vlan}": name
+        self.tunnels = {
+            int(vlan): name
             for name, stanza in stanzas.items()
             for vlan in values(stanza, "bridge-access")
             if vlan in vlans and values(stanza, "vxlan-id")
         }
         self._gateway = "".join(values(stanzas.get(devices.BRIDGE, {}), "hwaddress"))
 
-    def rules(self, peers: Mapping[str, list[str]], others_forward: set[str], held: bool) -> str:
-        """`peers` are each bond's other switches. With `held`, hosts are told not to send to this one."""
+    def rules(self, state: Election, known: Collection[str] = ()) -> str:
+        """`known` are the elements of `KnownMacs`."""
+        peers, others_forward, held = state
         everyone = sorted({peer for each in peers.values() for peer in each})
         # A packet keeps its mark when it leaves the tunnel, which tells the bridge where it came from.
         marks = {peer: _ANSWER_MARK + index for index, peer in enumerate(everyone, 1)}
         marking = [f"udp dport 4789 ip saddr {peer} meta mark set {mark}" for peer, mark in marks.items()]
-        flooding = []
+        # The list of watched tunnels expires, because a stale list of addresses would drop new hosts' frames.
+        watched = [f'"{name}" timeout {3 * _REFRESH_SECONDS}s' for name in self.tunnels.values()]
+        sets = [
+            nftables.named_set(known_macs.SET, "ifname . ether_addr", known),
+            nftables.named_set("watched", "ifname; flags timeout", watched),
+        ]
+        flooding = [
+            f"iifname . ether daddr @{known_macs.SET} accept",
+            "meta pkttype != { broadcast, multicast } iifname != @watched accept",
+        ]
         # Of the frames flooded over VXLAN a host gets one copy, and none from a switch that it is also on.
         for bond, others in peers.items():
-            flooded = f'meta pkttype {{ broadcast, multicast }} iifname "vni*" oifname "{bond}"'
+            flooded = f'iifname "vni*" oifname "{bond}"'
             sources = [""] if bond in others_forward else [f" meta mark {marks[peer]}" for peer in others]
             flooding += [f"{flooded}{source} drop" for source in sources]
-        bridge = [nftables.chain("forward", flooding), nftables.chain("input", self._answers())]
+        bridge = [*sets, nftables.chain("forward", flooding), nftables.chain("input", self._answers())]
         copy = f"meta mark {_ANSWER_MARK} dup to"
-        netdev = [nftables.chain("ingress", [f'{copy} "{vni}"'], vlan) for vlan, vni in self._tunnels.items()]
+        netdev = [
+            nftables.chain("ingress", [f'{copy} "{vni}"'], f"vlan{vlan}")
+            for vlan, vni in self.tunnels.items()
+        ]
         return (
             nftables.table(_IP, [nftables.chain("input", marking)])
             + nftables.table(_BRIDGE, bridge)
@@ -70,14 +85,12 @@ class Segments:
         zebra does tell the others of the neighbor, but their kernels probe it, and give up with no answer.
         """
         bonds = ", ".join(f'"{name}"' for name in self._bonds)
-        for answer in _ANSWERS if self._tunnels else ():
+        for answer in _ANSWERS if self.tunnels else ():
             yield f"meta pkttype host {answer} iifname {{ {bonds} }} meta mark set {_ANSWER_MARK}"
 
     def share_answers_with(self, peers: set[str]) -> None:
         """Without this, a tunnel floods them. A peer stays, since it still needs them when it is drained."""
-        entries = (
-            f"{self._gateway} dev {vni} dst {peer}" for vni in self._tunnels.values() for peer in peers
-        )
+        entries = (f"{self._gateway} dev {vni} dst {peer}" for vni in self.tunnels.values() for peer in peers)
         if text := "".join(f"fdb append {entry} self permanent\n" for entry in entries):
             run(["bridge", "-force", "-batch", "-"], text)
 
@@ -85,36 +98,44 @@ class Segments:
 def follow(config: Mapping[str, str]) -> None:
     """Starts the process, in place of any earlier one, or ends it when `config` has no segment."""
     segments = Segments(syntax.stanzas(config))
-    if not segments.ports:
-        _OWNER.unlink(missing_ok=True)
-        return
-    name = os.urandom(8).hex()
-    write(_OWNER, name)
-    if not detach(lambda: _run(name, segments)):
-        raise Failure("rejected", "the process that filters multihomed bonds could not be started")
+    if segments.ports:
+        FOLLOWER.start(lambda: _steps(segments))
+    elif FOLLOWER.stop():
+        with _sole_writer():
+            nftables.replace(_TABLES, "")
 
 
-def _run(name: str, segments: Segments) -> None:
-    written, due = None, 0.0
-    try:
-        while _OWNER.read_text() == name:
+@contextlib.contextmanager
+def _sole_writer() -> Iterator[None]:
+    """Waits for the process that has been told to end."""
+    with (STATE / "segments.lock").open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def _steps(segments: Segments) -> Iterator[None]:
+    state = written = None
+    refresh = 0.0
+    with _sole_writer():
+        macs = known_macs.KnownMacs(segments.tunnels)
+        while True:
             # While zebra restarts, the kernel forwards as before, and so the rules stay too.
             with contextlib.suppress(Failure):
                 state = election(vty.show("zebra", "evpn es"), vty.show("zebra", "evpn"))
-                if state != written or time.monotonic() > due:
-                    nftables.replace(_TABLES, segments.rules(*state))
-                    segments.share_answers_with({peer for each in state[0].values() for peer in each})
-                    written, due = state, time.monotonic() + _REFRESH_SECONDS
-            time.sleep(_POLL_SECONDS)
-    except Exception as error:
-        if not isinstance(error, FileNotFoundError):
-            syslog.syslog(syslog.LOG_ERR, f"netwright: multihomed bonds are no longer filtered: {error!r}")
-        # Rules that nobody keeps up would drop frames, where having none only repeats some.
-        nftables.replace(_TABLES, "")
+            if state and (state != written or time.monotonic() > refresh):
+                nftables.replace(_TABLES, segments.rules(state, macs.elements))
+                segments.share_answers_with({peer for each in state[0].values() for peer in each})
+                written, refresh = state, time.monotonic() + _REFRESH_SECONDS
+            yield
+            poll = time.monotonic() + _POLL_SECONDS
+            while (seconds := poll - time.monotonic()) > 0:
+                added, removed = macs.update(seconds)
+                if written:
+                    nftables.change_set(f"{_BRIDGE} {known_macs.SET}", added, removed)
 
 
-def election(segments: list[Any], evpn: Mapping[str, Any]) -> tuple[dict[str, list[str]], set[str], bool]:
-    """The arguments of `Segments.rules`, from zebra's replies."""
+def election(segments: list[Any], evpn: Mapping[str, Any]) -> Election:
+    """Each bond's other switches, the bonds that one of those floods to, and whether to hold hosts off."""
     local = {each["accessPort"]: each for each in segments if "accessPort" in each}
     peers = {bond: [peer["vtep"] for peer in each.get("vteps", ())] for bond, each in local.items()}
     others_forward = {bond for bond, each in local.items() if "nonDF" in each.get("flags", ())}

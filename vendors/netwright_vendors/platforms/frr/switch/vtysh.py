@@ -6,7 +6,7 @@ import contextlib
 import re
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
@@ -177,8 +177,9 @@ def _bfd_up() -> set[tuple[str, str]]:
     }
 
 
-def tunnels() -> dict[str, list[str]]:
+def tunnels(counts: Callable[[dict[str, Any]], bool] = lambda link: True) -> dict[str, list[str]]:
     """Each VNI that zebra has on a device that is up, with the endpoints that it floods to."""
-    up = {link.get("ifname") for link in run_json(["ip", "-json", "link", "show", "up", "type", "vxlan"])}
+    links = run_json(["ip", "-json", "-details", "link", "show", "up", "type", "vxlan"])
+    up = {link["ifname"] for link in links if link and counts(link)}
     vnis = vty.show("zebra", "evpn vni")
     return {vni: each.get("remoteVteps", []) for vni, each in vnis.items() if each.get("vxlanIf") in up}
