@@ -144,7 +144,7 @@ class HostFiles:
             yield from (f"    - {_route('default', gateway, option)}" for gateway in own.gateways)
             return
         for address, gateway in zip(own.addresses, own.gateways, strict=True):
-            if not routed[0].bgp:  # FRR would prefer it to the default route that it learns.
+            if not routed[0].bgp:  # FRR would prefer it to a default route that it learns.
                 yield f"    - {_route('default', gateway, metric)}"
             if own.tenant != routed[0].tenant:
                 prefixes = (each for each in self._reached(own.tenant) if each.version == family_of(gateway))
@@ -195,7 +195,9 @@ def _frr(speakers: Sequence[HostInterface]) -> Iterator[str]:
         yield f" address-family ipv{family} unicast"
         yield from [f"  network {loopbacks[family]}"] if family in loopbacks else ()
         for gateway in (gateway for gateway, _ in peers if family_of(gateway) == family):
-            yield from (f"  neighbor {gateway} activate", f"  neighbor {gateway} route-map local out")
+            # The other hosts have the same AS number, so their routes would be taken for a loop.
+            settings = ("activate", "allowas-in 1", "route-map local out")
+            yield from (f"  neighbor {gateway} {setting}" for setting in settings)
         yield " exit-address-family"
     yield "exit"
     for family, prefix in loopbacks.items():

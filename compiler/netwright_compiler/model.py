@@ -21,8 +21,8 @@ class Filter(Frozen):
 
     interface: str
     direction: Direction
-    acl: str  # one of `Model.acls`
-    kept: tuple[AclRule, ...] = ()  # come first, and permit the interface's own BGP, BFD and DHCP
+    acl: str  # one of `Model.acls`; empty if all that `kept` does not drop passes
+    kept: tuple[AclRule, ...] = ()  # come first: they drop VXLAN to switches, and permit BGP, BFD and DHCP
 
 
 class Position(Frozen):
@@ -66,6 +66,7 @@ class Switch(Frozen):
     host_mtu: int = 0  # of hosts that the intent does not name; 0 if no link of the network is smaller
     filters: tuple[Filter, ...] = ()
     position: Position | None = None
+    vxlan_guard: bool = True  # False if its hosts and peers in the underlay are trusted to send VXLAN
 
 
 class Cable(Frozen):

@@ -103,7 +103,7 @@ def with_host_mtus(
 def with_filters(
     built: model.Model, acls: Mapping[str, Acl], filters: Mapping[str, tuple[model.Filter, ...]]
 ) -> model.Model:
-    if not acls:
+    if not (acls or filters):
         return built
     switches = (replace(each, filters=filters.get(each.name, ())) for each in built.switches)
     return replace(built, switches=tuple(switches), acls=tuple(acls.values()))
@@ -130,6 +130,7 @@ def _switch(device: Device, platform: str | None) -> model.Switch:
         device.building,
         len({end.peer for end in nics}),
         sum([end.gpu for end in nics]),
+        vxlan_guard=device.settings.vxlan_guard,
     )
 
 

@@ -274,4 +274,4 @@ def test_blame_is_given_each_acl_as_the_source_of_its_rules_copies_and_bindings(
     gsc, at = compiled.gscs["leaf4"], compiled.sources.definition("Acl", "no-telnet")
     (without,) = [each.gsc for each in provenance(gsc, compiled.sources) if each.at == at]
     assert "no-telnet" in repr(gsc) and "no-telnet" not in repr(without)
-    assert {acl.name.partition(".")[0] for acl in without.acls} == {"database", "from-outside"}
+    assert {acl.name.partition(".")[0] for acl in without.acls} == {"database", "from-outside", "underlay"}

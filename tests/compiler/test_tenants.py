@@ -95,7 +95,7 @@ def test_evpn_runs_once_on_each_link_and_only_spines_pass_it_on():
 
 def test_routed_hosts_are_dynamic_neighbors_with_limits():
     group = next(each for each in LEAF.bgp.groups if each.name == "hosts.blue.pods")
-    assert (group.default_originate, group.export_policy, group.max_prefixes) == (True, "no-routes", 100)
+    assert (group.default_originate, group.max_prefixes) == (False, 100)
     assert gsc.ListenRange("172.16.4.0/24", 65100, group.name, "blue") in LEAF.bgp.listen_ranges
     (term,) = next(policy for policy in LEAF.policies if policy.name == group.import_policy).terms
     rules = next(each.rules for each in LEAF.prefix_lists if each.name == term.prefixes)
@@ -141,7 +141,7 @@ def test_a_drain_withdraws_the_overlay_and_shuts_only_shared_bonds():
     assert (warm.tunnel.drain, warm.ports) == ("warm", LEAF.ports)
     assert drained.tunnel.drain == "drained"
     assert {port.peer for port in drained.ports if not port.enabled} == {"pair1-dual1", "pair1-dual2"}
-    assert [any(g.default_originate for g in each.bgp.groups) for each in (warm, drained)] == [True, False]
+    assert "to-hosts.blue.pods-drained" in {each.export_policy for each in drained.bgp.groups}
 
 
 def test_hosts_go_to_tenants_in_turn():

@@ -1,7 +1,8 @@
 """Binds ACLs to hosts' ports, subnets and external peers.
 
 An ACL must not cut the BGP, BFD or DHCP that the intent sets up on its interface. Such an interface gets a
-copy of the ACL that begins with rules for just those packets.
+copy of the ACL that begins with rules for just those packets. So does an edge of the underlay, for the rules
+of `vxlan_guard`.
 """
 
 from collections import defaultdict
@@ -15,8 +16,9 @@ from netwright_compiler.base.sources import Location
 from netwright_compiler.features.acls import check_rule, compile_acl
 from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, SwitchSources, Variant
+from netwright_compiler.features.vxlan_guard import GUARD, edges, guard_rules
 from netwright_compiler.gsc import Acl, AclRule, Family, Gsc, Vlan, family_of
-from netwright_compiler.gsc.packets import TCP, UDP
+from netwright_compiler.gsc.packets import PERMIT_ALL, TCP, UDP
 from netwright_compiler.intent.decoding import Section
 from netwright_compiler.model import Direction, Filter
 
@@ -80,17 +82,27 @@ class AclFeature(Feature):
                     message = f"the cables of the bond {link} differ in `{name}`"
                     self.problems.add("acl-conflict", message, at, "give them all the same ACL")
 
+    def prepare(self) -> None:
+        self._guard = guard_rules(self.context) if self.context.has_overlay else ()
+
     def build(self, switch: Switch) -> None:
-        if not self.context.acls or not (wanted := self._wanted(switch)):
+        guarded = dict.fromkeys(edges(switch) if self._guard and switch.device.settings.vxlan_guard else ())
+        wanted: dict[tuple[str, Direction], str] = {(interface, "in"): "" for interface in guarded}
+        wanted |= self._wanted(switch) if self.context.acls else {}
+        if not wanted:
             return
         fields, changes, acls, filters = switch.fields, defaultdict[str, dict[str, str]](dict), {}, []
         needs = _Needs(switch)
         for (interface, direction), name in wanted.items():
-            scope, flows = needs.of(interface)
+            scope, flows = needs.of(interface) if name else ("", ())
             kept = tuple(flow.rule for flow in flows if flow.direction == direction)
-            bound = f"{name}.{direction}.{scope}".replace("/", "-") if kept else name
-            if bound not in acls:
-                acls[bound] = Acl(bound, kept + self.context.acls[name].rules)
+            if direction == "in" and interface in guarded:
+                bound = ".".join([name, "edge", *([scope] if kept else ())]) if name else GUARD
+                kept = self._guard + kept
+            else:
+                bound = f"{name}.{direction}.{scope}" if kept else name
+            if (bound := bound.replace("/", "-")) not in acls:
+                acls[bound] = Acl(bound, kept + (self.context.acls[name].rules if name else PERMIT_ALL))
             changes[interface][f"acl_{direction}"] = bound
             filters.append(Filter(interface, direction, name, kept))
         for kind in (each for each in _FILTERED if each in fields):
@@ -139,7 +151,12 @@ class AclFeature(Feature):
 
     def record_network(self) -> Entries:
         found = {f"name:Acl:{name}": self.context.intent.places["acls", name] for name in self.document.acls}
-        return found | {"network:acls": self.document.where("acls")} if found else {}
+        if found:
+            found["network:acls"] = self.document.where("acls")
+        if self._guard:
+            at = self.document.where("overlay" if self.document.overlay else "tenants")
+            found = {"network:acls": at, f"name:Acl:{GUARD}": at} | found
+        return found
 
     @staticmethod
     def locate(gsc: Gsc, sources: SwitchSources, name: str, key: str, item: str) -> Location | None:
@@ -163,7 +180,8 @@ def _without(gsc: Gsc, name: str) -> Gsc:
 
 
 def _written(bound: str) -> str:
-    return bound.partition(" ")[0].partition(".")[0]
+    name = bound.partition(" ")[0]
+    return name if name == GUARD else name.partition(".")[0]
 
 
 def _named(section: Section, key: str) -> str:

@@ -30,6 +30,9 @@ _BOUNDS = {"vnis": range(1, 2**24 - 1), "vlans": range(2, 4095), "vrf_vlans": ra
 
 class EvpnSettings(Keys):
     evpn: v.Flag = key("False keeps the switch out of the overlay.", True)
+    vxlan_guard: v.Flag = key(
+        "False lets its hosts and peers in the underlay send VXLAN into any tenant.", True
+    )
 
 
 class Overlay(Section):
@@ -67,6 +70,7 @@ class EvpnFeature(Feature):
     def check_topology(self) -> None:
         tenants = self.context.tenants
         self._enabled = bool(tenants) or (self.document.overlay is not None and self._overlay.enabled)
+        self.context.has_overlay = self._enabled
         if tenants and not self._overlay.enabled:
             message = "the overlay is turned off, and the tenants need it"
             self.problems.add("bad-value", message, self._overlay.at, "remove `overlay: false`")

@@ -39,10 +39,11 @@ class Context:
     policies: "Policies" = field(init=False)  # from `resolve` on, like the next two
     acls: dict[str, Acl] = field(default_factory=dict)
     tenants: "dict[str, Tenancy]" = field(default_factory=dict)
-    topology: "Topology" = field(init=False)  # from `check_topology` on, like the next three
+    topology: "Topology" = field(init=False)  # from `check_topology` on, like the next four
     hosts: "Hosts" = field(init=False)
     selectors: "Selectors" = field(init=False)
     ledger: "Ledger" = field(init=False)
+    has_overlay: bool = False
     plan: "AddressPlan" = field(init=False)  # from `prepare` on, like the next
     ids: "Ids" = field(init=False)
     filters: dict[str, tuple[Filter, ...]] = field(default_factory=dict)  # by switch, from `build` on

@@ -1,6 +1,7 @@
 """Routed hosts that speak BGP, such as Kubernetes nodes. Their switches accept them as dynamic neighbors.
 
-A host is sent only a default route, so all can share one AS number.
+A switch sends its hosts the routes that it has. A default route of its own would attract their traffic even
+with its uplinks down, and the platforms share no way to make that route depend on another VRF's links.
 """
 
 from collections import defaultdict
@@ -15,7 +16,6 @@ from msgspec.structs import replace
 from netwright_compiler import model
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.ids import IdClaim, IdPool
-from netwright_compiler.features.bgp import NO_ROUTES
 from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.policy import BoundPolicy
 from netwright_compiler.features.policy_terms import Term, internal_communities
@@ -27,6 +27,8 @@ from netwright_compiler.intent.decoding import Keys, Section, key
 if TYPE_CHECKING:
     from netwright_compiler.topology.hosts import HostLink
     from netwright_compiler.topology.parts import Device
+
+_DEFAULTS = ("0.0.0.0/0", "::/0")
 
 
 class HostBgp(Section):
@@ -208,17 +210,19 @@ class HostBgpFeature(Feature):
         ours = (*internal_communities(lists), *lists["external"])
         terms = {"accepted": Term(node=speakers.section.node, prefixes=name, remove=ours)}
         imported = BoundPolicy(f"from-{name}", terms, {name: speakers.section.rules})
-        self.context.policies.of_group[name] = [imported, BoundPolicy(NO_ROUTES.name, {}, {})]
+        exported = BoundPolicy(f"to-{name}", {"all": Term(node=speakers.section.node, remove=ours)}, {})
+        self.context.policies.of_group[name] = [imported, exported]
 
     def build(self, switch: Switch) -> None:
         if switch.device not in self._on:
             return
         bgp, groups, ranges = switch.fields["bgp"], [], []
+        # A static default route is never in BGP, so the hosts would not hear of it.
+        statics = {each.vrf for each in switch.fields.get("static_routes", ()) if each.prefix in _DEFAULTS}
         for each in self._on[switch.device]:
             name, limit = each.group, each.section.max_prefixes
-            groups.append(
-                PeerGroup(name, f"from-{name}", NO_ROUTES.name, max_prefixes=limit, default_originate=True)
-            )
+            group = PeerGroup(name, f"from-{name}", f"to-{name}", max_prefixes=limit)
+            groups.append(replace(group, default_originate=each.tenant in statics))
             prefixes = map(str, each.prefixes) if each.tenant else switch.device.services
             ranges += [ListenRange(prefix, each.section.asn, name, each.tenant) for prefix in prefixes]
         groups = sorted([*bgp.groups, *groups], key=lambda group: group.name)
@@ -227,9 +231,10 @@ class HostBgpFeature(Feature):
     def record_network(self) -> Entries:
         found: Entries = {}
         for each in self._speakers:
-            names = (f"PeerGroup:{each.group}", f"PrefixList:{each.group}", f"Policy:from-{each.group}")
-            found |= {f"name:{name}": each.section.at for name in names}
-            found[f"policy:from-{each.group}"] = each.section.at
+            names = [f"name:PeerGroup:{each.group}", f"name:PrefixList:{each.group}"]
+            for policy in (f"from-{each.group}", f"to-{each.group}"):
+                names += [f"name:Policy:{policy}", f"policy:{policy}"]
+            found |= dict.fromkeys(names, each.section.at)
             for feature in (
                 "dynamic-neighbors",
                 "default-originate",

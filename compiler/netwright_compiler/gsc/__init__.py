@@ -23,6 +23,8 @@ PortKind = Literal["network", "host", "external", "cell"]
 WARM_PREPEND = 3  # extra copies of its AS number that a warm switch or link adds
 ABSENT = ("planned", "decommissioned")  # states that keep their allocations and have no config
 BETWEEN_SWITCHES = ("network", "cell")  # the kinds of port that lead to another switch of the network
+VXLAN_PORT = 4789
+VXLAN_HEADER = {4: 50, 6: 70}  # bytes, by the family of the tunnel's address
 WELL_KNOWN = {  # communities
     "graceful-shutdown": "65535:0",
     "blackhole": "65535:666",
@@ -164,7 +166,10 @@ class Vrf(Frozen):
 
 
 class Tunnel(Frozen):
-    """The switch's VXLAN tunnel endpoint. It copies a packet's DSCP and ECN marks to the outer header."""
+    """The switch's VXLAN tunnel endpoint. It copies a packet's DSCP and ECN marks to the outer header.
+
+    It takes only VXLAN that is addressed to `source`, in the default VRF, but takes that from any sender.
+    """
 
     source: str  # a loopback address, without its length
     router_mac: str  # unique to the switch, for platforms that do not have one built in

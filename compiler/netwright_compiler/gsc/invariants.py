@@ -7,10 +7,8 @@ from msgspec.structs import replace
 
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.sources import Sources
-from netwright_compiler.gsc import Bgp, Gsc, Port, family_of
+from netwright_compiler.gsc import VXLAN_HEADER, Bgp, Gsc, Port, family_of
 from netwright_compiler.gsc.interfaces import interfaces, member_ports
-
-_VXLAN_HEADER = {4: 50, 6: 70}  # bytes, by the family of the tunnel's address
 
 
 def check_invariants(gscs: Mapping[str, Gsc], sources: Sources, problems: Problems) -> None:
@@ -117,7 +115,7 @@ class _Invariants:
     def check_tunnel_mtu(self) -> None:
         """A tunnel endpoint never fragments, so every link of the overlay must take the largest packet."""
         sizes = [
-            (mtu + _VXLAN_HEADER[family_of(gsc.tunnel.source)], mtu, each.vrf)
+            (mtu + VXLAN_HEADER[family_of(gsc.tunnel.source)], mtu, each.vrf)
             for gsc in self._gscs.values()
             if gsc.tunnel
             for each in interfaces(gsc)

@@ -17,6 +17,7 @@ from netwright_compiler.gsc import AclRule, family_of
 ICMP, TCP, UDP, ICMPV6 = 1, 6, 17, 58
 PROTOCOLS = {"icmp": ICMP, "igmp": 2, "tcp": TCP, "udp": UDP, "gre": 47, "esp": 50, "ah": 51}
 PROTOCOLS |= {"icmpv6": ICMPV6, "ospf": 89, "pim": 103, "vrrp": 112, "sctp": 132}
+PERMIT_ALL = (AclRule("all", "permit", 4), AclRule("all", "permit", 6))
 
 Ranges = tuple[tuple[int, int], ...]
 """The first and the last value of each. They are sorted, and do not touch."""

@@ -71,6 +71,11 @@ def loopback_unannounced(gsc):
     return bgp("origins", lambda origin: origin.prefix in gsc.loopbacks, removed)(gsc)
 
 
+def only_loopbacks_to_hosts(gsc):
+    terms = (g.Term("some", "permit", prefixes="hosts.blue.pods"),)
+    return each("policies", lambda p: p.name.startswith("to-hosts"), lambda p: replace(p, terms=terms))(gsc)
+
+
 def without_evpn_to_spine1(gsc):
     uplink = port_to(gsc, "spine1").name
     return bgp("neighbors", lambda each: each.port == uplink, lambda each: replace(each, evpn=False))(gsc)
@@ -241,13 +246,18 @@ FAULTS = (
         r"leaf1 expects AS 65101, and the host is AS 65100",
     ),
     Fault(
-        "One leaf sends its hosts no default route",
+        "One leaf sends its hosts no routes",
         "leaf2",
-        bgp(
-            "groups", lambda each: each.default_originate, lambda each: replace(each, default_originate=False)
-        ),
+        each("policies", lambda each: each.name.startswith("to-hosts"), lambda each: replace(each, terms=())),
         SURVIVE,
-        r"leaf2 sends pair1-node1 no default route",
+        r"leaf2 sends pair1-node1 no routes",
+    ),
+    Fault(
+        "One leaf sends its hosts only some routes",
+        "leaf2",
+        only_loopbacks_to_hosts,
+        SURVIVE,
+        r"leaf2 sends pair1-node1 no route to 172\.16\.",
     ),
     Fault(
         "The links have no room for the VXLAN header",
@@ -285,6 +295,14 @@ FAULTS = (
         each("subinterfaces", lambda each: each.vrf == "blue", lambda each: replace(each, vrf="red")),
         APART,
         r"with the tag 200 is in red, and \S+ is in blue",
+        bordered,
+    ),
+    Fault(
+        "An edge of the underlay lets VXLAN in",
+        "leaf4",
+        each("subinterfaces", lambda each: not each.vrf, lambda each: replace(each, acl_in="")),
+        APART,
+        r"no ACL on leaf4 port \d+\.300 drops UDP to 10\.0\.0\.\d+ port 4789",
         bordered,
     ),
     Fault(

@@ -31,7 +31,15 @@ def required(requirement, tenants=FILTERED + CLOSED):
 
 
 @pytest.mark.parametrize(
-    "settings", [[], ["bonded=false"], ["spines=1"], ["tenants=0"], ["leaves=2", "hosts=4"]]
+    "settings",
+    [
+        [],
+        ["bonded=false"],
+        ["spines=1"],
+        ["spines=1", "bonded=false"],
+        ["tenants=0"],
+        ["leaves=2", "hosts=4"],
+    ],
 )
 def test_the_design_passes(settings):
     assert verified(compile_network(designs.inputs("evpn", settings))).passed

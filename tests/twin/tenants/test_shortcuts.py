@@ -15,6 +15,7 @@ from netwright_twin.analysis.tenants.failures import Trials, cables, harmless_to
 from netwright_twin.engine.prefixes import parse
 from netwright_twin.overlay.packets import Walk
 from netwright_twin.overlay.parts import Access
+from tests.twin.tenants.faults import only_loopbacks_to_hosts
 from tests.twin.tenants.networks import bordered, cloud, overlay_of, pods
 
 NETWORKS = (pods, lambda: pods(bonded="false"), lambda: pods(backup="false"), cloud, bordered)
@@ -53,6 +54,7 @@ def broken(rng, gsc):
             lambda: one_of(rng, gsc, "lags", lambda lag: replace(lag, vlan=vlan)),
             lambda: one_of(rng, gsc, "ports", lambda port: replace(port, enabled=False)),
             lambda: one_of(rng, gsc, "static_routes", lambda _: None),
+            lambda: only_loopbacks_to_hosts(gsc) if gsc.bgp.listen_ranges else gsc,
             lambda: bgp("origins", lambda _: None),
             lambda: bgp("neighbors", lambda each: replace(each, evpn=False)),
             lambda: replace(gsc, bgp=replace(gsc.bgp, evpn_transit=not gsc.bgp.evpn_transit)),

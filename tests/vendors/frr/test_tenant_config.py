@@ -103,7 +103,7 @@ def test_the_classes_of_other_changes():
 
     assert impact(LEAF, filtered(LEAF)) == Impact.HITLESS
     assert impact(LEAF, drain_switch(LEAF, "warm")) == Impact.HITLESS
-    assert impact(LEAF, with_groups(LEAF, default_originate=False)) == Impact.HITLESS
+    assert impact(LEAF, with_groups(LEAF, default_originate=True)) == Impact.HITLESS
     assert impact(LEAF, with_groups(LEAF, local_as=64999)) == Impact.SESSION_RESET
     assert impact(LEAF, with_vni(import_targets=("65000:7",))) == Impact.SESSION_RESET
     assert impact(LEAF, with_vni(id=777)) == Impact.SESSION_RESET

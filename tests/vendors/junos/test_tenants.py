@@ -184,7 +184,7 @@ def test_border_options():
 
 
 def test_a_default_route_is_originated_without_forwarding_by_it():
-    gsc = leaf("junos")
+    gsc = with_groups(leaf("junos"), default_originate=True)
     route = "routing-instances blue routing-options static route 0.0.0.0/0"
     assert under(rendered(gsc), route) == ["discard", "no-install", "preference 254"]
     drained = rendered(drain_switch(gsc, "drained"))
@@ -267,7 +267,7 @@ def without_evpn(gsc):
         (without_shared, Impact.HITLESS),
         (tenant_samples.filtered, Impact.HITLESS),
         (lambda gsc: drain_switch(gsc, "warm"), Impact.HITLESS),
-        (lambda gsc: with_groups(gsc, default_originate=False), Impact.HITLESS),
+        (lambda gsc: with_groups(gsc, default_originate=True), Impact.HITLESS),
         (lambda gsc: with_groups(gsc, local_as=64999), Impact.SESSION_RESET),
         (lambda gsc: with_groups(gsc, graceful_restart=True), Impact.SESSION_RESET),
         (lambda gsc: with_port(gsc, "1", vrf="blue"), Impact.LINK_FLAP),

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from netwright_compiler.base.listing import counted, some
-from netwright_compiler.gsc import Acl, AclRule, Gsc
+from netwright_compiler.gsc import Acl, Gsc
+from netwright_compiler.gsc.packets import PERMIT_ALL
 from netwright_compiler.model import Direction, Filter
 from netwright_twin.analysis.filters import Cuts
 from netwright_twin.checks.base import Check, CheckContext
@@ -13,7 +14,7 @@ from netwright_twin.explain.causes import line
 from netwright_twin.inputs.subject import Subject
 from netwright_twin.report import CheckResult, Counterexample
 
-_NO_ACL = Acl("", (AclRule("", "permit", 4), AclRule("", "permit", 6)))
+_NO_ACL = Acl("", PERMIT_ALL)
 _DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 
 
@@ -51,7 +52,9 @@ class Acls(Check):
                     why = f"by the rule {rule.name} of {name}" if rule else f"as no rule of {name} matches"
                     summary = f"{gsc.name} {verb} {packet} {where}, {why if name else 'which has no ACL'}"
                     summary += (
-                        f"; the intent's {entry.acl} does not" if entry else "; the intent binds none there"
+                        f"; the intent's {entry.acl or 'overlay'} does not"
+                        if entry
+                        else "; the intent binds none there"
                     )
                 else:
                     continue
@@ -70,7 +73,11 @@ def _bound(gsc: Gsc) -> dict[tuple[str, Direction], str]:
 
 
 def _wanted(entry: Filter | None, written: Mapping[str, Acl]) -> Acl:
-    return Acl(entry.acl, entry.kept + written[entry.acl].rules) if entry else _NO_ACL
+    return (
+        Acl(entry.acl, entry.kept + (written[entry.acl] if entry.acl else _NO_ACL).rules)
+        if entry
+        else _NO_ACL
+    )
 
 
 def cut_by_acls(context: CheckContext) -> Iterator[Counterexample]:

@@ -13,6 +13,7 @@ from netwright_twin.analysis.failures import Case
 from netwright_twin.analysis.tenants.cabling import Cabling
 from netwright_twin.analysis.tenants.claims import default_claims, required_claims
 from netwright_twin.analysis.tenants.failures import cables
+from netwright_twin.analysis.tenants.injection import injections, trusted
 from netwright_twin.analysis.tenants.isolation import Suspicion, suspicions
 from netwright_twin.analysis.tenants.pairs import Claim, Pairs
 from netwright_twin.checks.base import EXAMPLES, Check, CheckContext
@@ -92,11 +93,17 @@ class TenantIsolation(HostCheck):
         if not (count := len(context.overlays(context.actual)[0].hosts.of_tenant.keys() - {""})):
             return self.not_run("no tenant has a host")
         scope = f"every address from {counted(count, 'tenant')}, also after any one failure"
+        if open_edges := trusted(context.overlays(context.actual)[0]):
+            scope += f"; VXLAN is trusted at the edges of {some(sorted(open_edges))}"
         for view in context.actual_and_design:
             base = context.overlays(view)[0]
             suspected = list(suspicions(base))
             if found := list(islice(self._confirmed(context, suspected, base, None), EXAMPLES)):
                 return self.verdict(found, scope)
+            if injected := list(islice(injections(base), EXAMPLES)):
+                return self.verdict(
+                    map(TenantCauses(base, context.subject.sources).injected, injected), scope
+                )
         # As in the other checks, failures are judged with drains lifted, which is the last view.
         for case, state in self._failed(context, base) if suspected else ():
             if found := list(islice(self._confirmed(context, suspected, state, case), EXAMPLES)):

@@ -7,7 +7,7 @@ from itertools import accumulate
 from netwright_compiler.gsc import Acl, AclRule, family_of
 from netwright_compiler.gsc.packets import Box, Packet, RuleIndex, box_of, common, members
 
-__all__ = ["Packet", "beyond", "decide", "difference", "passes_all", "passes_some", "permits"]
+__all__ = ["Packet", "beyond", "decide", "difference", "passes_all", "passes_some", "passing", "permits"]
 
 _THE_REST = (AclRule("", "deny", 4), AclRule("", "deny", 6))
 
@@ -31,6 +31,11 @@ def permits(acl: Acl, packet: Packet) -> bool:
 def passes_some(acls: Sequence[Acl], source: str, destination: str) -> bool:
     """Whether some packet between two prefixes or addresses of one family gets through all of the ACLs."""
     return _find(tuple(acls), ["permit"] * len(acls), _between(source, destination)) is not None
+
+
+def passing(acls: Sequence[Acl], rule: AclRule) -> Packet | None:
+    """A packet that the rule matches, and that gets through all of the ACLs."""
+    return _find(tuple(acls), ["permit"] * len(acls), box_of(rule))
 
 
 def passes_all(acls: Sequence[Acl], source: str, destination: str) -> bool:

@@ -6,8 +6,10 @@ from string import digits
 
 from netwright_compiler.base.listing import some
 from netwright_compiler.base.sources import Location, Sources
+from netwright_compiler.gsc import VXLAN_PORT
 from netwright_twin.analysis.expectations import Expectations
 from netwright_twin.analysis.tenants import Leak, Loss
+from netwright_twin.analysis.tenants.injection import Injection
 from netwright_twin.engine.prefixes import parse
 from netwright_twin.engine.tracing import failing_branch
 from netwright_twin.explain.causes import Cause, Causes, distances, line
@@ -72,6 +74,14 @@ class TenantCauses:
         at = self._tenant(source.owner or "") or self._sources.switch(source.switch)
         cause = crossing(self._overlay.hosts, branch, source.owner or "", address)
         return Counterexample(summary, source.peer, address, path, cause, intent=line(at))
+
+    def injected(self, injection: Injection) -> Counterexample:
+        source, acls, packet, endpoint = injection
+        summary = f"{source.peer} (in the underlay) can send VXLAN to {endpoint}, and so into its tenants"
+        cause = f"no ACL on {source.bridge or source} drops UDP to {packet.destination} port {VXLAN_PORT}"
+        cause += f"; {some([acl.name for acl in acls])} lets it pass" if acls else ""
+        path, at = (source.peer, source.switch), self._sources.switch(source.switch)
+        return Counterexample(summary, source.peer, packet.destination, path, cause, intent=line(at))
 
     def why(self, source: Endpoint, target: Endpoint, branch: Branch) -> Cause:
         """Why a branch is not delivered."""

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from netwright_compiler.gsc import Acl, Vni
 from netwright_twin.engine import acls
 from netwright_twin.engine.prefixes import Key, contains, parse, text_of
+from netwright_twin.overlay.host_routes import route_rank, uplinks_to
 from netwright_twin.overlay.hosts import Endpoint
 from netwright_twin.overlay.parts import Access, Bridge, Route, Table
 from netwright_twin.overlay.state import OverlayState
@@ -89,7 +90,8 @@ class Walk:
     """Without a `flow`, ACLs are ignored. Without a `target`, any host that gets the packet is a delivery.
 
     A table that several branches lead to is followed once, unless `every_path` is set. The packet is as large
-    as both hosts allow, unless it is `small`.
+    as both hosts allow, and follows the source's own routes. A `determined` source sends whatever may get
+    through: a small packet, by any of its cables.
     """
 
     def __init__(
@@ -101,10 +103,11 @@ class Walk:
         flow: Flow | None = None,
         *,
         every_path: bool = False,
-        small: bool = False,
+        determined: bool = False,
     ) -> None:
         self._state, self._source, self._address, self._target = state, source, address, target
-        self._size = min(source.mtu, target.mtu) if target and not small else 0
+        self._size = min(source.mtu, target.mtu) if target and not determined else 0
+        self._follows_routes = target is not None and not determined
         self._seen: set[object] | None = None if every_path else set()
         self._packet = None
         if flow:
@@ -115,8 +118,12 @@ class Walk:
     def _text(self) -> str:
         return text_of(self._address).partition("/")[0]
 
+    def uplinks(self) -> list[Access]:
+        state, source = self._state, self._source
+        return uplinks_to(state, source, self._address) if self._follows_routes else state.uplinks(source)
+
     def branches(self) -> Iterator[Branch]:
-        uplinks = self._state.uplinks(self._source)
+        uplinks = self.uplinks()
         if not uplinks:
             yield Branch((), "cut-off")
         for access in uplinks:
@@ -144,6 +151,11 @@ class Walk:
             yield Branch(path, "no-route", f"{access.switch} has no VRF {access.vrf}")
         elif bridge and (stopped := self._stopped(path, bridge, bridge.vlan.mtu, bridge.acl_in)):
             yield stopped
+        elif self._follows_routes and access.exports and not route_rank(self._state, access, self._address):
+            # Where the switch could not deliver the packet either, that is the better explanation.
+            cause = f"{access.switch} sends {access.peer} no route to {self._text}"
+            lost = (each for each in self._table(path, table) if each.outcome != "delivered")
+            yield next(lost, Branch((*path, table), "no-route", cause))
         else:
             yield from self._table(path, table)
 

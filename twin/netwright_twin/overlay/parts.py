@@ -1,16 +1,24 @@
 """What a switch is made of, as its hosts see it. None of it depends on what is up at the moment."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from netwright_compiler.gsc import Acl, Gsc, Segment, Vlan, Vrf
 from netwright_compiler.hosts import HostInterface
+from netwright_twin.engine.policy import Clause
 from netwright_twin.engine.policy import Route as Attributes
 from netwright_twin.engine.prefixes import Key
 from netwright_twin.overlay.hosts import Jack
 from netwright_twin.overlay.prefix_map import PrefixMap
 
 Kind = Literal["connected", "static", "aggregate", "bgp", "host"]
+
+
+class Export(NamedTuple):
+    """What a switch sends to a host that speaks BGP."""
+
+    clauses: tuple[Clause, ...]
+    default_originate: bool
 
 
 @dataclass(slots=True, eq=False)
@@ -32,7 +40,8 @@ class Access:
     nic: HostInterface | None = None  # the host's interface with this tag
     owner: str | None = None  # the tenant that the model gives the far end; None if it does not know it
     fault: str = ""  # why the host cannot use it
-    sessions: dict[int, str] = field(default_factory=dict)  # by address width, why one gives no default route
+    sessions: dict[int, str] = field(default_factory=dict)  # by address width, why one gives no routes
+    exports: dict[int, Export] = field(default_factory=dict)  # the same for those that do
 
     @property
     def switch(self) -> str:

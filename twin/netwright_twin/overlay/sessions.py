@@ -6,9 +6,9 @@ from typing import NamedTuple
 from netwright_compiler.gsc import Gsc, Neighbor, family_of
 from netwright_twin.engine import Admission, Peering
 from netwright_twin.engine.peers import announcements
-from netwright_twin.engine.policy import Filters, Route
+from netwright_twin.engine.policy import Clause, Filters, Route
 from netwright_twin.engine.prefixes import Key, PrefixSpace, contains, parse, text_of
-from netwright_twin.overlay.parts import Access
+from netwright_twin.overlay.parts import Access, Export
 
 Routes = list[tuple[Key, Route]]
 
@@ -29,6 +29,9 @@ class Policies:
         filters = Filters(self._space)
         self._filters, self._deny = filters.of(gsc), filters.deny
 
+    def clauses(self, policy: str) -> tuple[Clause, ...]:
+        return self._filters.get(policy, self._deny).clauses
+
     def apply(self, policy: str, route: Route, prefixes: Iterable[str]) -> Routes:
         results = self._filters.get(policy, self._deny).apply(route, self._space.bits(prefixes))
         return [(self._space.keys[each], outcome) for outcome, bits, _ in results for each in bits]
@@ -48,7 +51,7 @@ class Policies:
 
 
 def with_hosts(gsc: Gsc, accesses: Iterable[Access]) -> list[Session]:
-    """Those that come up. Each access is told why a session of its host gives no default route."""
+    """Those that come up. Each access is told what its sessions send the host, or why they send nothing."""
     speaking = [(access, access.nic.bgp) for access in accesses if access.nic and access.nic.bgp]
     if not speaking:
         return []
@@ -81,8 +84,11 @@ def with_hosts(gsc: Gsc, accesses: Iterable[Access]) -> list[Session]:
             elif group.password:
                 access.sessions[key[0]] = f"{gsc.name} asks for a password, and the host has none"
             else:
-                if not group.default_originate:
-                    access.sessions[key[0]] = f"{gsc.name} sends {access.peer} no default route"
+                export = Export(policies.clauses(group.export_policy), group.default_originate)
+                if group.default_originate or any(each.term.action == "permit" for each in export.clauses):
+                    access.exports[key[0]] = export
+                else:
+                    access.sessions[key[0]] = f"{gsc.name} sends {access.peer} no routes"
                 neighbor = Neighbor(access.jack[1], host.asn, group.name, address, vrf=access.vrf)
                 accepted = policies.apply(group.import_policy, Route(path=(host.asn,)), offered)
                 sessions.append(Session(access, neighbor, offered, accepted))

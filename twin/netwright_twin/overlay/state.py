@@ -48,7 +48,7 @@ class OverlayState:
         return not (access.segment and self.transport.is_isolated(switch))
 
     def uplinks(self, source: Endpoint) -> list[Access]:
-        """Where it may send. A host that speaks BGP uses only the sessions that give it a default route."""
+        """Where it may send. A host that speaks BGP uses only the sessions that give it routes."""
         found, width = self.leaves.accesses(source.uplinks), source.key[0]
         return [each for each in found if self.is_up(each) and not each.fault and width not in each.sessions]
 
@@ -110,10 +110,14 @@ class OverlayState:
         lowest = min([rank for rank, _ in ranked], default=None)
         return [choice for rank, choice in ranked if rank == lowest]
 
+    def covering(self, table: Table, address: Key) -> list[Key]:
+        """The prefixes around an address to which a table may have a route, longest first."""
+        prefixes = {*table.routes.covering(address), *self.leaves.imported(table).covering(address)}
+        return sorted(prefixes, key=lambda prefix: -prefix[2])
+
     def lookup(self, table: Table, address: Key) -> list[Choice]:
         """The longest match. A VRF never falls through to the default table."""
-        prefixes = {*table.routes.covering(address), *self.leaves.imported(table).covering(address)}
-        for prefix in sorted(prefixes, key=lambda prefix: -prefix[2]):
+        for prefix in self.covering(table, address):
             if choices := self.best(table, prefix):
                 return choices
         return []

@@ -7,7 +7,7 @@ stands for them, and the engine's BGP carries it over the sessions that have EVP
 from collections.abc import Hashable, Mapping
 from functools import cached_property
 
-from netwright_compiler.gsc import WARM_PREPEND, Gsc, PrefixRule, Term
+from netwright_compiler.gsc import VXLAN_HEADER, WARM_PREPEND, Gsc, PrefixRule, Term, family_of
 from netwright_twin.engine import Fib, Network, Peering, Route
 from netwright_twin.engine.policy import Clause, Filter
 from netwright_twin.engine.prefixes import NOTHING, Bits, packed, union
@@ -16,7 +16,6 @@ from netwright_twin.engine.speakers import Speaker
 
 _EXPORT = "export"
 _PERMIT = Clause(Term("all", "permit"))
-VXLAN_HEADER = {32: 50, 128: 70}  # bytes, by the width of the tunnel's addresses
 
 
 class Transport:
@@ -120,7 +119,7 @@ class Transport:
         return prefix in answers("sometimes")[switch]
 
     def outer_size(self, switch: str, size: int) -> int:
-        return size + VXLAN_HEADER[self.network.space.keys[self.endpoints[switch]][0]]
+        return size + VXLAN_HEADER[family_of(self.network.space.text(self.endpoints[switch]))]
 
     def fits(self, switch: str, other: str, size: int) -> bool:
         """Whether every branch to the other switch has room for a host's packet in its VXLAN header."""

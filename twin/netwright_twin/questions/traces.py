@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from netwright_compiler.base.collector import collector_paused
 from netwright_compiler.base.errors import BadInput
+from netwright_compiler.features.vxlan_guard import GUARD
+from netwright_compiler.gsc import VXLAN_PORT
 from netwright_compiler.model import Attachment
 from netwright_twin.analysis import outside
 from netwright_twin.checks.base import CheckContext, View
@@ -54,7 +56,8 @@ def trace(
             for each in host_traces.at_address(overlay, a, sources)
         ]
         known = any(each.tenant for each in sources) or any(each.interfaces for each in targets)
-        filtered = any(gsc.acls for gsc in subject.gscs.values())
+        bound = {acl.name for gsc in subject.gscs.values() for acl in gsc.acls}
+        filtered = bound if flow and flow.port == VXLAN_PORT else bound - {GUARD}
         if sources and (known or (filtered and named is None)):
             return host_traces.between_hosts(subject, overlay, name, sources, targets, flow or PING, limit)
         if filtered:

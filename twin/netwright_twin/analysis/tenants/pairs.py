@@ -128,7 +128,7 @@ class Pairs:
         first = overlay.transport.class_of(switch) if table and table.vrf else (switch, access.vrf)
         filters = self._with_acls and (access.acl_in, *overlay.leaves.filtered_sources.covering(source.key))
         fault = access.nic and overlay.leaves.bond_fault(access.nic)
-        common = width, first, islands, source.mtu, access.mtu, filters, fault
+        common = width, first, islands, source.mtu, access.mtu, filters, fault, access.exports.get(width)
 
         gateway = gateway_of(access, width)
         vlan = bridge and (bridge.vlan.mtu, self._with_acls and bridge.acl_in)
@@ -181,13 +181,26 @@ class Pairs:
             for entry, switch in (*own, (group.any_entry(state, apart), "")):
                 if entry and self._fault(state, group, entry, target, used):
                     alike = [switch] if switch else [each for each in group.members if each not in apart]
-                    yield from self._each(state, group, alike, target, cabling)
+                    yield from self._each(state, group, alike, target, cabling, used)
 
     def _each(
-        self, state: Overlay, group: _Group, switches: list[str], target: Endpoint, cabling: Cabling
+        self,
+        state: Overlay,
+        group: _Group,
+        switches: list[str],
+        target: Endpoint,
+        cabling: Cabling,
+        used: set[Part] | None,
     ) -> Iterator[Loss]:
         for source, access in (entry for name in switches for entry in group.members[name]):
             if source.host == target.host or not state.is_up(access):
+                continue
+            if access not in self._walk(state, source, target).uplinks():
+                # It has a better route by another cable, for as long as that cable works.
+                if used is not None:
+                    used.update(
+                        part for name, port, _ in source.uplinks for part in ((name, port), (name, ""))
+                    )
                 continue
             subnet = on_link(source) if access.bridge else None
             own = group.bridged == bool(subnet and contains(subnet, target.key))
@@ -195,12 +208,14 @@ class Pairs:
             if judged and (branch := self._fault(state, group, (source, access), target, None)):
                 yield Loss(source, target, branch, self.claim.requirement)
 
+    def _walk(self, state: Overlay, source: Endpoint, target: Endpoint) -> Walk:
+        return Walk(state, source, target.key, target, self.claim.flow, determined=self.claim.forbids)
+
     def _fault(
         self, state: Overlay, group: _Group, entry: Entry, target: Endpoint, used: set[Part] | None
     ) -> Branch | None:
         (source, access), claim = entry, self.claim
-        walk = Walk(state, source, target.key, target, claim.flow, small=claim.forbids)
-        for branch in walk.entering(access, routed=not group.bridged):
+        for branch in self._walk(state, source, target).entering(access, routed=not group.bridged):
             if used is not None:
                 used.update([(step.switch, "") for step in branch.steps])
                 if isinstance(last := branch.steps[-1], Access):

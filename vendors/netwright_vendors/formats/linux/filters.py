@@ -5,7 +5,7 @@ Each rule has one value in each field, because nft merges and sorts the members 
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from netwright_compiler.gsc import Acl, Family, Gsc, Lag, Port, Subinterface, Vlan
+from netwright_compiler.gsc import VXLAN_PORT, Acl, Family, Gsc, Lag, Port, Subinterface, Vlan, family_of
 from netwright_vendors.api.platform import require_range
 from netwright_vendors.formats.acls import Entry, entries, entry_count
 from netwright_vendors.formats.linux.switch.devices import CLOSED_GROUP, TENANT_GROUP
@@ -42,6 +42,11 @@ def render(gsc: Gsc, names: Mapping[str, str], has_closed_ports: bool) -> list[s
         inet["closed"] = [_hook("prerouting"), f"iifgroup {CLOSED_GROUP} drop"]
         inet["tenant"] = _FOR_TENANTS
         inet["input"] = [_hook("input"), f"iifgroup {TENANT_GROUP} jump tenant"]
+        if gsc.tunnel:
+            # Linux would take VXLAN at every address of the switch, even one that the edges do not guard.
+            source = gsc.tunnel.source
+            own = f"{_FAMILIES[family_of(source)]} daddr {source} udp dport {VXLAN_PORT} accept"
+            inet["input"] += [own, f"udp dport {VXLAN_PORT} drop"]
     return [*_table("inet", inet), *_table("bridge", bridge)]
 
 
