@@ -1,7 +1,5 @@
-"""What installers work from: the cable list, the bill of materials and a change's work order."""
+"""A change's work order: the cables to remove, move and add."""
 
-import functools
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
@@ -10,14 +8,10 @@ from msgspec.structs import replace
 from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.base.spreadsheets import csv_text
 from netwright_compiler.gsc import ABSENT
+from netwright_compiler.handover.sheets import Interfaces
 from netwright_compiler.model import Cable, Model
 from netwright_compiler.topology.parts import pair_of
 
-Interfaces = Mapping[str, Mapping[str, str]]
-"""For each switch, its platform's name for each port."""
-
-_COLUMNS = "a_switch,a_port,a_addresses,b_switch,b_port,b_addresses,speed,ordinal,kind,state,"
-_COLUMNS += "medium,length,connector,fec,panels,a_interface,b_interface"
 _WORK_COLUMNS = "action,a_switch,a_port,b_switch,b_port,speed,medium,length,old_a_port,old_b_port,"
 _WORK_COLUMNS += "a_interface,b_interface,old_a_interface,old_b_interface,hardware,old_hardware"
 _UNKNOWN = Cable("", 0)
@@ -50,74 +44,6 @@ class WorkItem(Frozen):
     after: Run | None = None
     hardware: str = ""  # of a replacement: the model and its platform
     old_hardware: str = ""
-
-
-class Material(Frozen):
-    kind: Literal["switch", "cable", "fiber", "transceiver"]
-    item: str
-    quantity: int
-    length: int = 0  # metres
-
-
-def cabling_csv(model: Model, interfaces: Interfaces | None = None) -> str:
-    """One row a cable. The file can be given back to an intent as `pins`."""
-    native, none = interfaces or {}, dict[str, str]()
-
-    @functools.cache
-    def tail(cable: Cable | None) -> str:
-        c = cable or _UNKNOWN
-        return f"{c.medium},{c.length},{c.connector},{c.fec},{c.panels}"
-
-    # The schema gate lets no comma, quote or leading sign into a name, so these cells need no escaping.
-    rows = [
-        f"{k.a},{k.a_port},{' '.join(k.a_addresses)},{k.b},{k.b_port},{' '.join(k.b_addresses)},{k.speed}G,"
-        f"{k.ordinal},link,{k.state},{tail(k.cable)},"
-        f"{native.get(k.a, none).get(k.a_port, '')},{native.get(k.b, none).get(k.b_port, '')}"
-        for k in model.links
-    ]
-    rows += [
-        f"{k.switch},{k.port},{' '.join(k.addresses)},{k.peer},{k.peer_port},{' '.join(k.peer_addresses)},"
-        f"{k.speed}G,,{k.kind},{k.state},{tail(k.cable)},{native.get(k.switch, none).get(k.port, '')},"
-        for k in model.attachments
-    ]
-    return "\n".join([_COLUMNS, *rows, ""])
-
-
-def bill_of_materials(model: Model) -> list[Material]:
-    """Counts all that is not decommissioned. A broken-out cage takes one transceiver."""
-    counts: Counter[tuple[Literal["switch", "cable", "fiber", "transceiver"], str, int]] = Counter()
-    counts.update(("switch", each.hardware, 0) for each in model.switches if each.state != "decommissioned")
-    cages: set[tuple[str, str, str]] = set()
-    kinds: Counter[tuple[Cable, int]] = Counter()
-    for link in model.links:
-        if link.cable and link.state != "decommissioned":
-            kinds[link.cable, (link.a_split == 1) + (link.b_split == 1)] += 1
-            for switch, port, split in (
-                (link.a, link.a_port, link.a_split),
-                (link.b, link.b_port, link.b_split),
-            ):
-                if split > 1 and link.cable.connector:
-                    cages.add((switch, port.partition("/")[0], f"{split}x{link.cable.medium}"))
-    for each in model.attachments:
-        if each.cable and each.state != "decommissioned":
-            kinds[each.cable, (each.split == 1) + (each.kind == "host")] += 1
-            if each.split > 1 and each.cable.connector:
-                cages.add((each.switch, each.port.partition("/")[0], f"{each.split}x{each.cable.medium}"))
-    for (cable, whole_cages), count in kinds.items():
-        if cable.connector:
-            counts["fiber", cable.connector, cable.length] += count
-            counts["transceiver", cable.medium, 0] += count * whole_cages
-        else:
-            counts["cable", cable.medium, cable.length] += count
-    counts.update(("transceiver", item, 0) for _, _, item in cages)
-    return [
-        Material(kind, item, count, length) for (kind, item, length), count in sorted(counts.items()) if count
-    ]
-
-
-def materials_csv(model: Model) -> str:
-    rows = ((each.kind, each.item, each.length or "", each.quantity) for each in bill_of_materials(model))
-    return csv_text(("kind", "item", "length", "quantity"), rows)
 
 
 def work_order(

@@ -241,6 +241,8 @@ class Model(Frozen):
     acls: tuple[Acl, ...] = ()
     hosts: tuple[Host, ...] = ()  # in no particular order
     copper: tuple[str, ...] = ()  # the media in use that are copper; the others are fiber
+    # The hostnames of renamed switches and hosts, each with the name that its first path gave it.
+    first_names: tuple[tuple[str, str], ...] = ()
 
     def is_copper(self, cable: Cable) -> bool:
         """With a connector it is a patch cord, and without one a DAC. Release 0.1.0 stored no `copper`."""

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.allocation.addresses import assign_addresses
 from netwright_compiler.allocation.allocations import Allocations
+from netwright_compiler.allocation.first_names import first_names
 from netwright_compiler.allocation.host_ports import assign_host_ports
 from netwright_compiler.allocation.ids import Ids
 from netwright_compiler.allocation.ledger import Ledger, renames_of
@@ -125,6 +126,7 @@ def compile_network(
             apart=apart,
             oversubscription=ratios,
             renames=tuple(renames.items()),
+            first_names=first_names(topology, ledger),
         )
         allocations = ledger.allocations()
     with gate("gsc"):

@@ -64,6 +64,8 @@ def run(lab: Lab, model: Model, gscs: Mapping[str, Gsc], *, only: str = "") -> N
             raise BadInput("lab-too-large", message, help="the `sim` target takes any size")
         render = HostFiles(model, gscs).of
         files = {check_hostname(name): render(interfaces) for name, interfaces in wanted.items()}
+        for each in files.values():
+            each.pop("roce.sh", None)  # a virtual NIC has no RDMA
         backend.add_hosts([name for name in wanted if name not in before.hosts])
         after, recabled = _recable(backend, before, _nics(before, wanted))
         changed = [name for name in wanted if name in recabled or files[name] != before.hosts.get(name)]
@@ -133,6 +135,9 @@ def _set_up(lab: Lab, host: str, files: Mapping[str, str], *, fresh: bool) -> No
     spares = [f"link add name {nic} type veth peer name unplugged{n}" for n, nic in enumerate(loose)]
     script += _batch("ip", [*spares, *netplan.commands(plan), *netplan.routes(plan)])
     script += "".join(_batch(f"ip -{f}", rules) for f in (4, 6) if (rules := list(netplan.rules(plan, f))))
+    if "sysctl.conf" in files:
+        script += f"printf %s {shlex.quote(files['sysctl.conf'])} | sysctl -q -p -\n"
+    script += files.get("vrf.sh", "")
     if "frr.conf" in files:
         script += f"cat > /run/host.conf\n{system.START_HOST_FRR}vtysh -f /run/host.conf\n"
     lab.exec(host, script, stdin=files.get("frr.conf", ""))

@@ -33,12 +33,18 @@ class _Bonding(_Strict):
     all_members_active: bool
 
 
+class _Dhcp(_Strict):
+    route_metric: int
+
+
 class _Device(_Strict):
     mtu: int = 0
     addresses: tuple[str, ...] = ()
     routes: tuple[_Route, ...] = ()
     routing_policy: tuple[_Rule, ...] = ()
     dhcp4: bool = False  # the lab has no DHCP server
+    dhcp4_overrides: _Dhcp | None = msgspec.field(name="dhcp4-overrides", default=None)
+    optional: bool = False  # the lab waits for no NIC
     accept_ra: bool = False
     interfaces: tuple[str, ...] = ()  # of a bond or a VRF
     parameters: _Bonding | None = None

@@ -185,16 +185,6 @@ def test_ports_media_and_hosts(everything):
     assert everything.gscs["hub1"].ports[-1].addresses[0] == "10.1.0.100/31"
 
 
-def test_bill_of_materials(everything):
-    assert cabling.materials_csv(everything.model).splitlines() == [
-        "kind,item,length,quantity",
-        "cable,25g-dac,2,4",
-        "fiber,lc,20000,5",
-        "switch,mine,,4",
-        "transceiver,long,,9",
-    ]
-
-
 def test_a_work_order_follows_a_rename():
     before = design("fabric", hosts=1)
     after = design(

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from netwright_compiler import designs, gsc
 from netwright_compiler.allocation.spans import NOTATIONS
 from netwright_compiler.base.errors import BadInput
-from netwright_compiler.cabling import cabling_csv
+from netwright_compiler.handover.sheets import Sheets
 from netwright_compiler.intent import reader
 from netwright_compiler.intent.inputs import inputs_of, load_inputs
 from netwright_compiler.intent.json_schema import gsc_schema, intent_schema
@@ -249,7 +249,7 @@ def test_cabling_csv_pins_a_network_as_it_is():
         f"{g.name},{g.bgp.asn},{' '.join(g.loopbacks)},{' '.join(g.services)}" for g in grown.gscs.values()
     ]
     files = {
-        "cables.csv": cabling_csv(grown.model),
+        "cables.csv": Sheets(grown.model).cabling_csv(),
         "switches.csv": "\n".join(["switch,asn,loopbacks,services", *rows]),
     }
     assert design("leaf-spine", hosts=2).gscs != grown.gscs

@@ -2,7 +2,7 @@
 
 import pytest
 
-from netwright_compiler.cabling import cabling_csv
+from netwright_compiler.handover.sheets import Sheets
 from tests.compiler.intents import build, design, refusal
 
 INTENT = """
@@ -52,7 +52,7 @@ def test_a_pin_takes_another_hosts_addresses_only_with_displace():
 
 def test_a_cabling_sheet_can_be_given_back():
     first = build(INTENT)
-    sheet = cabling_csv(first.model, {})
+    sheet = Sheets(first.model).cabling_csv()
     for before in (None, first):
         assert build(INTENT + "pins: [c.csv]", before, {"c.csv": sheet}).gscs == first.gscs
 

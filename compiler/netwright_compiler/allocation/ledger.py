@@ -31,16 +31,23 @@ class Ledger:
         held: Sequence[Allocations],
     ) -> None:
         self._written: dict[str, Tables] = defaultdict(lambda: defaultdict(dict))
-        self.restored = _followed(restore, renames, topology)
-        self.running = [_followed(each, renames, topology) for each in held]
+        self.restored = _followed(restore, renames, topology)[0]
+        self.running = [_followed(each, renames, topology)[0] for each in held]
         self.held = [self._unpinned(each) for each in self.running]
-        self.previous = self._unpinned(_followed(previous, renames, topology))
+        followed, moves = _followed(previous, renames, topology)
+        self.previous = self._unpinned(followed)
+        self.moves = {new: old for old, new in moves.items()}  # since `previous`, by the new path
         blocks = {block.path for block in topology.blocks}
         for old, new in renames.items():
             self.table(f"{new}/" if new in blocks else new, _RENAMED)["from"] = old
 
     def before(self, holder: str, table: str) -> Mapping[str, str]:
         return entries(self.previous, holder, table)
+
+    def moved_from(self, path: str) -> str:
+        """The path that it had in the previous compile, or nothing if that is the same."""
+        new = next((prefix for prefix in _prefixes(path) if prefix in self.moves), None)
+        return "" if new is None else self.moves[new] + path[len(new) :]
 
     def table(self, holder: str, table: str) -> dict[str, str]:
         return self._written[holder][table]
@@ -96,9 +103,12 @@ def renames_of(intent: Intent, topology: Topology, problems: Problems) -> dict[s
     return dict(sorted(found.items()))
 
 
-def _followed(allocations: Allocations | None, renames: Mapping[str, str], topology: Topology) -> Holders:
+def _followed(
+    allocations: Allocations | None, renames: Mapping[str, str], topology: Topology
+) -> tuple[Holders, dict[str, str]]:
+    """Also returns each old path that moved, with its new one."""
     if not allocations:
-        return {}
+        return {}, {}
     holders, paths = dict(allocations.holders()), set(topology.paths())
     known = {path for holder in holders for path in _prefixes(holder.rstrip("/"))}
     # A rename that the intent no longer has, while the old path is back, has been taken back.
@@ -109,7 +119,7 @@ def _followed(allocations: Allocations | None, renames: Mapping[str, str], topol
     }
     moves = {old: new for old, new in (undone | dict(renames)).items() if old in known and new not in known}
     if not moves:
-        return holders
+        return holders, {}
     moves |= dict(_hosts_of_pairs(moves, topology))
 
     def moved(path: str) -> str:
@@ -125,7 +135,7 @@ def _followed(allocations: Allocations | None, renames: Mapping[str, str], topol
     return {
         moved(holder): {name: dict(rekeyed(table)) for name, table in tables.items()}
         for holder, tables in holders.items()
-    }
+    }, moves
 
 
 def _hosts_of_pairs(moves: Mapping[str, str], topology: Topology) -> Iterator[tuple[str, str]]:

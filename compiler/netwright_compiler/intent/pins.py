@@ -26,7 +26,8 @@ _SWITCH_COLUMNS = (
 _CABLE_COLUMNS = ("a_switch", "a_port", "a_addresses", "b_switch", "b_port", "b_addresses", "ordinal")
 # What cabling.csv reports beside the pins.
 _REPORTED = {"speed", "kind", "state", "medium", "length", "connector", "fec", "panels"}
-_REPORTED |= {"a_interface", "b_interface"}
+_REPORTED |= {"id", "part"}
+_REPORTED |= {f"{end}_{name}" for end in "ab" for name in ("interface", "part", "row", "rack", "unit")}
 _REMARKS = {"note", "notes", "comment", "comments"}
 _LISTS = {"loopbacks", "services", "management", "a_addresses", "b_addresses"}
 _NAMES = ("switch", "a_switch")

@@ -51,6 +51,10 @@ def private_database(path: Path) -> Path:
     return path
 
 
+class Shared(bytes):
+    """What many files hold. They are hard links to one, which is read-only, as an edit would change all."""
+
+
 def publish(
     files: Iterable[tuple[str, bytes]], out: Path, entries: Sequence[str], folders: Sequence[str]
 ) -> str:
@@ -80,21 +84,40 @@ def _write(files: Iterable[tuple[str, bytes]], root: Path, folders: Sequence[str
     made = {"", *folders}
     for folder in sorted(made):
         (root / folder).mkdir()
+    originals: dict[bytes, str] = {}
     for name, data in files:
         if (folder := name.rpartition("/")[0]) not in made:
+            (os.mkdir if folder.rpartition("/")[0] in made else os.makedirs)(f"{root}/{folder}")
             made.add(folder)
-            (root / folder).mkdir(parents=True)
-        # File objects would cost more than the writing does, for tens of thousands of small files.
-        descriptor = os.open(f"{root}/{name}", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
-        try:
-            written = 0
-            while written < len(data):
-                written += os.write(descriptor, data[written:])
-        finally:
-            os.close(descriptor)
+        path = f"{root}/{name}"
+        if not isinstance(data, Shared):
+            _create(path, data, 0o666)
+        elif not (data in originals and _linked(originals[data], path)):
+            _create(path, data, 0o555 if data.startswith(b"#!") else 0o444)
+            originals[data] = path
         digest.update(f"{name} {len(data)}\n".encode())
         digest.update(data)
     return digest.hexdigest()
+
+
+def _create(path: str, data: bytes, mode: int) -> None:
+    # File objects would cost more than the writing does, for tens of thousands of small files.
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        written = 0
+        while written < len(data):
+            written += os.write(descriptor, data[written:])
+    finally:
+        os.close(descriptor)
+
+
+def _linked(original: str, path: str) -> bool:
+    """Some file systems have no hard links, and the others have a limit for each file."""
+    try:
+        os.link(original, path)
+    except OSError:
+        return False
+    return True
 
 
 def _swap(staging: Path, out: Path, entries: Sequence[str]) -> None:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from netwright_compiler.base.spreadsheets import csv_text
-from netwright_compiler.gsc import ABSENT, Gsc, Port, State, family_of
-from netwright_compiler.model import Link, Model, Switch
+from netwright_compiler.gsc import Gsc, Port, State, family_of
+from netwright_compiler.handover.elevations import racks_of
+from netwright_compiler.model import Link, Model, Position, Switch
+from netwright_controller.exports.ports import unconfigured_ports
 from netwright_vendors.api import registry
 from netwright_vendors.api.port_names import interface_names
 
@@ -64,6 +66,8 @@ def netbox(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, str]:
     # the later files find a device by its description, which names the network too.
     keys = {s.name: _fitted(f"{network}/{s.path}", _LONGEST_DESCRIPTION) for s in model.switches}
     tenants = ["", *(tenant.name for tenant in model.tenants)]
+    heights = {each.model: each.height or 1 for each in model.hardware}
+    heights |= {s.hardware: s.position.height for s in model.switches if s.position}
     ports = _ports(model, gscs)
     interfaces = {
         keys[s.name]: [*_inner_interfaces(s, gscs.get(s.name)), *ports[s.name].values()]
@@ -72,21 +76,26 @@ def netbox(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, str]:
     tables: dict[str, tuple[str, Iterable[Row]]] = {
         "sites": (
             "name,slug,status",
-            [(*named, "active") for named in _slugged(_site(network, s) for s in model.switches)],
+            [(*named, "active") for named in _slugged(_site(network, each) for each in _buildings(model))],
         ),
         "manufacturers": ("name,slug", _slugged([_MANUFACTURER])),
         "device-types": (
             "model,slug,manufacturer,u_height",
-            [(*named, _MANUFACTURER, 1) for named in _slugged(s.hardware for s in model.switches)],
+            [
+                (name, slug, _MANUFACTURER, heights[str(name)])
+                for name, slug in _slugged(s.hardware for s in model.switches)
+            ],
         ),
         "device-roles": (
             "name,slug,color",
             [(*named, "9e9e9e") for named in _slugged(s.role for s in model.switches)],
         ),
         "platforms": ("name,slug", _slugged(s.platform for s in model.switches)),
+        **_racks(model),
         "devices": (
-            "name,role,manufacturer,device_type,platform,status,site,description,serial,comments",
-            (_device(s, gscs.get(s.name), _site(network, s), keys[s.name]) for s in model.switches),
+            "name,role,manufacturer,device_type,platform,status,site,description,serial,comments,"
+            "location,rack,position,face",
+            (_device(s, gscs.get(s.name), _site(network, s.building), keys[s.name]) for s in model.switches),
         ),
         "interfaces": (
             "device.description,name,type,speed,enabled,mtu,mgmt_only,description",
@@ -130,8 +139,35 @@ def _vrf(network: str, tenant: str) -> str:
     return f"{network}/{tenant}" if tenant else network
 
 
-def _site(network: str, switch: Switch) -> str:
-    return _fitted(f"{network}-{switch.building}", _LONGEST_NAME) if switch.building else network
+def _site(network: str, building: str) -> str:
+    return _fitted(f"{network}-{building}", _LONGEST_NAME) if building else network
+
+
+def _buildings(model: Model) -> list[str]:
+    return [s.building for s in model.switches] + [h.position.building for h in model.hosts if h.position]
+
+
+def _racks(model: Model) -> dict[str, tuple[str, Iterable[Row]]]:
+    """NetBox refuses a file without rows, so a network without racks has neither of these."""
+    rows: dict[str, list[str]] = {}
+    racks = []
+    for mounted in racks_of(model).values():
+        at, states = mounted[0].position, {each.state for each in mounted}
+        site, (row, name, _, _) = _site(model.network, at.building), _mounting(at)
+        rows.setdefault(site, []).append(row)
+        racks.append((site, row, name, "planned" if states == {"planned"} else "active", 19, at.rack_units))
+    locations = [(site, *named, "active") for site, each in rows.items() for named in _slugged(each)]
+    tables: dict[str, tuple[str, Iterable[Row]]] = {
+        "locations": ("site,name,slug,status", locations),
+        "racks": ("site,location,name,status,width,u_height", racks),
+    }
+    return tables if racks else {}
+
+
+def _mounting(at: Position | None) -> tuple[str, str, int | str, str]:
+    if not at:
+        return "", "", "", ""
+    return _fitted(at.row, _LONGEST_NAME), _fitted(at.rack_name, _LONGEST_NAME), at.unit, "front"
 
 
 def _device(switch: Switch, gsc: Gsc | None, site: str, key: str) -> Row:
@@ -140,6 +176,7 @@ def _device(switch: Switch, gsc: Gsc | None, site: str, key: str) -> Row:
         *(switch.name, switch.role, _MANUFACTURER, switch.hardware, switch.platform),
         *(_DEVICE_STATUS[switch.state], site, key),
         *((serial, "") if len(serial) <= _LONGEST_SERIAL else ("", f"Serial number: {serial}")),
+        *_mounting(switch.position),
     )
 
 
@@ -186,35 +223,9 @@ def _ports(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, dict[str, _Interf
     for name, gsc in gscs.items():
         for port in gsc.ports:
             add(switches[name], port, "live")
-    for link in model.links:
-        if link.state in ABSENT:
-            for switch, port in _unconfigured_ends(link, switches[link.a], switches[link.b]):
-                add(switch, port, link.state)
+    for switch, port, state in unconfigured_ports(model, links_only=True):
+        add(switch, port, state)
     return found
-
-
-def _unconfigured_ends(link: Link, a: Switch, b: Switch) -> Iterator[tuple[Switch, Port]]:
-    """The ports of a link that is in no GSC."""
-    # Only the fabric nodes of a scheduled fabric have no loopback, and all their links carry cells.
-    routed = a.loopbacks and b.loopbacks
-    for switch, name, split, addresses, peer in [
-        (a, link.a_port, link.a_split, link.a_addresses, b),
-        (b, link.b_port, link.b_split, link.b_addresses, a),
-    ]:
-        cage, _, lane = name.partition("/")
-        port = Port(
-            name,
-            int(cage),
-            link.speed,
-            int(lane or 0),
-            split,
-            "network" if routed else "cell",
-            peer.name,
-            enabled=False,
-            mtu=0,
-            addresses=addresses,
-        )
-        yield switch, port
 
 
 def _interfaces(interfaces: Mapping[str, list[_Interface]]) -> Iterator[Row]:

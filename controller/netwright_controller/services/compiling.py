@@ -8,30 +8,28 @@ from pathlib import Path
 
 import msgspec
 
-from netwright_compiler import cabling, gsc
+from netwright_compiler import gsc
 from netwright_compiler.allocation.allocations import Allocations
 from netwright_compiler.base.collector import collector_paused
 from netwright_compiler.base.errors import BadInput
-from netwright_compiler.host_files import HostFiles, hosts_csv
-from netwright_compiler.hosts import host_interfaces
 from netwright_compiler.intent.inputs import Settings, load_inputs
 from netwright_compiler.pipeline import Compiled, compile_network
 from netwright_controller.base.files import publish
 from netwright_controller.base.progress import Reporter, silent
 from netwright_controller.changes import Snapshot
+from netwright_controller.services import handover
 from netwright_controller.workspace.drafting import draft
 from netwright_vendors.api import registry
 from netwright_vendors.api.platform import Config
-from netwright_vendors.api.port_names import port_names
 from netwright_vendors.api.rendering import render_all
 
 _ALLOCATIONS = "allocations.json"
 _AFRESH = (
     "addresses, ports and AS numbers were allocated afresh; --allocations keeps those of an earlier compile"
 )
-_FOLDERS = ("configs", "gsc", "hosts")
+_FOLDERS = ("configs", "gsc", *handover.FOLDERS)
 # The allocations go last: they are the one file that cannot be made again.
-_ENTRIES = (*_FOLDERS, "cabling.csv", "materials.csv", "hosts.csv", _ALLOCATIONS)
+_ENTRIES = ("configs", "gsc", *handover.ENTRIES, _ALLOCATIONS)
 
 
 class Summary(msgspec.Struct):
@@ -131,10 +129,7 @@ def _check_folder(out: Path) -> None:
         raise BadInput("bad-output", f"{out} is a file", help="give --out a folder")
     theirs = [name for name in _ENTRIES if os.path.lexists(out / name)]
     if (out / _ALLOCATIONS).is_file():
-        # An earlier compile may have written nothing for hosts, and these be the operator's own.
-        table = out / "hosts.csv"
-        ours = table.is_file() and table.read_bytes().startswith(hosts_csv({}).encode())
-        theirs = [name for name in theirs if name.startswith("hosts") and not ours]
+        theirs = [name for name in theirs if not handover.is_ours(out, name)]
     if theirs:
         raise BadInput(
             "bad-output",
@@ -144,16 +139,10 @@ def _check_folder(out: Path) -> None:
 
 
 def _files(compiled: Compiled | Snapshot, configs: Mapping[str, Config]) -> Iterator[tuple[str, bytes]]:
-    interfaces = {}
-    for name, each in compiled.gscs.items():
+    gscs = dict(compiled.gscs.items())
+    for name, each in gscs.items():
         for file, text in sorted(configs[name].items()):
             yield f"configs/{name}/{file}", text.encode()
         yield f"gsc/{name}.json", gsc.encode(each) + b"\n"
-        interfaces[name] = port_names(each)
-    hosts, files = host_interfaces(compiled.model), HostFiles(compiled.model, compiled.gscs)
-    for host in sorted(hosts):
-        yield from ((f"hosts/{host}/{file}", text.encode()) for file, text in files.of(hosts[host]).items())
-    yield "hosts.csv", hosts_csv(hosts).encode()
-    yield "cabling.csv", cabling.cabling_csv(compiled.model, interfaces).encode()
-    yield "materials.csv", cabling.materials_csv(compiled.model).encode()
+    yield from handover.files(compiled.model, gscs)
     yield _ALLOCATIONS, compiled.allocations.encode() + b"\n"

@@ -1,0 +1,1 @@
+"""What other teams are handed: the buyer, the cabling crew, and those who run the servers."""

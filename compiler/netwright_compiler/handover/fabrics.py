@@ -1,0 +1,83 @@
+"""The separate fabrics of a site, such as a front end and the planes of a back end, and their addresses."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from ipaddress import IPv4Network, IPv6Network, collapse_addresses, ip_network
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from netwright_compiler.gsc import ABSENT, family_of
+from netwright_compiler.handover.groups import Groups
+from netwright_compiler.intent.values import Network
+from netwright_compiler.model import Model
+
+
+class Fabric(NamedTuple):
+    """Switches that links join. Those that serve GPUs are a fabric apart from the rest."""
+
+    island: str  # one of the joined switches, which stands for them all
+    back_end: bool
+
+
+class Fabrics:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        # By role, as a GPU with a port on each of several planes is counted on only one of them.
+        roles = {switch.role for switch in model.switches if switch.gpus}
+        self.back_end = {switch.name for switch in model.switches if switch.role in roles}
+
+    @cached_property
+    def neighbors(self) -> set[tuple[str, str]]:
+        return {(link.a, link.b) for link in self.model.links if link.state not in ABSENT}
+
+    @cached_property
+    def of_switch(self) -> dict[str, Fabric]:
+        islands = Groups(self.neighbors)
+        return {s.name: Fabric(islands.of(s.name), s.name in self.back_end) for s in self.model.switches}
+
+    @cached_property
+    def services(self) -> dict[tuple[str, int], str]:
+        """By switch and family, the prefix that its routed hosts are in."""
+        prefixes = (each for each in reversed(self.model.prefixes) if each.kind == "service")
+        return {(each.switch, family_of(each.prefix)): each.prefix for each in prefixes}
+
+    @cached_property
+    def prefixes(self) -> dict[tuple[Fabric, int], list[str]]:
+        """By fabric and family, the fewest prefixes that hold its hosts and no other fabric's."""
+        found: dict[tuple[Fabric, int], list[Network]] = defaultdict(list)
+        for fabric, prefix in self._held():
+            found[fabric, prefix.version].append(prefix)
+        return {key: _collapsed(prefixes) for key, prefixes in found.items()}
+
+    def _held(self) -> Iterator[tuple[Fabric, Network]]:
+        """An aggregate stands for the service prefixes in it, and also has room for those to come."""
+        services = [
+            (self.of_switch[each.switch], ip_network(each.prefix))
+            for each in self.model.prefixes
+            if each.kind == "service"
+        ]
+        services.sort(key=lambda each: (each[1].version, int(each[1].network_address)))
+        starts = [(prefix.version, int(prefix.network_address)) for _, prefix in services]
+        # Two services with the same count have only their own fabric's between them.
+        changes = [0, *accumulate(one[0] != other[0] for one, other in pairwise(services))]
+        pools = list(map(ip_network, self.model.pools))
+        covered: set[int] = set()
+        for text in {each.prefix for each in self.model.prefixes if each.kind == "aggregate"}:
+            prefix = ip_network(text)
+            first = bisect_left(starts, (prefix.version, int(prefix.network_address)))
+            end = bisect_left(starts, (prefix.version, int(prefix.broadcast_address) + 1))
+            # A border may announce far more than the fabric has, even a default route.
+            ours = any(pool.overlaps(prefix) and pool.prefixlen <= prefix.prefixlen for pool in pools)
+            alone = first < end and changes[first] == changes[end - 1]
+            if ours and alone and prefix.prefixlen <= services[first][1].prefixlen:
+                covered.update(range(first, end))
+                yield services[first][0], prefix
+        yield from (each for index, each in enumerate(services) if index not in covered)
+
+
+def _collapsed(prefixes: list[Network]) -> list[str]:
+    four = collapse_addresses(each for each in prefixes if isinstance(each, IPv4Network))
+    six = collapse_addresses(each for each in prefixes if isinstance(each, IPv6Network))
+    return [str(each) for each in (*four, *six)]
