@@ -39,6 +39,9 @@ _KERNEL_ARGUMENTS = (
     # QEMU translates code again for each address that it runs at, so addresses are not randomized.
     "norandmaps",
     "mitigations=off init_on_alloc=0 cryptomgr.notests audit=0 nowatchdog tsc=reliable",
+    "cgroup_disable=memory psi=0 lsm=capability hardened_usercopy=off randomize_kstack_offset=off",
+    # QEMU runs the string instructions a step at a time, so the kernel's unrolled copies are quicker.
+    "clearcpuid=rep_good",
     # On a busy host the kernel's test of its timer fails, and it would panic.
     "no_timer_check",
     "bonding.max_bonds=0",

@@ -187,7 +187,8 @@ class Namespaces:
             (files / folder).mkdir(mode=0o755, parents=True)
         for source in (Path("/etc", name) for name in _HOST_FILES):
             if source.is_dir():
-                shutil.copytree(source, files / "etc" / source.name, symlinks=True)
+                manuals = shutil.ignore_patterns("*.gz")  # most of the alternatives
+                shutil.copytree(source, files / "etc" / source.name, symlinks=True, ignore=manuals)
             elif source.exists():
                 shutil.copyfile(source, files / "etc" / source.name)
         system.write(files / "etc", etc)
