@@ -7,15 +7,41 @@ from msgspec.structs import replace
 from netwright_compiler.drain import drain_ports, drain_switch
 from netwright_compiler.features.feature import Context, Feature, Switch
 from netwright_compiler.gsc import Gsc, Hardware, Level
-from netwright_compiler.intent.sections import HardwareModel
+from netwright_compiler.gsc.hardware import CageGroup, CageNames
+from netwright_compiler.intent.hardware import Cages, HardwareModel
 
 # Whatever is being provisioned has its sessions up, and carries no traffic yet.
 _LEVELS: dict[str, Level] = {"warm": "warm", "drained": "drained", "provisioning": "drained"}
 
 
 def hardware_of(name: str, model: HardwareModel) -> Hardware:
-    wide = tuple((*breakout, lanes) for breakout, lanes in sorted(model.breakout_lanes.items()))
-    return Hardware(name, model.cages, max(model.speeds), model.lanes, model.routes, wide)
+    groups = tuple(_cage_group(numbers, group) for numbers, group in model.numbered())
+    first = groups[0]
+    plain = len(groups) == 1 and not (first.connector or first.names)
+    return Hardware(
+        name,
+        model.main_cages,
+        first.speed,
+        first.lanes,
+        model.routes,
+        first.breakout_lanes,
+        () if plain else groups,
+        model.height,
+        model.chip,
+        model.max_paths,
+        model.buffer_mb * 1024,
+    )
+
+
+def _cage_group(numbers: range, group: Cages) -> CageGroup:
+    lanes = tuple((*breakout, count) for breakout, count in sorted(group.breakout_lanes.items()))
+    names = tuple(
+        CageNames(platform, prefix, first, (last - first) // max(group.count - 1, 1), suffix)
+        for platform, (prefix, first, last, suffix) in sorted(group.names.items())
+    )
+    return CageGroup(
+        numbers.start, group.count, max(group.speeds), group.lane_count, group.connector or "", lanes, names
+    )
 
 
 def build_gscs(context: Context, features: Sequence[Feature]) -> dict[str, Gsc]:

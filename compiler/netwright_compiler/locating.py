@@ -74,7 +74,7 @@ def _settings(
         if gsc := gscs.get(device.name):
             kind = device.settings, device.specs, device.snippets, *(b.type for b in device.block.lineage())
             if kind not in alike:
-                keys = {"hostname": "name", "release": "release"}
+                keys = {"hardware": "hardware", "hostname": "name", "release": "release"}
                 keys |= {} if context.platform else {"platform": "platform"}
                 alike[kind], switch = given(device.settings, keys), Switch.of(device)
                 for feature in features:

@@ -11,7 +11,7 @@ BreakoutLanes = tuple[tuple[int, int, int], ...]
 class CageNames(Frozen):
     """What one platform calls the whole cages of a group: a number that counts up between two texts."""
 
-    platform: str
+    platform: str  # or `junos@10G`, for the names of cages that run at that speed
     prefix: str
     first: int
     step: int
@@ -33,11 +33,12 @@ class CageGroup(Frozen):
     def cages(self) -> range:
         return range(self.first, self.first + self.count)
 
-    def name(self, platform: str, cage: int) -> str:
+    def name(self, platform: str, cage: int, speed: int = 0) -> str:
         """The native name of the whole cage, or nothing if the model gives none for this platform."""
-        for each in self.names:
-            if each.platform == platform:
-                return f"{each.prefix}{each.first + (cage - self.first) * each.step}{each.suffix}"
+        for wanted in (f"{platform}@{speed}G", platform) if self.names else ():
+            for each in self.names:
+                if each.platform == wanted:
+                    return f"{each.prefix}{each.first + (cage - self.first) * each.step}{each.suffix}"
         return ""
 
 

@@ -1,7 +1,7 @@
 """The schema gate: the input files, read and merged into one intent whose names are all defined."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from netwright_compiler.intent.decoding import Decoder, Section, overlaid
 from netwright_compiler.intent.expressions import Scope
 from netwright_compiler.intent.inputs import LIBRARY, PRELUDE, Inputs, parse, resolve
 from netwright_compiler.intent.literal_secrets import refuse_literal_secrets
+from netwright_compiler.intent.models import Models
 from netwright_compiler.intent.reader import Node, read_library
 from netwright_compiler.intent.sections import BlockType, Document, LinkOverride, Override, Require, Settings
 from netwright_compiler.intent.values import Misread, Percentage, integer
@@ -103,12 +104,13 @@ def read_intent(inputs: Inputs, problems: Problems) -> Intent:
             problems.add("missing-key", f"the intent lacks `{name}`", None, help)
 
     decoder = Decoder(scope, problems)
-    documents = []
+    documents, models = [], Models(inputs.files, problems)
     templates: dict[str, Node] = {}
     for name, root in roots.items():
         outline = _without_block_bodies(root, templates)
         shared = _library_document(name, inputs.files[name]) if name.startswith(LIBRARY) else None
-        documents.append(shared or decoder.section(outline, Document) or Document())
+        document = shared or decoder.section(outline, Document) or Document()
+        documents.append(replace(document, hardware=models.completed(document.hardware)))
     document, places = _merged(documents, problems)
     overrides = [(text, each, places["overrides", text]) for text, each in document.overrides.items()]
     links = list(document.links)
@@ -245,7 +247,7 @@ def check_document(
         link.check_name("medium", "medium", document.media, problems)
     for requirement in document.require:
         _check_requirement(requirement, problems)
-    _check_equipment(document, problems)
+    _check_port_maps(document, problems)
 
 
 def check_block(block: BlockType, document: Document, problems: Problems) -> None:
@@ -293,16 +295,7 @@ def _check_requirement(requirement: Require, problems: Problems) -> None:
         problems.add("bad-value", message, requirement.where("despite"), "remove it")
 
 
-def _check_equipment(document: Document, problems: Problems) -> None:
-    for name, model in document.hardware.items():
-        if not model.speeds or any(count > model.lanes for count, _ in model.breakouts):
-            message = f"`{name}` has no speed, or a breakout into more ports than it has lanes"
-            problems.add("bad-value", message, model.at, "check `speeds`, `breakouts` and `lanes`")
-        for (count, speed), lanes in model.breakout_lanes.items():
-            if (count, speed) not in model.breakouts or count * lanes > model.lanes:
-                message = f"`{name}` has no breakout {count}x{speed}G with {lanes} lanes for each port"
-                help = "check `breakouts` and `lanes`"
-                problems.add("bad-value", message, model.where("breakout_lanes"), help)
+def _check_port_maps(document: Document, problems: Problems) -> None:
     for port_map in document.port_maps.values():
         for peer, ports in port_map.items():
             if peer not in (known := [*document.roles, "hosts", "external"]):

@@ -29,22 +29,11 @@ from netwright_compiler.features.vlans import VlanSettings
 from netwright_compiler.gsc import State
 from netwright_compiler.intent import values as v
 from netwright_compiler.intent.decoding import Members, Section, key
+from netwright_compiler.intent.hardware import Connector, HardwareModel
 from netwright_compiler.intent.reader import Node
 from netwright_compiler.intent.values import whole
 
 Pair = tuple[v.Selector, v.Selector]
-
-
-class HardwareModel(Section):
-    cages: Annotated[int, whole(1, limits.CAGES)] = key("Front-panel cages.")
-    speeds: tuple[v.Speed, ...] = key("The speeds of a whole cage.")
-    lanes: Annotated[int, whole(1, 16)] = key("Electrical lanes in a cage.", 4)
-    breakouts: tuple[v.Breakout, ...] = key("The ways to split a cage, such as `4x25G`.", ())
-    breakout_lanes: dict[v.Breakout, Annotated[int, whole(1, 8)]] = key(
-        "The lanes that each port of a breakout takes, where that is more than its speed needs.", {}
-    )
-    routes: v.Count = key("Forwarding entries; 0 when not known.", 0)
-    source: v.Prose = key("Where the figures come from.", "")
 
 
 class Medium(Section):
@@ -53,6 +42,7 @@ class Medium(Section):
     connector: v.Label = key("The cord's connector. Without one, the transceivers are built in.", "")
     panels: Panels = key("The most patch panels on the way.", 0)
     fec: Literal["none", "fc", "rs"] = key("Forward error correction.", "rs")
+    fits: tuple[Connector, ...] = key("The only kinds of cage that take it.", ())
     material: Literal["copper", "fiber"] | None = key(
         "By default `rj45` is copper, and the rest fiber.", None
     )

@@ -4,12 +4,14 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
-from typing import NamedTuple
 
 from netwright_compiler.allocation.allocations import damaged
 from netwright_compiler.allocation.ledger import Ledger, entries
 from netwright_compiler.base.diagnostics import Problems
-from netwright_compiler.intent.sections import Document, HardwareModel, PortRange
+from netwright_compiler.base.listing import counted
+from netwright_compiler.intent.sections import Document
+from netwright_compiler.physical import cages
+from netwright_compiler.physical.cages import Options
 from netwright_compiler.topology.parts import Device, End, Pins, Topology
 
 _TABLE = "ports"
@@ -18,31 +20,27 @@ _HARDWARE = "hardware"
 Place = tuple[int, int]  # cage and lane
 
 
-class _Options(NamedTuple):
-    """Where ends of one speed that face one role may go."""
-
-    split: int  # 0 when the hardware cannot do the speed
-    cages: Sequence[int]
-    allowed: frozenset[int]
-    fixed: bool  # the port map says how to split
-
-
-Choose = Callable[[str, str, str, int], _Options]  # from hardware, port map, the role faced and speed
+Choose = Callable[[str, str, str, int, str], Options]  # from hardware, port map, role faced, speed and medium
 
 
 def assign_ports(topology: Topology, document: Document, ledger: Ledger, problems: Problems) -> None:
     _assign_speeds(topology, document, problems)
     problems.check()
-    choose = cache(partial(_choose, document))
+    choose = cache(partial(cages.choose, document))
     for device in topology.devices:
         _FrontPanel(device, document, choose, problems).fill(ledger, document.displace)
 
 
 def _assign_speeds(topology: Topology, document: Document, problems: Problems) -> None:
+    usual = cache(partial(cages.usual_speeds, document))
+
+    def speeds(end: End) -> set[int]:
+        settings, pinned = end.device.settings, end.pins.port[0] if end.pins and end.pins.port else 0
+        return usual(settings.hardware, settings.port_map, end.faces, pinned)
+
     def highest(*ends: End) -> int:
-        models = [end.device.settings.hardware for end in ends]
-        common = set.intersection(*(set(document.hardware[model].speeds) for model in models))
-        if not common:
+        if not (common := set.intersection(*map(speeds, ends))):
+            models = [end.device.settings.hardware for end in ends]
             message = f"{' and '.join(models)} have no speed in common"
             help = "give the entry a `speed` that a breakout has"
             problems.add("port-speed", message, ends[0].spec.at, help)
@@ -62,6 +60,7 @@ class _FrontPanel:
         self._model = document.hardware[device.settings.hardware]
         self._map = document.port_maps.get(device.settings.port_map, {})
         self._choose = partial(choose, device.settings.hardware, device.settings.port_map)
+        self._mixed = sum(not group.side for group in self._model.groups) > 1
         self._problems = problems
         self._modes: dict[int, tuple[int, int]] = {}  # each cage's split and speed
         self._used: dict[Place, End] = {}
@@ -82,15 +81,18 @@ class _FrontPanel:
         freed = {_read(text)[0] for text in (*before.values(), *ledger.before(device.path, _FREED))}
         if ledger.before(device.path, _HARDWARE).get("model") != device.settings.hardware:
             freed.clear()
-        waiting: dict[tuple[str, int], list[End]] = defaultdict(list)
+        waiting: dict[tuple[str, int, str], list[End]] = defaultdict(list)
         for end in ends:
             if not end.cage:
-                waiting[end.faces, end.speed].append(end)
-        for (faces, speed), alike in waiting.items():
-            choice = self._choose(faces, speed)
+                # Cages of one kind fill in the order of the cables, whatever their media.
+                waiting[end.faces, end.speed, end.spec.medium if self._mixed else ""].append(end)
+        # Among cages of several kinds, those that have the fewest to choose from go first.
+        kinds = sorted(waiting, key=lambda kind: len(self._choose(*kind).splits)) if self._mixed else waiting
+        for faces, speed, medium in kinds:
+            alike, choice = waiting[faces, speed, medium], self._choose(faces, speed, medium)
             vacancies = self._vacancies(choice, speed, freed - self._used.keys(), held)
             for end, place in zip(alike, vacancies, strict=False):
-                self._put(end, place, choice.split)
+                self._put(end, place, choice.splits[place[0]])
             if not alike[-1].cage:
                 self._refuse(next(end for end in alike if not end.cage), choice, held)
                 return
@@ -101,6 +103,9 @@ class _FrontPanel:
         ledger.table(device.path, _FREED).update(
             {place_name(place): "" for place in freed - self._used.keys()}
         )
+
+    def _options(self, end: End) -> Options:
+        return self._choose(end.faces, end.speed, end.spec.medium if self._mixed else "")
 
     def _put(self, end: End, place: Place, split: int) -> None:
         end.cage, end.lane = place
@@ -113,19 +118,18 @@ class _FrontPanel:
 
     def _pin(self, end: End, cage: int, lane: int) -> None:
         assert end.pins
-        model, hardware = self._model, self._device.settings.hardware
-        splits = (
-            [count for count, speed in model.breakouts if speed == end.speed and count >= lane]
-            if lane
-            else [1]
-        )
-        usual = self._choose(end.faces, end.speed).split
-        split = usual if usual in splits else max(splits, default=0)
+        group, hardware = self._model.group_of(cage), self._device.settings.hardware
+        if group and lane:
+            splits = [count for count, speed in group.breakouts if speed == end.speed and count >= lane]
+        else:
+            splits = [1] if group and end.speed in group.speeds else []
+        choice = self._options(end)
+        usual = choice.breakout[0] if choice.breakout else choice.splits.get(cage)
+        split = usual if usual and usual in splits else max(splits, default=0)
         where = f"port {place_name((cage, lane))} of {self._device.path}"
-        if cage > model.cages or not split or (not lane and end.speed not in model.speeds):
+        if not split:
             message = f"{where} cannot run at {end.speed}G on {hardware}"
-            help = f"it has {model.cages} cages of {_modes(model)}"
-            self._problems.add("bad-pin", message, end.pins.at, help)
+            self._problems.add("bad-pin", message, end.pins.at, f"its {cages.described(self._model)}")
         elif not self._fits((cage, lane), split, end.speed):
             other = next(each for place, each in self._used.items() if place[0] == cage)
             message = f"{where} is pinned for {end.leads_to}, and its cage for {other.leads_to}"
@@ -142,12 +146,13 @@ class _FrontPanel:
         ]
         waiting.sort(key=lambda each: each[2] is not None and each[2][1] != each[0].speed)
         for end, place, mode in waiting:
-            choice = self._choose(end.faces, end.speed)
-            split = choice.split
-            if mode and mode[1] == end.speed and mode in self._model.breakouts and not choice.fixed:
-                split = mode[0]
-            has_lane = split and (place[1] > 0) == (split > 1) and place[1] <= split
-            if place[0] not in choice.allowed or not has_lane:
+            choice = self._options(end)
+            if not (split := choice.splits.get(place[0])):
+                continue
+            if mode and mode[1] == end.speed and not choice.breakout:
+                group = self._model.group_of(place[0])
+                split = mode[0] if group and mode in group.breakouts else split
+            if (place[1] > 0) != (split > 1) or place[1] > split:
                 continue
             if self._fits(place, split, end.speed):
                 if not _clashes(place, barred):
@@ -176,61 +181,70 @@ class _FrontPanel:
             for key in table.keys() - keys
         }
 
-    def _vacancies(
-        self, choice: _Options, speed: int, freed: set[Place], held: set[Place]
-    ) -> Iterator[Place]:
-        lanes = range(1, choice.split + 1) if choice.split > 1 else range(choice.split)
-        modes, used, mode = self._modes, self._used, (choice.split, speed)
+    def _vacancies(self, choice: Options, speed: int, freed: set[Place], held: set[Place]) -> Iterator[Place]:
+        modes, used = self._modes, self._used
         for barred in (freed | held, held):
-            for cage in choice.cages:
-                for lane in lanes if modes.get(cage, mode) == mode else ():
+            for cage, split in choice.splits.items():
+                if cage in modes and modes[cage] != (split, speed):
+                    continue
+                for lane in range(1, split + 1) if split > 1 else (0,):
                     place = cage, lane
                     if place not in used and not (barred and _clashes(place, barred)):
                         yield place
 
-    def _refuse(self, end: End, choice: _Options, held: set[Place]) -> None:
-        device, model, hardware = self._device, self._model, self._device.settings.hardware
-        if not choice.split:
-            message = f"{device.path} needs a {end.speed}G port, which {hardware} lacks"
-            if choice.fixed:
-                message = f"the port map's breakout gives {device.path} no {end.speed}G port on {hardware}"
-            help = f"its cages run at {_modes(model)}"
-            self._problems.add("port-speed", message, end.spec.where("speed"), help)
+    def _refuse(self, end: End, choice: Options, held: set[Place]) -> None:
+        if not choice.splits and choice.offered:
+            self._refuse_kind(end, choice)
             return
+        device, model, hardware = self._device, self._model, self._device.settings.hardware
+        wanted = {model.group_of(cage) for cage in choice.splits}
         needs: Counter[str] = Counter()
-        for (faces, speed), count in Counter((each.faces, each.speed) for each in device.ends).items():
-            needs[faces] += math.ceil(count / (self._choose(faces, speed).split or 1))
-        busiest = max(needs, key=needs.__getitem__)
-        if needs.total() > model.cages:
-            message = f"{device.path} needs {needs.total()} ports, and {hardware} has {model.cages}"
+        for (faces, _), alike in _by_kind(device.ends).items():
+            splits = self._options(alike[0]).splits
+            cage, split = next(iter(splits.items()), (1, 1))
+            if model.group_of(cage) in wanted or not wanted:
+                needs[faces] += math.ceil(len(alike) / split)
+        if len(wanted) == 1 and (group := wanted.pop()) and needs.total() > group.count:
+            kind = f" that run{'s' * (needs.total() == 1)} at {end.speed}G" if self._mixed else ""
+            message = f"{device.path} needs {counted(needs.total(), 'cage')}{kind}, and {hardware} has {group.count}"
+            busiest = max(needs, key=needs.__getitem__)
             end = next(each for each in device.ends if each.faces == busiest)
         else:
-            message = f"{device.path} has no port left for {end.leads_to} in {len(choice.cages)} cages"
+            message = f"{device.path} has no port left for {end.leads_to} in {counted(len(choice.splits), 'cage')}"
         shares = ", ".join(f"{count} to `{faces}`" for faces, count in needs.most_common())
         fix = "widen the port map" if self._map else "use a breakout"
         waiting = f"; {len(held)} more are free once their removal is rolled out" if held else ""
         help = f"{shares}: lower a count, {fix}, or choose larger hardware{waiting}"
         self._problems.add("port-capacity", message, end.spec.at, help)
 
+    def _refuse_kind(self, end: End, choice: Options) -> None:
+        """For a cable that none of the cages that are left to it could take, even if they were free."""
+        path, model, hardware = self._device.path, self._model, self._device.settings.hardware
+        code, at, help = "port-speed", end.spec.where("speed"), f"its {cages.described(model)}"
+        able = [group for group in model.groups if cages.split_for(group, end.speed, choice.breakout)]
+        if choice.breakout and not any(choice.breakout in group.breakouts for group in choice.offered):
+            message = "the port map splits cages of {} into {}x{}G, which they lack on {}"
+            message, at = message.format(path, *choice.breakout, hardware), self._map[end.faces].where("breakout")
+        elif choice.breakout and not able:
+            message = f"the port map's breakout gives {path} no {end.speed}G port on {hardware}"
+        elif any(group in choice.offered for group in able):
+            message = f"{path} has no {end.speed}G cage that takes {end.spec.medium} on {hardware}"
+            code, at, help = "cable-medium", end.spec.where("medium"), f"choose another `medium`; {help}"
+        elif able and all(group.side for group in able):
+            message = f"{path} needs a {end.speed}G port, which {hardware} has only as a side port"
+            help = f"pin the cable to one, or name them in a port map; {help}"
+        elif able:
+            message = f"the port map leaves {path} no {end.speed}G port for `{end.faces}` on {hardware}"
+        else:
+            message = f"{path} needs a {end.speed}G port, which {hardware} lacks"
+        self._problems.add(code, message, at, help)
 
-def _choose(document: Document, hardware: str, map_name: str, faces: str, speed: int) -> _Options:
-    """A role that the port map leaves out takes the cages that it gives to no one."""
-    model, port_map = document.hardware[hardware], document.port_maps.get(map_name, {})
 
-    def listed(ports: PortRange) -> list[int]:
-        cages = (cage for spans in ports.cages for span in spans for cage in span[: model.cages])
-        return [cage for cage in cages if cage <= model.cages]
-
-    mapped = port_map.get(faces)
-    reserved = {cage for ports in port_map.values() for cage in listed(ports)}
-    cages = listed(mapped) if mapped else [cage for cage in range(1, model.cages + 1) if cage not in reserved]
-    if mapped and mapped.breakout:
-        usable = mapped.breakout in model.breakouts and mapped.breakout[1] == speed
-        return _Options(mapped.breakout[0] if usable else 0, cages, frozenset(cages), True)
-    split = (
-        1 if speed in model.speeds else max((n for n, each in model.breakouts if each == speed), default=0)
-    )
-    return _Options(split, cages, frozenset(cages), False)
+def _by_kind(ends: Sequence[End]) -> dict[tuple[str, int], list[End]]:
+    kinds: dict[tuple[str, int], list[End]] = defaultdict(list)
+    for end in ends:
+        kinds[end.faces, end.speed].append(end)
+    return kinds
 
 
 def _clashes(place: Place, others: set[Place]) -> bool:
@@ -256,9 +270,3 @@ def _read(text: str) -> tuple[Place, tuple[int, int] | None]:
         return (int(cage), int(lane or 0)), (int(split), int(speed)) if mode else None
     except ValueError:
         raise damaged(f"the allocations hold {text[:60]!r} among their ports") from None
-
-
-def _modes(model: HardwareModel) -> str:
-    return ", ".join(
-        [*(f"{speed}G" for speed in model.speeds), *(f"{n}x{speed}G" for n, speed in model.breakouts)]
-    )
