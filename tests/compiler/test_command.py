@@ -43,7 +43,7 @@ def test_the_same_bytes_under_different_hash_seeds(netwright, intent, tmp_path):
 def test_a_wrong_intent_exits_2_and_writes_nothing(netwright, intent, tmp_path):
     done = netwright("compile", intent, "--out", "out", "--set", "racks=200", "--json", status=2)
     assert json.loads(done.stdout)["error"]["code"] == "port-capacity"
-    assert "needs 202 ports" in done.stderr
+    assert "needs 202 cages" in done.stderr
     assert not (tmp_path / "out").exists()
 
 

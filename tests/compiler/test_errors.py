@@ -100,7 +100,7 @@ CASES = [
         rule("{bipartite: [leaf, spine], links: 65}"),
         "physical",
         "port-capacity",
-        "needs 130 ports, and sw-128x100g has 128",
+        "needs 130 cages, and sw-128x100g has 128",
     ),
     (edited("speed: 100G", "speed: 400G"), "physical", "port-speed", "needs a 400G port"),
     (rule("{bipartite: [leaf, spine], length: 12km}"), "physical", "cable-reach", "100g-lr4 reaches 10000 m"),
@@ -188,7 +188,7 @@ def test_a_diagnostic_shows_the_line_the_cause_and_the_fix():
     text = edited("sw-512x100g", "sw-32x100g").replace("leaves: 4", "leaves: 34")
     line = text.split("\n").index(f"      - {RULE}") + 1
     assert refusal(build, text).render() == (
-        "error[port-capacity]: spine1 needs 34 ports, and sw-32x100g has 32\n"
+        "error[port-capacity]: spine1 needs 34 cages, and sw-32x100g has 32\n"
         f"  --> intent.yaml:{line}:9\n"
         "   |\n"
         f"{line} |       - {RULE}\n"

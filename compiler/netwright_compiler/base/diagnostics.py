@@ -1,6 +1,5 @@
 """What is wrong with an intent: file, line, cause and fix, for all independent errors at once."""
 
-import difflib
 import functools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,6 +11,7 @@ from netwright_compiler.base.errors import BadInput
 from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.base.secret_text import without_secrets
 from netwright_compiler.base.sources import Location
+from netwright_compiler.base.spelling import closest
 
 LITERAL_SECRET = "literal-secret"
 _MOST_SHOWN = 50
@@ -151,8 +151,8 @@ def _quoting(diagnostic: Diagnostic, line: str, shown: str) -> Diagnostic:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     names = sorted(set(known))
-    if close := difflib.get_close_matches(word.lower()[:100], names[:5000], n=1):
-        return f"did you mean `{close[0]}`?"
+    if close := closest(word, names):
+        return f"did you mean `{close}`?"
     if not names:
         return "none is defined"
     return "choose from " + ", ".join(names[:_MOST_CHOICES]) + (", ..." if len(names) > _MOST_CHOICES else "")

@@ -184,9 +184,21 @@ class BgpFeature(Feature):
             tuple(sorted([*members.values(), *outsiders.values()], key=attrgetter("name"))),
             tuple(neighbors),
             tuple(map(Origin, (*device.own_prefixes, *device.announced))),
-            max_paths=self.document.routing.max_paths,
+            max_paths=self._max_paths(switch, neighbors),
             dotted=self.document.routing.dotted,
         )
+
+    def _max_paths(self, switch: Switch, neighbors: Iterable[Neighbor]) -> int:
+        """The chip's limit, where that is lower. It is an error if that could deny a route what was asked."""
+        routing, model = self.document.routing, switch.device.settings.hardware
+        if not 0 < (limit := self.document.hardware[model].max_paths) < routing.max_paths:
+            return routing.max_paths
+        if "max_paths" in routing.given and len({neighbor.port for neighbor in neighbors}) > limit:
+            message = (
+                f"{switch.device.path} cannot use {routing.max_paths} paths, as {model} has at most {limit}"
+            )
+            self.problems.add("bad-value", message, routing.traced("max_paths"), f"lower it to {limit}")
+        return limit
 
     def _new_group(self, role: str, faces: str, inside: bool) -> PeerGroup:
         rise = self.document.roles[faces].tier - self.document.roles[role].tier

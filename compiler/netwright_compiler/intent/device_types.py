@@ -22,7 +22,7 @@ class _Kind(NamedTuple):
 _800G = (800, 400), ((2, 400), (4, 200), (8, 100))
 _400G = (400, 200, 100), ((2, 200), (4, 100), (8, 50))
 _400G_ON_FOUR_LANES = (400, 200, 100), ((2, 200), (4, 100))
-# By NetBox's interface type. It names only the highest speed, so the others are the usual ones of such a cage.
+# By NetBox's interface type. It names only the highest speed, so the rest is what is usual for such a cage.
 _KINDS = {
     "1000base-t": _Kind("rj45", (1,)),
     "1000base-tx": _Kind("rj45", (1,)),
@@ -106,7 +106,9 @@ def _cages(root: Node, maker: str, problems: Problems) -> Iterator[_Cage]:
                 seen.add(each)
             problems.limit(len(seen), limits.CAGES, "cages", node.at, "check the file's `interfaces`")
         elif not _NOT_A_CAGE.fullmatch(kind):
-            message = f"`{name[:80]}` has the type `{kind[:80]}`, which is no kind of cage that Netwright knows"
+            message = (
+                f"`{name[:80]}` has the type `{kind[:80]}`, which is no kind of cage that Netwright knows"
+            )
             help = "correct the type, or describe the model with `groups`"
             problems.add("bad-value", message, node.child("type").at, help)
 

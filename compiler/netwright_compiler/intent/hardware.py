@@ -34,7 +34,9 @@ def _name_range(text: str) -> NameRange:
 def _platform(text: str) -> str:
     """As `CageNames.platform` holds it."""
     name, at, speed = text.lower().partition("@")
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,62}", name) or (at and not re.fullmatch(r"[0-9]{1,4}g", speed)):
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,62}", name) or (
+        at and not re.fullmatch(r"[0-9]{1,4}g", speed)
+    ):
         raise ValueError(text)
     return f"{name}@{int(speed[:-1])}G" if at else name
 

@@ -107,7 +107,9 @@ def _references(root: Node) -> Iterator[tuple[Node, str]]:
     yield from ((node, "csv") for node in root.child("pins").items())
     yield from ((source, "text") for node in root.child("snippets").items() if (source := node.get("source")))
     models = root.child("hardware").entries().values()
-    yield from ((file, "device-type") for model in models if (file := model.get("device_type")) and not file.blank)
+    yield from (
+        (file, "device-type") for model in models if (file := model.get("device_type")) and not file.blank
+    )
 
 
 def _text(name: str, data: str | bytes, *, unicode_only: bool) -> str:

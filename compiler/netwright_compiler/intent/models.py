@@ -15,7 +15,7 @@ _USUAL_LANES = 4  # of a model that is written without `groups`, and names no co
 
 
 class Models:
-    """Takes the files' models in the order in which they are read, as a model may be `like` an earlier one."""
+    """Takes the files' models in the order of reading, as a model may be `like` an earlier one."""
 
     def __init__(self, files: Mapping[str, str], problems: Problems) -> None:
         self._files = files
@@ -43,11 +43,14 @@ class Models:
         if len(ways) > 1 or (model.groups and of_cages):
             one, other = ways if len(ways) > 1 else ("groups", next(iter(of_cages)))
             help = "keep one" if len(ways) > 1 else f"move `{other}` into one of the groups"
-            self._problems.add("bad-value", f"`{name}` has both `{one}` and `{other}`", model.where(other), help)
+            self._problems.add(
+                "bad-value", f"`{name}` has both `{one}` and `{other}`", model.where(other), help
+            )
             return None
         if not ways:
-            lanes = {} if model.connector else {"lanes": _USUAL_LANES}
-            groups = model.groups or (CageGroup(node=model.node, **lanes | of_cages),)
+            if not model.connector:
+                of_cages.setdefault("lanes", _USUAL_LANES)
+            groups = model.groups or (CageGroup(node=model.node, **of_cages),)
             return replace(model, groups=groups)
         if not (base := self._base(model)):
             return None
@@ -76,7 +79,9 @@ class Models:
                 help = "list the side ports last"
                 self._problems.add("bad-value", f"`{name}` has cages after its side ports", group.at, help)
         if sum(group.count for group in model.groups) > limits.CAGES:
-            self._problems.add("limit", f"`{name}` has over {limits.CAGES:,} cages", model.at, "check `cages`")
+            self._problems.add(
+                "limit", f"`{name}` has over {limits.CAGES:,} cages", model.at, "check `cages`"
+            )
         for group in model.groups:
             if missing := [f"`{key}`" for key in ("cages", "speeds") if not getattr(group, key)]:
                 if not group.misread("cages", "speeds"):

@@ -5,7 +5,6 @@ Decoding, the JSON Schema and the reference all follow these classes.
 
 from typing import Annotated, ClassVar, Literal
 
-from netwright_compiler.base import limits
 from netwright_compiler.features.acls import AclName, AclRule, Filtering, VlanFiltering
 from netwright_compiler.features.aggregates import Aggregation
 from netwright_compiler.features.bgp import Peering, Routing

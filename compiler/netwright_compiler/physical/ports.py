@@ -206,11 +206,14 @@ class _FrontPanel:
                 needs[faces] += math.ceil(len(alike) / split)
         if len(wanted) == 1 and (group := wanted.pop()) and needs.total() > group.count:
             kind = f" that run{'s' * (needs.total() == 1)} at {end.speed}G" if self._mixed else ""
-            message = f"{device.path} needs {counted(needs.total(), 'cage')}{kind}, and {hardware} has {group.count}"
+            message = f"{device.path} needs {counted(needs.total(), 'cage')}{kind}, "
+            message += f"and {hardware} has {group.count}"
             busiest = max(needs, key=needs.__getitem__)
             end = next(each for each in device.ends if each.faces == busiest)
         else:
-            message = f"{device.path} has no port left for {end.leads_to} in {counted(len(choice.splits), 'cage')}"
+            message = (
+                f"{device.path} has no port left for {end.leads_to} in {counted(len(choice.splits), 'cage')}"
+            )
         shares = ", ".join(f"{count} to `{faces}`" for faces, count in needs.most_common())
         fix = "widen the port map" if self._map else "use a breakout"
         waiting = f"; {len(held)} more are free once their removal is rolled out" if held else ""
@@ -224,7 +227,10 @@ class _FrontPanel:
         able = [group for group in model.groups if cages.split_for(group, end.speed, choice.breakout)]
         if choice.breakout and not any(choice.breakout in group.breakouts for group in choice.offered):
             message = "the port map splits cages of {} into {}x{}G, which they lack on {}"
-            message, at = message.format(path, *choice.breakout, hardware), self._map[end.faces].where("breakout")
+            message, at = (
+                message.format(path, *choice.breakout, hardware),
+                self._map[end.faces].where("breakout"),
+            )
         elif choice.breakout and not able:
             message = f"the port map's breakout gives {path} no {end.speed}G port on {hardware}"
         elif any(group in choice.offered for group in able):

@@ -1,6 +1,5 @@
 """What a workspace demands of rollouts to one target: an entry of `targets:` in netwright.yaml."""
 
-import difflib
 import re
 import shlex
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from msgspec import Meta
 
 from netwright_compiler.base.errors import BadInput
 from netwright_compiler.base.frozen import Frozen
+from netwright_compiler.base.spelling import closest
 from netwright_twin.report import Engine
 
 Seconds = Annotated[float, Meta(ge=0, le=7 * 86400)]
@@ -63,7 +63,7 @@ def rules_for(target: str, written: Mapping[str, TargetRules]) -> Rules:
     where = f"netwright.yaml, targets.{target}"
     for key in given:
         if key not in Rules.__struct_fields__:
-            known = difflib.get_close_matches(key, Rules.__struct_fields__, 1) or Rules.__struct_fields__
+            known = [close] if (close := closest(key, Rules.__struct_fields__)) else Rules.__struct_fields__
             raise BadInput("target-rules", f"{where}: unknown rule {key}", help=f"try {', '.join(known)}")
     defaults = msgspec.structs.asdict({"sim": SIM, "lab": _LAB}.get(target, Rules()))
     try:

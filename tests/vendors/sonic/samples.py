@@ -129,7 +129,7 @@ def breakouts(model):
     """For each breakout of a model, a switch whose second cage is split so, and one where it is whole."""
     hardware = hardware_of(model, catalog()[model])
     bare = g.Gsc("sw1", "leaf", "sonic", hardware, roce=g.Roce("roce"))
-    for count, speed in catalog()[model].breakouts:
+    for count, speed in catalog()[model].groups[0].breakouts:
         ports = (g.Port(f"2/{n}", 2, speed, n, count, lossless=True, cable_m=2) for n in range(1, count + 1))
         # One half of a cage has the lanes for 100G, and would be kept as it is.
         joined = g.Port("2", 2, hardware.cage_speed if count == 2 else 100)

@@ -1,11 +1,11 @@
 """Finds a platform by name: the built-in ones, and those that other packages add by entry point."""
 
-import difflib
 import functools
 import importlib
 from typing import Any, cast
 
 from netwright_compiler.base.errors import BadInput
+from netwright_compiler.base.spelling import closest
 from netwright_vendors.api.platform import Platform
 from netwright_vendors.api.profile import Profile
 
@@ -25,8 +25,8 @@ def platform(name: str) -> Platform:
         return cast(Platform, importlib.import_module(f"netwright_vendors.platforms.{name}").PLATFORM)
     entry = _entry_points().get(name)
     if entry is None:
-        close = difflib.get_close_matches(name.lower(), names(), n=1)
-        help = (f"did you mean {close[0]}? " if close else "") + f"the platforms are {', '.join(names())}"
+        close = closest(name, names())
+        help = (f"did you mean {close}? " if close else "") + f"the platforms are {', '.join(names())}"
         raise BadInput("unknown-platform", f"there is no platform {name!r}", help=help)
     try:
         found = entry.load()

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from netwright_compiler.base.diagnostics import Diagnostic, IntentError
 from netwright_compiler.base.errors import BadInput, NetwrightError
 from netwright_compiler.base.listing import some
 from netwright_compiler.base.sources import Location, Sources
-from netwright_compiler.gsc import AsPathList, CommunityList, Gsc, PeerGroup, Policy, PrefixList
+from netwright_compiler.base.spelling import closest
+from netwright_compiler.gsc import AsPathList, CommunityList, Gsc, Hardware, PeerGroup, Policy, PrefixList
 from netwright_compiler.locating import locate_value
 from netwright_vendors.api import features, registry
 from netwright_vendors.api.platform import BatchChecker, Config, Platform, Unrenderable
@@ -128,6 +130,10 @@ def _name_refusals(gsc: Gsc, platform: Platform, sources: Sources) -> Iterator[_
         cause = f"a hostname on {platform.name} holds at most {limits.max_hostname} characters"
         help = "shorten the block and role names, or pin a name"
         yield _Refusal("platform-name", cause, help, sources.switch(gsc.name))
+    if stray := _misspelt_platform(gsc.hardware, platform.name):
+        cause = f"{gsc.hardware.model} has `names` for `{stray}`, which is no platform"
+        help = f"did you mean `{platform.name}`?"
+        yield _Refusal("platform-name", cause, help, sources.feature(gsc.name, "hardware"))
     groups = gsc.bgp.groups if gsc.bgp else ()
     named: list[PeerGroup | Policy | PrefixList | CommunityList | AsPathList]
     named = [*groups, *gsc.policies, *gsc.prefix_lists, *gsc.community_lists, *gsc.as_path_lists]
@@ -142,6 +148,14 @@ def _name_refusals(gsc: Gsc, platform: Platform, sources: Sources) -> Iterator[_
             continue
         at = sources.definition(type(item).__name__, item.name) or sources.role(gsc.role)
         yield _Refusal("platform-name", f"the name {item.name!r} {fault}", "choose another name", at)
+
+
+@lru_cache(maxsize=256)
+def _misspelt_platform(hardware: Hardware, platform: str) -> str:
+    """Any other unknown name may be that of a platform which is installed elsewhere."""
+    named = {each.platform.partition("@")[0] for group in hardware.groups for each in group.names}
+    strays = (name for name in sorted(named) if name != platform and closest(name, [platform]))
+    return next((name for name in strays if name not in registry.names()), "")
 
 
 def _check_syntax(by_platform: Mapping[str, Mapping[str, Config]]) -> None:

@@ -15,6 +15,8 @@ def lanes_used(hardware: Hardware, port: Port) -> int:
 
 def fec_clause(hardware: Hardware, port: Port) -> str:
     """Names a port's code by its clause of IEEE 802.3. Lanes above 25G always have theirs, unnamed."""
+    if is_twisted_pair(hardware, port):
+        return ""
     if port.fec != "rs":
         return "fec74" if port.fec == "fc" else "none"
     if port.speed // lanes_used(hardware, port) > 25:
@@ -39,8 +41,22 @@ def require_fec(platform: str, hardware: Hardware, port: Port) -> None:
         raise Unrenderable(message, feature="port.speed", item=port.name, help="give its medium `fec: rs`")
 
 
+def stated_lanes(hardware: Hardware, port: Port) -> int:
+    """Those that the model gives each port of this breakout, or 0."""
+    stated = hardware.group(port.cage).breakout_lanes
+    return next((lanes for ports, speed, lanes in stated if (ports, speed) == (port.split, port.speed)), 0)
+
+
 def lanes_apart(hardware: Hardware, port: Port) -> int:
     """From one port of a breakout to the next. Some hardware gives a port more lanes than it runs on."""
-    stated = hardware.group(port.cage).breakout_lanes
-    given = (lanes for ports, speed, lanes in stated if (ports, speed) == (port.split, port.speed))
-    return next(given, 0) or lanes_used(hardware, port)
+    return stated_lanes(hardware, port) or lanes_used(hardware, port)
+
+
+def lanes_before(hardware: Hardware, cage: int) -> int:
+    """In all the cages that have lower numbers."""
+    return sum(min(group.count, max(cage - group.first, 0)) * group.lanes for group in hardware.all_groups())
+
+
+def is_twisted_pair(hardware: Hardware, port: Port) -> bool:
+    """Such a port must negotiate its speed, and has no error correction to choose."""
+    return hardware.group(port.cage).connector == "rj45"

@@ -181,7 +181,9 @@ class _Cabling:
             name = registry.platform(gsc.platform).port_name
             self._names[key] = {
                 name(gsc.hardware, Port("", cage, like.speed, lane, like.split)): (cage, lane)
-                for cage in range(1, gsc.hardware.cages + 1)
+                for group in gsc.hardware.all_groups()
+                if like.split <= group.lanes
+                for cage in group.cages
                 for lane in (range(1, like.split + 1) if like.lane else [0])
             }
         return self._names[key].get(native)

@@ -4,19 +4,20 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from netwright_compiler.gsc import Gsc, Port
+from netwright_compiler.gsc import Gsc, Hardware, Port
+from netwright_vendors.formats.cage_names import Naming
 from netwright_vendors.formats.text.tree import Tree, overlaps, paths
 
 
 class OperatorPorts(NamedTuple):
     """Ports that a snippet or an `unmanaged` entry names."""
 
-    first: int  # cage
+    first: int  # the number in a cage's native name
     last: int
     lane: str = ""  # the native name, when it is one lane of one cage
 
 
-EVERY_PORT = OperatorPorts(1, 10**6)
+EVERY_PORT = OperatorPorts(0, 10**6)
 
 
 def operator_ports(
@@ -32,24 +33,34 @@ def operator_ports(
     return [EVERY_PORT] if any(overlaps(entry, shutdown) for entry in general) else found
 
 
-def is_taken(taken: Iterable[OperatorPorts], cage: int, lane: str = "") -> bool:
+def is_taken(taken: Iterable[OperatorPorts], number: int, lane: str = "") -> bool:
     """Without `lane`, any lane that is taken counts, as shutting a whole cage could take that lane down."""
-    return any(each.first <= cage <= each.last and (not lane or each.lane in ("", lane)) for each in taken)
+    return any(each.first <= number <= each.last and (not lane or each.lane in ("", lane)) for each in taken)
 
 
-def spare_ports(gsc: Gsc, taken: Sequence[OperatorPorts], name: Callable[[Port], str]) -> Iterator[Port]:
-    """Each unused cage, with a speed of 0, and each unused lane of a breakout, with its cage's speed."""
+def spare_ports(
+    gsc: Gsc, taken: Sequence[OperatorPorts], naming: Naming, name: Callable[[Hardware, Port], str]
+) -> Iterator[Port]:
+    """Each unused cage, with a speed of 0, and each unused lane of a breakout, with its cage's speed.
+
+    A side port counts only where the model names it, as a config must not list a port that is not there.
+    """
+    hardware = gsc.hardware
     used = {(port.cage, port.lane) for port in gsc.ports}
     cages = {port.cage: port for port in gsc.ports}
-    for cage in range(1, gsc.hardware.cages + 1):
+    every = (cage for group in hardware.groups for cage in group.cages) if hardware.cages else ()
+    sides = (
+        cage for cage in every if cage > hardware.cages and hardware.group(cage).name(naming.platform, cage)
+    )
+    for cage in (*range(1, hardware.cages + 1), *sides):
         if (sibling := cages.get(cage)) is None:
-            if not (taken and is_taken(taken, cage)):
+            if not (taken and is_taken(taken, naming.number(hardware, cage))):
                 yield _whole(cage)
         elif sibling.lane:
             for lane in range(1, sibling.split + 1):
                 if (cage, lane) not in used:
                     port = Port(f"{cage}/{lane}", cage, sibling.speed, lane, sibling.split)
-                    if not is_taken(taken, cage, name(port)):
+                    if not is_taken(taken, naming.number(hardware, cage), name(hardware, port)):
                         yield port
 
 

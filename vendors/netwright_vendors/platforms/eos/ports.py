@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from netwright_compiler.gsc import Hardware, Port
+from netwright_vendors.formats.cage_names import Naming
+from netwright_vendors.formats.lanes import stated_lanes
 from netwright_vendors.formats.text import ports
 from netwright_vendors.formats.text.ports import OperatorPorts
 from netwright_vendors.formats.text.tree import Tree
 from netwright_vendors.platforms.eos.dialect import ports_in
 
-# The catalog knows neither a switch's side ports nor the lanes that it shows for an unused cage. A config
-# with this comment gives each of them the lines of `UNLISTED`, which no version counts.
+# A model may leave out a switch's side ports, and none lists the lanes that EOS shows for an unused cage. A
+# config with this comment gives each of them the lines of `UNLISTED`, which no version counts.
 SHUTS_THE_REST = "! Ports that are not listed are shut.\n"
 UNLISTED: Tree = {"description unknown to Netwright": {}, "shutdown": {}}
 _MENTION = re.compile(r"(?i)\bet(?:h[a-z]*)? ?(\d[\d/,-]*)")
@@ -18,13 +20,21 @@ _TYPED = re.compile(r"(?i)int[a-z]* ((?:(?:et[a-z]* ?|(?<=,))\d++(?:[/-]\d++)*+,
 _NAME = re.compile(r"Ethernet(\d+)[\d/]*")
 
 
+def _usual_name(hardware: Hardware, cage: int) -> str:
+    return f"Ethernet{cage}" if hardware.group(cage).lanes == 1 else f"Ethernet{cage}/1"
+
+
+NAMING = Naming("eos", r"Ethernet(\d+)(?:/1)?", _usual_name)
+
+
 def port_name(hardware: Hardware, port: Port) -> str:
     """EOS numbers a port by its first lane."""
-    if hardware.lanes == 1:
-        return f"Ethernet{port.cage}"
-    if port.lane < 2:
-        return f"Ethernet{port.cage}/1"
-    return f"Ethernet{port.cage}/{(port.lane - 1) * (hardware.lanes // port.split) + 1}"
+    if not port.lane:
+        return NAMING.name(hardware, port.cage, port.speed)
+    apart = (hardware.groups and stated_lanes(hardware, port)) or hardware.group(
+        port.cage
+    ).lanes // port.split
+    return f"Ethernet{NAMING.number(hardware, port.cage)}/{(port.lane - 1) * apart + 1}"
 
 
 def operator_ports(snippets: Tree, unmanaged: Sequence[str]) -> list[OperatorPorts]:

@@ -2,10 +2,12 @@
 
 from netwright_compiler.gsc import Gsc, Hardware, Port
 from netwright_vendors.api.platform import Unrenderable
+from netwright_vendors.formats.cage_names import Naming
 from netwright_vendors.formats.lanes import lanes_apart, lanes_used
 from netwright_vendors.platforms.fboss.switch.model import LOOPBACK_VLAN
 
 DEFAULT_VLAN = 4094
+_NAMING = Naming("fboss", r"eth1/(\d+)/1", lambda _, cage: f"eth1/{cage}/1")
 
 # PortProfileID by speed, lanes and FEC. Optical, where FBOSS tells optical from copper.
 PROFILES = {
@@ -39,12 +41,14 @@ _CELL_LANES = {50: (53125, 37), 100: (106250, 42), 200: (212500, 64)}
 def name(hardware: Hardware, port: Port) -> str:
     if port.kind == "cell":
         return cell_names(port.name, cell_lanes(hardware, port))[0]
-    return f"eth1/{port.cage}/{max(port.lane - 1, 0) * lanes_apart(hardware, port) + 1}"
+    lane = max(port.lane - 1, 0) * lanes_apart(hardware, port) + 1
+    return f"eth1/{_NAMING.number(hardware, port.cage)}/{lane}"
 
 
 def cell_lanes(hardware: Hardware, port: Port) -> int:
     """Each lane of a cell link is a port of its own."""
-    return max(1, port.speed * hardware.lanes // hardware.cage_speed)
+    group = hardware.group(port.cage)
+    return max(1, port.speed * group.lanes // group.speed)
 
 
 def cell_names(port: str, lanes: int) -> list[str]:
@@ -53,8 +57,9 @@ def cell_names(port: str, lanes: int) -> list[str]:
     return [f"fab1/{cage}/{lane}" for lane in range(first, first + lanes)]
 
 
-def cell_profile(hardware: Hardware) -> tuple[int, int]:
-    lane_speed = hardware.cage_speed // hardware.lanes
+def cell_profile(hardware: Hardware, port: Port) -> tuple[int, int]:
+    group = hardware.group(port.cage)
+    lane_speed = group.speed // group.lanes
     if lane_speed not in _CELL_LANES:
         raise Unrenderable(
             f"fboss has no fabric port for the {lane_speed}G lanes of {hardware.model}", feature="dsf"
@@ -72,7 +77,13 @@ def profile(hardware: Hardware, port: Port) -> int:
 
 def number(hardware: Hardware, port: Port) -> int:
     """From 1, and from the port's place alone, so that no other port's coming or going changes it."""
+    if port.cage > hardware.cages:  # A side port comes after every lane of the other cages.
+        return port.cage + (_most_lanes(hardware) - 1) * hardware.cages
     return port.cage + max(port.lane - 1, 0) * hardware.cages
+
+
+def _most_lanes(hardware: Hardware) -> int:
+    return max(group.lanes for group in hardware.all_groups())
 
 
 def interface_ids(gsc: Gsc) -> dict[str, int]:

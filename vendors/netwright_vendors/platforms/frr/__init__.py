@@ -7,7 +7,7 @@ from netwright_compiler.gsc import Gsc, Hardware, Port
 from netwright_vendors.api.device import Device, Endpoint
 from netwright_vendors.api.platform import Config
 from netwright_vendors.formats.linux import canonical as host
-from netwright_vendors.formats.linux.names import interface_names
+from netwright_vendors.formats.linux.names import NAMING, interface_names
 from netwright_vendors.formats.linux.render import host_files
 from netwright_vendors.formats.structured import snippets
 from netwright_vendors.formats.structured.platform import StructuredPlatform
@@ -34,7 +34,8 @@ class Frr(StructuredPlatform):
     check_all = staticmethod(check.check_all)
 
     def port_name(self, hardware: Hardware, port: Port) -> str:
-        return f"swp{port.cage}s{port.lane - 1}" if port.lane else f"swp{port.cage}"
+        cage = NAMING.name(hardware, port.cage, port.speed)
+        return f"{cage}s{port.lane - 1}" if port.lane else cage
 
     def render(self, gsc: Gsc) -> Config:
         names = interface_names(gsc, {port.name: self.port_name(gsc.hardware, port) for port in gsc.ports})

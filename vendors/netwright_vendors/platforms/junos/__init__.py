@@ -38,7 +38,7 @@ class Junos(CandidatePlatform):
     write = staticmethod(notation.write)
 
     def port_name(self, hardware: Hardware, port: Port) -> str:
-        return port_name(port)
+        return port_name(hardware, port)
 
     def render(self, gsc: Gsc) -> Config:
         snippets = self._snippets(gsc)

@@ -39,7 +39,7 @@ class Nxos(TextPlatform):
     _unfolded = staticmethod(unfolded)
 
     def port_name(self, hardware: Hardware, port: Port) -> str:
-        return interfaces.port_name(port)
+        return interfaces.port_name(hardware, port)
 
     def render(self, gsc: Gsc) -> Config:
         snippets = self._snippets(gsc)

@@ -7,7 +7,7 @@ from netwright_compiler.base.listing import ranges
 from netwright_compiler.gsc import Gsc, Hardware, Lag, Port, Subinterface, Vlan
 from netwright_compiler.gsc.interfaces import Interface, Loopback, loopback
 from netwright_vendors.api.platform import require_mtu
-from netwright_vendors.formats.lanes import lanes_used, require_link
+from netwright_vendors.formats.lanes import is_twisted_pair, lanes_used, require_link
 from netwright_vendors.formats.text.ports import spare_ports
 from netwright_vendors.formats.text.routemaps import address_lines
 from netwright_vendors.formats.text.tree import Tree
@@ -37,7 +37,7 @@ def physical(gsc: Gsc, snippets: Tree) -> list[str]:
     """Port channels and then ports, each followed by its subinterfaces."""
     hardware = gsc.hardware
     name = functools.partial(ports.port_name, hardware)
-    spare = spare_ports(gsc, ports.operator_ports(snippets, gsc.unmanaged), name)
+    spare = spare_ports(gsc, ports.operator_ports(snippets, gsc.unmanaged), ports.NAMING, ports.port_name)
     sections = {(port.cage, port.lane): _shut(hardware, port) for port in spare}
     stretched = {vlan.id for vlan in gsc.vlans if vlan.vni}
     upstream = bonds.UPSTREAM if bonds.is_multihomed(gsc) else ""
@@ -49,7 +49,7 @@ def physical(gsc: Gsc, snippets: Tree) -> list[str]:
         require_link("eos", hardware, port, _SPEEDS)
         lines = f"   description {port.description}\n" if port.description else ""
         lines += "" if port.enabled else "   shutdown\n"
-        link = f"{_speed(hardware, port)}   {_FEC[port.fec]}\n"
+        link = "" if is_twisted_pair(hardware, port) else f"{_speed(hardware, port)}   {_FEC[port.fec]}\n"
         lines += link + bonds.member(port.lag) if port.lag else _forwarding(port, link, stretched)
         lines += (profile if port.lossless else "") + (upstream if port.kind == "network" else "")
         sections[port.cage, port.lane] = _with_subinterfaces(name(port), lines, tags.get(port.name, ()))

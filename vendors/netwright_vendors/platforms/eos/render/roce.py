@@ -17,7 +17,8 @@ def profile(roce: Roce, hardware: Hardware, snippets: Tree) -> str:
     if roce.cnp_priority <= roce.priority:
         message = "eos can serve congestion notices first only from a class above the lossless one"
         raise Unrenderable(message, feature="roce", help="raise cnp_priority above priority")
-    queue = "uc-tx-queue" if _TOMAHAWK.search(hardware.model) else "tx-queue"
+    is_tomahawk = hardware.chip.startswith("tomahawk") or _TOMAHAWK.search(hardware.model)
+    queue = "uc-tx-queue" if is_tomahawk else "tx-queue"
     # The watchdog skips a queue with no guarantee, which a strict queue could starve until it looked stuck.
     in_snippet = rf"qos profile {roce.name} (uc-)?tx-queue {roce.priority} bandwidth guaranteed "
     guarantee = "      bandwidth guaranteed percent 1\n"

@@ -3,6 +3,7 @@
 from netwright_compiler.gsc import Dsf, DsfNode, Gsc, Port
 from netwright_compiler.gsc.interfaces import loopback
 from netwright_vendors.api.platform import Unrenderable
+from netwright_vendors.formats.lanes import lanes_before
 from netwright_vendors.onbox.documents import Document
 from netwright_vendors.platforms.fboss import ports
 from netwright_vendors.platforms.fboss.render.interfaces import identity, port_entry, routed
@@ -70,8 +71,8 @@ def _own_node(gsc: Gsc, dsf: Dsf) -> DsfNode:
 
 def _fabric_ports(gsc: Gsc, port: Port) -> list[Document]:
     lanes = ports.cell_lanes(gsc.hardware, port)
-    speed, profile = ports.cell_profile(gsc.hardware)
-    first = _FIRST_FABRIC_PORT + (port.cage - 1) * gsc.hardware.lanes + max(port.lane - 1, 0) * lanes
+    speed, profile = ports.cell_profile(gsc.hardware, port)
+    first = _FIRST_FABRIC_PORT + lanes_before(gsc.hardware, port.cage) + max(port.lane - 1, 0) * lanes
     link = {"speed": speed, "profileID": profile}
     settings = {"portType": model.FABRIC_PORT, **link, "portQueueConfigName": "fabric"}
     entries = [

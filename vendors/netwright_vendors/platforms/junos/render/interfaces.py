@@ -9,7 +9,7 @@ from netwright_vendors.formats.lanes import fec_clause, require_link
 from netwright_vendors.formats.text.ports import spare_ports
 from netwright_vendors.formats.text.tree import Tree
 from netwright_vendors.platforms.junos.notation import leaves, one_or_list, quoted, section
-from netwright_vendors.platforms.junos.ports import operator_ports, port_name
+from netwright_vendors.platforms.junos.ports import NAMING, operator_ports, port_name
 from netwright_vendors.platforms.junos.render import acls, management
 from netwright_vendors.platforms.junos.render.management import INET
 
@@ -22,20 +22,20 @@ _SPEEDS = (1, 5, 10, 25, 40, 50, 100, 200, 400, 800)
 def physical(gsc: Gsc, snippets: Tree) -> Tree:
     ports: Tree = {}
     used = {port.name for port in gsc.ports}
-    spare = spare_ports(gsc, operator_ports(snippets, gsc.unmanaged), port_name)
+    spare = spare_ports(gsc, operator_ports(snippets, gsc.unmanaged), NAMING, port_name)
     units = _Units(gsc)
     for port in sorted((*gsc.ports, *spare), key=attrgetter("cage", "lane")):
         if port.lane:
             require_range("junos", "a number of ports in a cage", port.split, 1, 8, feature="breakout")
             cage = leaves(f"number-of-sub-ports {port.split}", f"speed {port.speed}g")
-            ports.setdefault(f"et-0/0/{port.cage - 1}", cage)
+            ports.setdefault(NAMING.name(gsc.hardware, port.cage), cage)
         if port.name not in used:
-            ports[port_name(port)] = leaves("disable")
+            ports[port_name(gsc.hardware, port)] = leaves("disable")
             continue
         require_link("junos", gsc.hardware, port, _SPEEDS)
         fec = fec_clause(gsc.hardware, port)
         framing, logical = ({}, {}) if port.lag else units.of(port)
-        ports[port_name(port)] = {
+        ports[port_name(gsc.hardware, port)] = {
             **leaves(
                 port.description and f"description {quoted(port.description)}",
                 not port.enabled and "disable",

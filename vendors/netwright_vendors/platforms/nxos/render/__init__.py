@@ -20,14 +20,18 @@ from netwright_vendors.platforms.nxos.render import (
 
 def whole(gsc: Gsc, snippets: Tree) -> str:
     require_within(gsc)
-    names = {port.name: interfaces.port_name(port) for port in gsc.ports}
-    breakouts = {port.cage: f"{port.speed}g-{port.split}x" for port in gsc.ports if port.lane}
+    names = {port.name: interfaces.port_name(gsc.hardware, port) for port in gsc.ports}
+    breakouts = {
+        interfaces.NAMING.number(gsc.hardware, port.cage): f"{port.speed}g-{port.split}x"
+        for port in gsc.ports
+        if port.lane
+    }
     timers = interfaces.bfd_timers(gsc)
     tunnels = family_of(gsc.loopbacks[0]) if gsc.loopbacks else 4
     filters = guard.ACL if gsc.vrfs else management.ACL if gsc.management.allow else None
     # The ACL guards the management port, and the API would also answer on every other address.
     confined = gsc.management.allow or (gsc.vrfs and not any("nxapi use-vrf " in line for line in snippets))
-    routes = static.commands(gsc, lambda hop, each: f"{interfaces.native_name(each)} {hop}", "Null0")
+    routes = static.commands(gsc, lambda hop, each: f"{interfaces.native_name(gsc, each)} {hop}", "Null0")
     sections = [
         f"hostname {gsc.name}\n",
         roce.network_qos(gsc.roce) if gsc.roce else "",

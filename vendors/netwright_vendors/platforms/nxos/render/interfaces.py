@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from netwright_compiler.base.listing import ranges
-from netwright_compiler.gsc import Bfd, Gsc, Lag, Port, Subinterface, Vlan, family_of
+from netwright_compiler.gsc import Bfd, Gsc, Hardware, Lag, Port, Subinterface, Vlan, family_of
 from netwright_compiler.gsc.interfaces import Interface, Loopback, loopback
+from netwright_vendors.formats.cage_names import Naming
 from netwright_vendors.formats.lanes import fec_clause
 from netwright_vendors.formats.text.ports import spare_ports
 from netwright_vendors.formats.text.routemaps import IP, address_lines
@@ -18,16 +19,22 @@ _EDGE = "  spanning-tree port type edge"
 _FEC = {"none": "off", "fec74": "fc-fec", "fec91": "rs-fec", "fec108": "rs-ieee"}
 _NAMES: dict[type, str] = {Vlan: "Vlan{0.id}", Lag: "port-channel{0.id}", Loopback: "loopback0"}
 
-
-def port_name(port: Port) -> str:
-    return f"Ethernet1/{port.cage}/{port.lane}" if port.lane else f"Ethernet1/{port.cage}"
+NAMING = Naming("nxos", r"Ethernet1/(\d+)", lambda _, cage: f"Ethernet1/{cage}")
 
 
-def native_name(interface: Interface) -> str:
+def port_name(hardware: Hardware, port: Port) -> str:
+    cage = NAMING.name(hardware, port.cage, port.speed)
+    return f"{cage}/{port.lane}" if port.lane else cage
+
+
+def native_name(gsc: Gsc, interface: Interface) -> str:
+    if isinstance(interface, Port):
+        return port_name(gsc.hardware, interface)
     if isinstance(interface, Subinterface):
-        name = interface.name
-        return name.replace("lag", "port-channel") if name.startswith("lag") else f"Ethernet1/{name}"
-    return port_name(interface) if isinstance(interface, Port) else _NAMES[type(interface)].format(interface)
+        parents: tuple[Port | Lag, ...] = (*gsc.ports, *gsc.lags)
+        parent = next(each for each in parents if each.name == interface.parent)
+        return f"{native_name(gsc, parent)}.{interface.tag}"
+    return _NAMES[type(interface)].format(interface)
 
 
 def _mtu(mtu: int) -> str:
@@ -104,7 +111,7 @@ def channels(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
     for lag in gsc.lags:
         shared, own = _switching(lag, stretched)
         segment = tenants.segment(lag.segment) if lag.segment else ""
-        text = f"interface {native_name(lag)}\n{shared}{segment}{own}"
+        text = f"interface {native_name(gsc, lag)}\n{shared}{segment}{own}"
         text += _link(gsc, members[lag.id], lag) if lag.id in members else ""
         yield text if shared else text + _ip(lag, timers.get(lag.name))
 
@@ -115,7 +122,7 @@ def physical(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
     for port in gsc.ports:
         holder = lags.get(port.lag, port)
         shared, own = _switching(holder, stretched)
-        text = f"interface {port_name(port)}\n"
+        text = f"interface {port_name(gsc.hardware, port)}\n"
         if port.description:
             text += f"  description {port.description}\n"
         if tracked and port.kind == "network":
@@ -132,14 +139,15 @@ def physical(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
 
 def tagged(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
     for each in gsc.subinterfaces:
-        text = f"interface {native_name(each)}\n{_mtu(each.mtu)}  encapsulation dot1q {each.tag}\n"
+        text = f"interface {native_name(gsc, each)}\n{_mtu(each.mtu)}  encapsulation dot1q {each.tag}\n"
         yield f"{text}{_ip(each, timers.get(each.name))}  no shutdown\n"
 
 
 def unused(gsc: Gsc, snippets: Tree) -> str:
     """Shuts the unused ports, except those that a snippet or `unmanaged` names, which are brought up."""
     split, named = ports.breakouts(snippets), ports.named(snippets, gsc.unmanaged)
-    headers = [f"interface {port_name(port)}" for port in spare_ports(gsc, (), port_name)]
+    spare = spare_ports(gsc, (), NAMING, port_name)
+    headers = [f"interface {port_name(gsc.hardware, port)}" for port in spare]
     headers += sorted(each for each in named if each not in split and ports.cage_of(each) in split)
     return "".join(
         f"{header}\n  {'no shutdown' if header in named else 'shutdown'}\n"

@@ -10,7 +10,8 @@ from netwright_compiler.base.listing import natural
 from netwright_compiler.gsc import Gsc, Hardware, Lag, Port, Vlan, family_of
 from netwright_compiler.gsc.interfaces import Interface, Loopback
 from netwright_vendors.api.platform import Unrenderable, require_mtu, require_range
-from netwright_vendors.formats.lanes import lanes_apart, require_link
+from netwright_vendors.formats.cage_names import Naming
+from netwright_vendors.formats.lanes import lanes_apart, lanes_before, require_link
 from netwright_vendors.formats.structured import snippets
 from netwright_vendors.platforms.sonic.render.tenants import vrf_name
 from netwright_vendors.platforms.sonic.switch.tables import FILE, Tables
@@ -19,6 +20,9 @@ _LARGEST_MTU = 9216
 _SPEEDS = (1, 5, 10, 20, 25, 40, 50, 100, 200, 400, 800, 1600)
 _PORT = re.compile(r"\bEthernet\d{1,5}\b")
 _PROSE = re.compile(r'"(?:description|policy_desc)"\s*:\s*"[^"]*"|\bdescription .*')
+
+
+_NAMING = Naming("sonic", r"Ethernet(\d+)", lambda hardware, cage: f"Ethernet{lanes_before(hardware, cage)}")
 
 
 def port_name(hardware: Hardware, port: Port) -> str:
@@ -37,7 +41,7 @@ def interface_names(gsc: Gsc) -> dict[str, str]:
 
 def _first_lane(hardware: Hardware, port: Port) -> int:
     within = (port.lane - 1) * lanes_apart(hardware, port) if port.lane else 0
-    return (port.cage - 1) * hardware.lanes + within
+    return _NAMING.number(hardware, port.cage) + within
 
 
 def physical(gsc: Gsc, names: Mapping[str, str]) -> Tables:
@@ -69,13 +73,14 @@ def _bring_up_named(gsc: Gsc, ports: dict[str, dict[str, Any]], in_intent: set[s
         for name, entry in table.items()
     }
     used = {port.cage for port in gsc.ports}
+    cages = {_NAMING.name(hardware, cage): cage for cage in range(1, hardware.cages + 1) if cage not in used}
     for name in sorted(named, key=natural):
-        cage, offset = divmod(int(name.removeprefix("Ethernet")), hardware.lanes)
-        lanes = {f"Ethernet{cage * hardware.lanes + lane}" for lane in range(1, hardware.lanes)}
         if name in ports or (isinstance(entry := defined.get(name), dict) and "speed" in entry):
             ports[name] = {**ports.get(name, {}), "admin_status": "up"}
-        elif not offset and cage < hardware.cages and cage + 1 not in used and not lanes & named:
-            ports[name] = _port(hardware, Port(str(cage + 1), cage + 1, hardware.cage_speed), name)
+        elif cage := cages.get(name):
+            group, first = hardware.group(cage), _NAMING.number(hardware, cage)
+            if named.isdisjoint(f"Ethernet{first + lane}" for lane in range(1, group.lanes)):
+                ports[name] = _port(hardware, Port(str(cage), cage, group.speed), name)
 
 
 def _port(hardware: Hardware, port: Port, name: str) -> dict[str, Any]:
