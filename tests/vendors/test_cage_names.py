@@ -130,7 +130,9 @@ def test_every_shipped_model_has_one_name_for_each_cage(platform):
 )
 def test_48_slow_and_8_fast_cages_are_named_and_rendered_without_names_in_the_model(platform, expected):
     groups = "{cages: 48, speeds: [25G]}, {cages: 8, speeds: [100G], breakouts: [4x25G]}"
-    gscs = build(site("box", hosts=50, extra=f"hardware: {{box: {{groups: [{groups}]}}}}"), platform=platform).gscs
+    gscs = build(
+        site("box", hosts=50, extra=f"hardware: {{box: {{groups: [{groups}]}}}}"), platform=platform
+    ).gscs
     names = port_names(gscs["leaf1"])
     assert [names[port] for port in ("48", "49", "51/1", "51/2")] == expected.split()
     text = "".join(render_all({"leaf1": gscs["leaf1"]})["leaf1"].values())
@@ -158,7 +160,9 @@ def named(names):
 
 
 def test_a_cage_that_the_operator_takes_is_known_by_its_native_number():
-    text = config(named("{eos: 'Ethernet[61-68]/1'}") + "defaults: {unmanaged: [interface Ethernet67/1]}", "eos")
+    text = config(
+        named("{eos: 'Ethernet[61-68]/1'}") + "defaults: {unmanaged: [interface Ethernet67/1]}", "eos"
+    )
     assert "interface Ethernet66/1\n   shutdown" in text
     assert "Ethernet67/1" not in text
 

@@ -15,7 +15,7 @@ from netwright_compiler.base.spelling import closest
 
 LITERAL_SECRET = "literal-secret"
 _MOST_SHOWN = 50
-_MOST_CHOICES = 40  # no section has more keys
+_MOST_CHOICES = 64  # no section has more keys
 _WIDEST_EXCERPT = 160
 
 Excused = Callable[[str], bool]

@@ -50,13 +50,13 @@ class Models:
         if not ways:
             if not model.connector:
                 of_cages.setdefault("lanes", _USUAL_LANES)
-            groups = model.groups or (CageGroup(node=model.node, **of_cages),)
+            groups = model.groups or (CageGroup(node=model.node, given=model.given, **of_cages),)
             return replace(model, groups=groups)
         if not (base := self._base(model)):
             return None
         if of_cages:
             fastest = max(base.groups, key=lambda group: max(group.speeds))
-            changed = replace(fastest, node=model.node, **of_cages)
+            changed = replace(fastest, node=model.node, given=model.given, **of_cages)
             own["groups"] = tuple(changed if group is fastest else group for group in base.groups)
         return replace(base, node=model.node, **own)
 

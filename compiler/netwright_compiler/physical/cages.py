@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from netwright_compiler.base.listing import counted, ranges
 from netwright_compiler.intent.hardware import CageGroup, HardwareModel
 from netwright_compiler.intent.sections import Document, Medium, PortRange
 from netwright_compiler.topology.parts import End
@@ -60,14 +61,13 @@ def group_at(end: End, document: Document) -> CageGroup:
 
 
 def described(model: HardwareModel) -> str:
-    """Such as `cages 1-48 (sfp28) run at 25G, 10G; cages 49-56 (qsfp28) run at 100G, 4x25G`."""
+    """Such as `it has 48 cages of 25G, 10G (sfp28, 1-48); 8 cages of 100G, 4x25G (qsfp28, 49-56)`."""
     parts = []
     for numbers, group in model.numbered():
-        noun = "side port" if group.side else "cage"
-        which = f"{noun}s {numbers[0]}-{numbers[-1]}" if group.count > 1 else f"{noun} {numbers[0]}"
-        kind = f" ({group.connector})" if group.connector else ""
-        parts.append(f"{which}{kind} run{'s' * (group.count == 1)} at {group.modes}")
-    return "; ".join(parts)
+        notes = ", ".join(filter(None, (group.connector, ranges(numbers) if model.groups[1:] else "")))
+        which = counted(group.count, "side port" if group.side else "cage")
+        parts.append(f"{which} of {group.modes}" + (f" ({notes})" if notes else ""))
+    return "it has " + "; ".join(parts)
 
 
 def split_for(group: CageGroup, speed: int, breakout: tuple[int, int] | None) -> int:

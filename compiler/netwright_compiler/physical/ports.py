@@ -129,7 +129,7 @@ class _FrontPanel:
         where = f"port {place_name((cage, lane))} of {self._device.path}"
         if not split:
             message = f"{where} cannot run at {end.speed}G on {hardware}"
-            self._problems.add("bad-pin", message, end.pins.at, f"its {cages.described(self._model)}")
+            self._problems.add("bad-pin", message, end.pins.at, cages.described(self._model))
         elif not self._fits((cage, lane), split, end.speed):
             other = next(each for place, each in self._used.items() if place[0] == cage)
             message = f"{where} is pinned for {end.leads_to}, and its cage for {other.leads_to}"
@@ -223,7 +223,7 @@ class _FrontPanel:
     def _refuse_kind(self, end: End, choice: Options) -> None:
         """For a cable that none of the cages that are left to it could take, even if they were free."""
         path, model, hardware = self._device.path, self._model, self._device.settings.hardware
-        code, at, help = "port-speed", end.spec.where("speed"), f"its {cages.described(model)}"
+        code, at, help = "port-speed", end.spec.where("speed"), cages.described(model)
         able = [group for group in model.groups if cages.split_for(group, end.speed, choice.breakout)]
         if choice.breakout and not any(choice.breakout in group.breakouts for group in choice.offered):
             message = "the port map splits cages of {} into {}x{}G, which they lack on {}"

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from netwright_compiler.base.spelling import closest
+
 if TYPE_CHECKING:
     from netwright_controller.store import Actor
     from netwright_controller.workspace import Workspace
@@ -21,7 +23,27 @@ TASKS = {
 _WIDEST = 16
 
 
-class Root(TyperGroup):
+class Group(TyperGroup):
+    """Suggests a command or an option only when it is close. Typer would take `deploy` for `replay`."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if self.get_command(ctx, args[0]) is None and not (args[0].startswith("-") or ctx.resilient_parsing):
+            close = closest(args[0], self.commands)
+            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {close!r}?" if close else ""))
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:  # Typer does not export the class of its error for an unknown option.
+            if guesses := vars(error).get("possibilities"):
+                typed, names = vars(error)["option_name"], {each.lstrip("-"): each for each in guesses}
+                close = closest(typed.lstrip("-"), names)
+                vars(error)["possibilities"] = [names[close]] if close else []
+            raise
+
+
+class Root(Group):
     """Lists the commands in `--help` under the task that they serve."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:

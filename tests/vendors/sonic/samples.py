@@ -111,7 +111,7 @@ def product(reference_data, model):
     cages = json.loads((folder / "platform.json").read_text())["interfaces"]
     (ini,) = folder.glob("*/port_config.ini")
     rows = [line.split() for line in ini.read_text().splitlines() if line.startswith("Ethernet")]
-    speed = str(1000 * max(catalog()[model].speeds))
+    speed = str(1000 * max(catalog()[model].groups[0].speeds))
     ports = {
         name: {"admin_status": "up", "alias": alias, "index": index, "lanes": lanes, "speed": speed}
         for name, lanes, alias, index, *_ in rows

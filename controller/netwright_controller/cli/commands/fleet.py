@@ -6,11 +6,13 @@ import typer
 
 from netwright_compiler.base.listing import counted, folded
 from netwright_controller import services
-from netwright_controller.cli.app import AsJson, Ticket, actor, app, workspace
+from netwright_controller.cli.app import AsJson, Group, Ticket, actor, app, workspace
 from netwright_controller.cli.output import answer, emit, progress, say
 from netwright_controller.cli.reports import Junit, print_reports, write_junit
 
-commands = typer.Typer(help="Work on all networks of the store, or on many cores.", no_args_is_help=True)
+commands = typer.Typer(
+    cls=Group, help="Work on all networks of the store, or on many cores.", no_args_is_help=True
+)
 app.add_typer(commands, name="fleet")
 
 Scheduler = Annotated[

@@ -8,13 +8,13 @@ import typer
 
 from netwright_compiler.base.listing import some
 from netwright_controller import services
-from netwright_controller.cli.app import AsJson, app, workspace
+from netwright_controller.cli.app import AsJson, Group, app, workspace
 from netwright_controller.cli.output import answer, emit, say
 
 if TYPE_CHECKING:
     from netwright_lab.lab import Lab
 
-commands = typer.Typer(help="Run the network on emulated switches.", no_args_is_help=True)
+commands = typer.Typer(cls=Group, help="Run the network on emulated switches.", no_args_is_help=True)
 app.add_typer(commands, name="lab")
 
 Node = Annotated[str, typer.Argument(metavar="NODE", help="The name of a switch or a host.")]

@@ -11,11 +11,13 @@ import typer
 
 from netwright_compiler.base.errors import BadInput
 from netwright_controller import services
-from netwright_controller.cli.app import AsJson, actor, app, workspace
+from netwright_controller.cli.app import AsJson, Group, actor, app, workspace
 from netwright_controller.cli.output import answer, emit, say, warn
 
 _GRACE = 5  # seconds that open requests get when the server stops; rollouts get as long as a pause takes
-commands = typer.Typer(help="Issue and revoke tokens for the API and the console.", no_args_is_help=True)
+commands = typer.Typer(
+    cls=Group, help="Issue and revoke tokens for the API and the console.", no_args_is_help=True
+)
 
 
 @app.command()
