@@ -219,6 +219,39 @@ class HostRequirement(Frozen):
     key: str = ""
 
 
+Pattern = Literal["all-to-all", "all-reduce", "matrix"]
+
+
+class Flows(Frozen):
+    """Traffic that moves in step: one ring, one row of a matrix, or an all-to-all.
+
+    A member is a switch's name, or `HOST:INTERFACE` for a NIC, a bond, or a tag on either. In a ring each
+    source sends to the next. Otherwise it divides its rate equally among the targets on other hosts.
+    """
+
+    name: str  # its rail or its row; empty if the job has neither
+    rate: int  # Mb/s from each source
+    sources: tuple[str, ...]
+    targets: tuple[str, ...] = ()  # empty when they are the sources
+
+
+class Job(Frozen):
+    name: str
+    pattern: Pattern
+    flows: tuple[Flows, ...]
+    key: str = ""  # finds the intent line in the source locations
+
+
+class Traffic(Frozen):
+    """The jobs, and the percentages of its speed that they may put on a link. 0 stands for no limit."""
+
+    jobs: tuple[Job, ...]
+    limit: int = 0
+    host_cables: int = 0
+    one_link: int = 0
+    one_switch: int = 0
+
+
 class Model(Frozen):
     network: str
     blocks: tuple[Block, ...] = ()
@@ -243,6 +276,7 @@ class Model(Frozen):
     copper: tuple[str, ...] = ()  # the media in use that are copper; the others are fiber
     # The hostnames of renamed switches and hosts, each with the name that its first path gave it.
     first_names: tuple[tuple[str, str], ...] = ()
+    traffic: Traffic | None = None
 
     def is_copper(self, cable: Cable) -> bool:
         """With a connector it is a patch cord, and without one a DAC. Release 0.1.0 stored no `copper`."""

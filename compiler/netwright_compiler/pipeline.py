@@ -124,6 +124,7 @@ def compile_network(
             host_requirements=tuple(each for each in requirements if isinstance(each, HostRequirement)),
             tenants=tuple(tenant.modelled() for tenant in context.tenants.values()),
             apart=apart,
+            traffic=context.traffic,
             oversubscription=ratios,
             renames=tuple(renames.items()),
             first_names=first_names(topology, ledger),

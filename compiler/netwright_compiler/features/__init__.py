@@ -20,6 +20,7 @@ from netwright_compiler.features import (
     static,
     tenant_hosts,
     tenants,
+    traffic,
     vlans,
 )
 from netwright_compiler.features.feature import Feature
@@ -46,4 +47,5 @@ FEATURES: tuple[type[Feature], ...] = (
     roce.RoceFeature,
     management.ManagementFeature,
     snippets.SnippetFeature,
+    traffic.TrafficFeature,
 )

@@ -11,7 +11,7 @@ from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.sources import Location
 from netwright_compiler.features.provenance import Entries, Named, SwitchSources, Variant
 from netwright_compiler.gsc import ABSENT, Acl, Gsc, Level
-from netwright_compiler.model import Filter
+from netwright_compiler.model import Filter, Traffic
 
 # The schema and the earlier stages import the features, so features import them only as types.
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ class Context:
     plan: "AddressPlan" = field(init=False)  # from `prepare` on, like the next
     ids: "Ids" = field(init=False)
     filters: dict[str, tuple[Filter, ...]] = field(default_factory=dict)  # by switch, from `build` on
+    traffic: Traffic | None = None  # from the end of `prepare` on
 
 
 @dataclass(slots=True)

@@ -24,6 +24,7 @@ from netwright_compiler.features.snippets import Snippet, UnmanagedSettings
 from netwright_compiler.features.static import StaticRoute
 from netwright_compiler.features.tenant_hosts import UnderlayUse
 from netwright_compiler.features.tenants import Tenant
+from netwright_compiler.features.traffic import TrafficJob, Utilization
 from netwright_compiler.features.vlans import VlanSettings
 from netwright_compiler.gsc import State
 from netwright_compiler.intent import values as v
@@ -244,6 +245,8 @@ class Document(Section):
     displace: v.Flag = key("Lets a pin take a value that was allocated to something else.", False)
     renames: dict[v.Path, v.Path] = key("Old paths and their new ones, which keep all allocations.", {})
     require: tuple[Require, ...] = key("What the running network must do.", ())
+    traffic: dict[v.Name, TrafficJob] = key("Jobs, whose load on each link the twin predicts.", {})
+    utilization: Utilization | None = key("How full `traffic` may make a link.", None)
     retired: tuple[v.Prefix, ...] = key("Prefixes that are meant to stop being reachable.", ())
     apart: tuple[v.Selector, ...] = key("No two switches of one selector share a rollout wave.", ())
     snippets: tuple[Snippet, ...] = key("Native config of the operator's own.", ())

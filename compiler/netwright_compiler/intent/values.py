@@ -129,6 +129,23 @@ def _speed(text: str) -> int:
     return int(speed)
 
 
+def _percent(text: str) -> int:
+    if not 1 <= (value := int(_groups(r"([0-9]{1,3})\s*%?", text)[0])) <= 100:
+        raise ValueError(text)
+    return value
+
+
+def _rate(text: str) -> int:
+    """In Mb/s, unless it is a `Percentage`. A bare number is refused, as it could be either."""
+    if text.endswith("%"):
+        return Percentage(_percent(text))
+    number, unit = _groups(_DECIMAL + r"\s*([mgt])(?:bps|b/s|bit/s|bit)?", text)
+    rate = Fraction(number) * 1000 ** "mgt".index(unit.lower())
+    if rate.denominator != 1 or not rate:
+        raise Misread("a rate is a whole number of Mb/s above 0")
+    return int(rate)
+
+
 def _length(text: str) -> int:
     number, unit = _groups(_DECIMAL + r"\s*(m|km|ft)?", text)
     metres = Fraction({"m": "1", "km": "1000", "ft": "0.3048"}[(unit or "m").lower()])
@@ -337,6 +354,8 @@ Line = Annotated[str, Kind("one line of text", "Row 4", _line, ("string", "numbe
 Prose = Annotated[str, Kind("text", "text", str, verbatim=True)]
 NativeText = Annotated[str, Kind("text", "text", _native, verbatim=True)]
 Speed = Annotated[int, Kind("a speed", "100G", _speed, ("string", "integer"))]
+Percent = Annotated[int, Kind("a whole percentage from 1 to 100", "80%", _percent, ("string", "integer"))]
+Rate = Annotated[int, Kind("a rate in bits a second, or up to 100% of a NIC", "2.5G or 50%", _rate)]
 Length = Annotated[int, Kind("a length", "30m or 2km", _length, ("string", "number"))]
 Ratio = Annotated[Fraction, Kind("a ratio", "7:1", _ratio, ("string", "number"))]
 Asn = Annotated[int, Kind("an AS number", "65001 or 64086.59905", _asn, ("string", "number"))]

@@ -6,16 +6,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from netwright_compiler.base.frozen import Frozen
-from netwright_compiler.base.listing import counted, natural
+from netwright_compiler.base.listing import counted, folded, natural
 from netwright_compiler.hosts import host_interfaces
-from netwright_compiler.model import Attachment, Model, Switch, Tenant
+from netwright_compiler.model import Attachment, Job, Model, Switch, Tenant, Traffic
 from netwright_controller.changes import Snapshot
 from netwright_controller.changes.artifacts import model_parts
 from netwright_controller.changes.artifacts.model_parts import SwitchPart
 from netwright_controller.history.fields import Action, action_of, differences
 from netwright_controller.store import trees
 
-_KINDS = ("network", "tenant", "acl", "membership", "block", "switch", "host", "link", "attachment", "prefix")
+_KINDS = ("network", "tenant", "acl", "job", "membership", "block", "switch", "host", "link", "attachment", "prefix")
 _Entities = dict[tuple[str, str], Any]  # by kind and name
 
 
@@ -64,11 +64,23 @@ def _entities(path: str, data: bytes, whole: set[str], only: Collection[str] | N
         rest = model_parts.with_selections(
             model_parts.decode_rest(data), lambda s: replace(s, text=model_parts.selection_text(s.text))
         )
-        found: _Entities = {("network", rest.network): replace(rest, tenants=(), acls=())}
+        jobs, limits = rest.traffic.jobs if rest.traffic else (), replace(rest.traffic or Traffic(()), jobs=())
+        found: _Entities = {("network", rest.network): replace(rest, tenants=(), acls=(), traffic=limits)}
+        found |= {("job", job.name): _folded(job) for job in jobs}
         found |= {("tenant", tenant.name): tenant for tenant in rest.tenants}
         return found | {("acl", acl.name): acl for acl in rest.acls}
     block = model_parts.decode_block(data)
     return {("block", block.path or "/"): block}
+
+
+def _folded(job: Job) -> Job:
+    """With its members as `unit[1-8]-node[1-32]:gpu1`, since a job may have thousands."""
+
+    def fold(names: tuple[str, ...]) -> tuple[str, ...]:
+        return (folded(names, most=len(names)),) if names else ()
+
+    flows = (replace(each, sources=fold(each.sources), targets=fold(each.targets)) for each in job.flows)
+    return replace(job, flows=tuple(flows))
 
 
 def _of_switch(part: SwitchPart, whole: set[str], only: Collection[str] | None) -> _Entities:
@@ -117,6 +129,11 @@ def _summary(entity: object) -> tuple[str, ...]:
     if isinstance(entity, Tenant):
         subnets = (f"subnet {each.name}: {' '.join(each.prefixes)}" for each in entity.subnets)
         return f"VNI {entity.vni}", *subnets, *(f"reaches {name}" for name in entity.partners)
+    if isinstance(entity, Job):
+        return tuple(
+            f"{entity.pattern} at {each.rate / 1000:g}G: {' to '.join((*each.sources, *each.targets))}"
+            for each in entity.flows
+        )
     if not isinstance(entity, SwitchPart):
         return ()
     switch, cables = entity.switch, len(entity.attachments)
