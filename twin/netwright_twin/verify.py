@@ -13,6 +13,7 @@ from netwright_compiler.model import Model
 from netwright_twin.checks import CHECKS
 from netwright_twin.checks.agreement import Agreement
 from netwright_twin.checks.base import CheckContext
+from netwright_twin.checks.load import load_report
 from netwright_twin.checks.notes import cut_off, hosts_cut_off, not_modelled, outages
 from netwright_twin.checks.observer import Findings, Observer, Unavailable
 from netwright_twin.inputs.subject import Subject
@@ -44,7 +45,8 @@ def verify(
         with collector_paused():
             context = CheckContext(subject, exhaustive=exhaustive, executor=executor)
             results = tuple(check.run(context) for check in checks)
-            return Report(engine, results, tuple(not_modelled(gscs)), (*_drains(context), *context.notes))
+            notes, load = (*_drains(context), *context.notes), load_report(context, failures=True)
+            return Report(engine, results, tuple(not_modelled(subject)), notes, load=load)
 
     checks.append(Agreement())
     opener = observer or importlib.import_module(f"netwright_twin.backends.{engine}.engine").open_observer

@@ -1,4 +1,4 @@
-"""The traffic that the network is meant to carry, and how full it may make a link. No config depends on it."""
+"""The traffic that the network should carry, and how full it may make a link. No config depends on it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,7 +36,9 @@ class TrafficJob(Section):
     matrix: tuple[MatrixRow, ...] = key("Senders and their receivers.", ())
     rate: v.Rate | None = key("What each member sends, as `2.5G` or as `50%` of a NIC; by default all.", None)
     by_rail: v.Flag = key("Keeps traffic between NICs of the same name, as `all_reduce` always does.", False)
-    tenant: v.TenantName = key("Takes only this tenant's NICs. Each tenant of a `count` gets its own job.", "")
+    tenant: v.TenantName = key(
+        "Takes only this tenant's NICs. Each tenant of a `count` gets its own job.", ""
+    )
     when: v.Flag = key("False leaves the job out.", True)
 
 
@@ -92,7 +94,8 @@ class TrafficFeature(Feature):
         """Those that each get a copy of the job. An empty name stands for the job as it is written."""
         if job.tenant and job.tenant not in self._groups:
             self.problems.unknown("tenant", job.tenant, self._groups, job.where("tenant"))
-        elif job.tenant or self._is_tenant(job.all_to_all or job.all_reduce):
+            return []
+        if job.tenant or self._is_tenant(job.all_to_all or job.all_reduce):
             return [each.name for each in self._groups[job.tenant or job.all_to_all or job.all_reduce]]
         return [""]
 
@@ -146,9 +149,11 @@ class TrafficFeature(Feature):
             self.problems.add("bad-value", message, rated.where("rate"), "give a rate such as `rate: 100G`")
         return slowest.speed * 10 * rate
 
-    def _check_tenants(self, senders: Sequence[_Member], receivers: Sequence[_Member], job: TrafficJob) -> None:
+    def _check_tenants(
+        self, senders: Sequence[_Member], receivers: Sequence[_Member], job: TrafficJob
+    ) -> None:
         tenants = self.context.tenants
-        sides = [{each.tenant: each for each in reversed(side)}.values() for side in (senders, receivers)]
+        sides = [{each.tenant: each for each in side}.values() for side in (senders, receivers)]
         for one, other in product(*sides):
             partners = [each.name for each in tenants[one.tenant].partners] if one.tenant else []
             if other.tenant not in (one.tenant, *partners):
@@ -180,7 +185,7 @@ class TrafficFeature(Feature):
         return _nics(self.context.hosts.links)
 
     def _select(self, text: str, at: Location) -> _ByTenant:
-        """A block stands for its hosts, and for those of its switches whose hosts the intent does not name."""
+        """A block stands for its hosts, and for its switches whose hosts the intent does not name."""
         selectors, hosts, root = self.context.selectors, self.context.hosts, self.context.topology.root
         devices = selectors.devices(text, at) if selectors.selects(text, root) else None
         found: _ByTenant = {}
@@ -205,7 +210,7 @@ class TrafficFeature(Feature):
 
 def _nics(links: "Iterable[HostLink]") -> _ByTenant:
     found: dict[str | None, dict[object, _Member]] = defaultdict(dict)
-    for link in links:
+    for link in sorted(links, key=lambda link: (natural(link.path), natural(link.name))):
         first, speed = link.ends[0], sum(end.speed for end in link.ends if end.state not in ABSENT)
         if not speed or not (first.memberships or first.in_underlay):
             continue

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 TASKS = {
     "Start": "init designs demo doctor platforms schema",
-    "Design": "compile verify what-if trace routes graph",
+    "Design": "compile verify what-if load trace routes graph",
     "Change": "submit rebase revert drain undrain check waive work-order",
     "Roll out": "plan approve rollout status pause resume abort drift",
     "Switches": "lab trust qualify bootstrap adopt replace-switch",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.text import Text
 
+from netwright_controller.cli.load_report import print_load
 from netwright_controller.cli.output import say
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ def print_reports(reports: Iterable["Report"]) -> None:
             say(f"  note: {note}")
         for what in report.not_modelled:
             say(f"  not modelled: {what}", style="dim")
+        if report.load:
+            print_load(report.load)
 
 
 def write_junit(path: Path | None, reports: Iterable["Report"]) -> None:

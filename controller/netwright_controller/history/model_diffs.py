@@ -15,7 +15,19 @@ from netwright_controller.changes.artifacts.model_parts import SwitchPart
 from netwright_controller.history.fields import Action, action_of, differences
 from netwright_controller.store import trees
 
-_KINDS = ("network", "tenant", "acl", "job", "membership", "block", "switch", "host", "link", "attachment", "prefix")
+_KINDS = (
+    "network",
+    "tenant",
+    "acl",
+    "job",
+    "membership",
+    "block",
+    "switch",
+    "host",
+    "link",
+    "attachment",
+    "prefix",
+)
 _Entities = dict[tuple[str, str], Any]  # by kind and name
 
 
@@ -64,7 +76,10 @@ def _entities(path: str, data: bytes, whole: set[str], only: Collection[str] | N
         rest = model_parts.with_selections(
             model_parts.decode_rest(data), lambda s: replace(s, text=model_parts.selection_text(s.text))
         )
-        jobs, limits = rest.traffic.jobs if rest.traffic else (), replace(rest.traffic or Traffic(()), jobs=())
+        jobs, limits = (
+            rest.traffic.jobs if rest.traffic else (),
+            replace(rest.traffic or Traffic(()), jobs=()),
+        )
         found: _Entities = {("network", rest.network): replace(rest, tenants=(), acls=(), traffic=limits)}
         found |= {("job", job.name): _folded(job) for job in jobs}
         found |= {("tenant", tenant.name): tenant for tenant in rest.tenants}

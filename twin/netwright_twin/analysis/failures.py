@@ -9,6 +9,8 @@ from netwright_compiler.model import Model
 from netwright_twin.engine import Failures
 
 Kind = Literal["one-link", "one-switch", "one-domain"]
+# A failure costs about a visit to each switch. Up to this many visits all are tried, then one of a class.
+EVERY_FAILURE_UP_TO = 1000
 
 
 class Case(NamedTuple):

@@ -5,6 +5,7 @@ from netwright_twin.checks.bandwidth import Capacity, EcmpWidth, Mtu
 from netwright_twin.checks.base import Check
 from netwright_twin.checks.delivery import BlackHoles, EmptyGroups, External, Isolation, Loops, Reachability
 from netwright_twin.checks.host_routes import HostRoutes
+from netwright_twin.checks.load import Load, LoadDespite
 from netwright_twin.checks.regression import BeforeAndAfter
 from netwright_twin.checks.routes import Leaks, RouteLimits, Valleys
 from netwright_twin.checks.sessions import Convergence, Sessions
@@ -14,6 +15,7 @@ from netwright_twin.checks.tenant_survival import HostSurvival
 from netwright_twin.checks.tenants import HostRequirements, TenantIsolation, TenantReachability
 from netwright_twin.checks.vrfs import Vrfs
 
+LOAD_CHECKS = Load(), LoadDespite("one-link"), LoadDespite("one-switch")
 CHECKS: tuple[Check, ...] = (
     Sessions(),
     Convergence(),
@@ -41,10 +43,11 @@ CHECKS: tuple[Check, ...] = (
     Survival("one-switch"),
     Survival("one-domain"),
     HostSurvival(),
+    *LOAD_CHECKS,
 )
 
 
 # Those that judge one state by itself, with no earlier state and no further failure.
 _WHAT_IF = Convergence, Reachability, Isolation, Loops, BlackHoles, Vrfs, External, Valleys, Capacity, Mtu
-_OF_HOSTS = TenantReachability, TenantIsolation, HostRoutes, HostRequirements
+_OF_HOSTS = TenantReachability, TenantIsolation, HostRoutes, HostRequirements, Load
 WHAT_IF_CHECKS = tuple(check for check in CHECKS if isinstance(check, _WHAT_IF + _OF_HOSTS))

@@ -19,6 +19,7 @@ from netwright_twin.engine import Failures, Network, Peer
 from netwright_twin.engine.prefixes import Bits, union
 from netwright_twin.explain.causes import Causes, line
 from netwright_twin.inputs.subject import Subject
+from netwright_twin.load import LoadStudy
 from netwright_twin.overlay import Overlay
 from netwright_twin.report import CheckResult, Counterexample
 
@@ -149,6 +150,12 @@ class CheckContext:
             if (speakers := outside.speakers(network)) or silent.peers:
                 found.append(silent.on(network.with_peers(speakers)).with_peers(silent.peers))
         return self._overlays[network]
+
+    @cached_property
+    def load(self) -> LoadStudy:
+        """Only for a network that declares traffic. External peers are silent."""
+        actual, design = self.overlays(self.actual)[0], lambda: self.overlays(self.design)[0]
+        return LoadStudy(actual, design, self.subject.sources, exhaustive=self.exhaustive)
 
     @property
     def outside_scope(self) -> str:

@@ -1,15 +1,16 @@
 """What a report says beside its checks: what drains and failures cost, and what the engine cannot see."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from netwright_compiler.base.listing import counted, natural, some
-from netwright_compiler.gsc import ABSENT, Gsc
+from netwright_compiler.gsc import ABSENT
 from netwright_compiler.model import Attachment
 from netwright_twin.analysis import capacity, outside
 from netwright_twin.checks.base import CheckContext, View
 from netwright_twin.engine import Network
 from netwright_twin.engine.wire import is_private, sent_to
+from netwright_twin.inputs.subject import Subject
 
 
 def outages(context: CheckContext) -> Iterator[str]:
@@ -112,9 +113,11 @@ def private_paths(network: Network) -> Iterator[str]:
                 )
 
 
-def not_modelled(gscs: Mapping[str, Gsc]) -> Iterator[str]:
+def not_modelled(subject: Subject) -> Iterator[str]:
+    gscs = subject.gscs
     yield "timers, BFD and the states that routing passes through while it converges"
-    yield "management services, queues and traffic load"
+    load = "how unevenly real flows hash" if subject.model.traffic else "traffic load"
+    yield f"management services, queues and {load}"
     if snippets := sum(bool(gsc.snippets or gsc.unmanaged) for gsc in gscs.values()):
         yield f"native snippets and unmanaged sections, on {counted(snippets, 'switch')}"
     if any(port.kind == "external" for gsc in gscs.values() for port in gsc.ports):

@@ -12,7 +12,7 @@ from netwright_compiler.base.listing import counted
 from netwright_compiler.model import Requirement
 from netwright_twin.analysis import failures, outside, static_routes
 from netwright_twin.analysis.expectations import Demand, leaking
-from netwright_twin.analysis.failures import Case, Kind
+from netwright_twin.analysis.failures import EVERY_FAILURE_UP_TO, Case, Kind
 from netwright_twin.analysis.symmetry.tie_breaks import Cut
 from netwright_twin.checks.base import EXAMPLES, Check, CheckContext, View
 from netwright_twin.checks.delivery import inbound
@@ -22,8 +22,6 @@ from netwright_twin.engine.prefixes import Bits, union
 from netwright_twin.inputs.subject import Subject
 from netwright_twin.report import CheckResult, Counterexample
 
-# A failure costs about a visit to each switch. Up to this many visits all are tried, then one of a class.
-EVERY_FAILURE_UP_TO = 1000
 _TRIED_FOR_A_NOTE = 48
 _JOBS = 32  # each carries the whole network to its worker
 

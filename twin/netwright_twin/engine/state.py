@@ -202,7 +202,7 @@ class NetworkState:
                 continue
             router = routing.routers[switch]
             for paths, chosen in routing.ribs[switch].choices:
-                for prefixes, offers in _by_next_hops(chosen - hidden, paths.decision.equal):
+                for prefixes, offers in by_next_hops(chosen - hidden, paths.decision.equal):
                     ports = frozenset(port for offer in offers for port in router.peerings[offer.peering])
                     for prefix in prefixes:
                         if self.space.keys[prefix] not in connected:
@@ -210,6 +210,12 @@ class NetworkState:
                             kept = self._limited(node, routing, prefix, ports) if limited else ports
                             yield protocol, self.space.text(prefix), kept
                 hidden |= chosen
+
+    def kept_ports(self, switch: str, destination: int, ports: Collection[str]) -> frozenset[str]:
+        """Those of a destination's equal BGP next hops that `max_paths` has room for."""
+        routing = self.routings["bgp"]
+        prefix = next(filter(routing.ribs[switch].holds, self.space.layout.around(destination)))
+        return self._limited(self.nodes[switch], routing, prefix, ports)
 
     def _limited(self, node: Node, routing: Routing, prefix: int, ports: Collection[str]) -> frozenset[str]:
         """As FRR keeps them: the best path, then the lowest next-hop addresses."""
@@ -227,7 +233,8 @@ class NetworkState:
         return tracing.trace(self.forwarding, source, prefix, limit)
 
 
-def _by_next_hops(prefixes: Bits, offers: Iterable[Offer]) -> list[tuple[Bits, list[Offer]]]:
+def by_next_hops(prefixes: Bits, offers: Iterable[Offer]) -> list[tuple[Bits, list[Offer]]]:
+    """The prefixes that have any offer, in sets that have the same ones."""
     groups: list[tuple[Bits, list[Offer]]] = [(prefixes, [])]
     seen = NOTHING
     for offer in offers:

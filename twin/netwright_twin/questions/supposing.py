@@ -9,6 +9,7 @@ from netwright_compiler.base.collector import collector_paused
 from netwright_compiler.drain import drain_ports, drain_switch
 from netwright_twin.checks import WHAT_IF_CHECKS
 from netwright_twin.checks.base import CheckContext
+from netwright_twin.checks.load import load_report
 from netwright_twin.checks.notes import cut_off, hosts_cut_off, not_modelled, outages
 from netwright_twin.engine import Failures
 from netwright_twin.inputs import selectors
@@ -22,8 +23,8 @@ def what_if(subject: Subject, fail: Sequence[str] = (), drain: Sequence[str] = (
         context = suppose(subject, fail, drain)
         results = tuple(check.run(context) for check in WHAT_IF_CHECKS if check.applies(context.subject))
         lost = cut_off(context)
-        notes = (*outages(context), *hosts_cut_off(lost))
-        return Report("builtin", results, tuple(not_modelled(subject.gscs)), notes, tuple(lost))
+        notes, load = (*outages(context), *hosts_cut_off(lost)), load_report(context, failures=False)
+        return Report("builtin", results, tuple(not_modelled(subject)), notes, tuple(lost), load)
 
 
 def suppose(subject: Subject, fail: Sequence[str], drain: Sequence[str]) -> CheckContext:

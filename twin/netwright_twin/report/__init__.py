@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from netwright_compiler.base.frozen import Frozen
+from netwright_twin.report.load import LoadReport
 
 Result = Literal["pass", "fail", "not-run"]
 Engine = Literal["builtin", "batfish", "lab"]
@@ -44,6 +45,7 @@ class Report(Frozen):
     not_modelled: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     cut_off: tuple[str, ...] = ()  # of `what-if`: hosts, or `HOST:NIC`, that have no way to other switches
+    load: LoadReport | None = None  # if the network declares traffic
 
     @property
     def failed(self) -> tuple[CheckResult, ...]:

@@ -25,6 +25,9 @@ Intent = Annotated[
     Path | None, typer.Option(help="An intent or a folder of GSCs, in place of the workspace's change.")
 ]
 Change = Annotated[str | None, typer.Option(help="A change of the workspace; by default its head.")]
+Exhaustive = Annotated[
+    bool, typer.Option("--exhaustive", help="Try every single failure, however large the network.")
+]
 
 
 @app.command()
@@ -35,9 +38,7 @@ def verify(
     before: Annotated[
         Path | None, typer.Option(help="An earlier intent or folder, to fail on what is lost since.")
     ] = None,
-    exhaustive: Annotated[
-        bool, typer.Option("--exhaustive", help="Try every single failure, however large the network.")
-    ] = False,
+    exhaustive: Exhaustive = False,
     junit: Junit = None,
     as_json: AsJson = False,
 ) -> None:
@@ -63,6 +64,30 @@ def what_if(
         raise BadInput("usage", "what-if needs something to suppose", help="give --fail or --drain")
     subject = services.verifying.subject(intent, settings, change)
     _conclude(services.verifying.questions.what_if(subject, fail or (), drain or ()), None, as_json)
+
+
+@app.command()
+def load(
+    fail: Fail = None,
+    drain: Drain = None,
+    intent: Intent = None,
+    settings: Settings = None,
+    change: Change = None,
+    limit: Annotated[
+        int, typer.Option(min=0, help="List so many links, and failures, in each table; 0 lists all.")
+    ] = 10,
+    exhaustive: Exhaustive = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the fullest links and what each job gets, also after any one failure."""
+    subject, questions = services.verifying.subject(intent, settings, change), services.verifying.questions
+    report = questions.load(subject, fail or (), drain or (), most=limit or None, exhaustive=exhaustive)
+    if as_json:
+        emit(report.document())
+    else:
+        print_reports([report])
+    # Without a declared limit there is nothing to pass, and the figures are the answer.
+    raise typer.Exit(1 if report.failed else 0)
 
 
 @app.command()

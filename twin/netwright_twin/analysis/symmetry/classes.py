@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 
 from netwright_twin.analysis.failures import Case
 from netwright_twin.analysis.symmetry import tie_breaks
-from netwright_twin.analysis.symmetry.graph import Marks, NetworkGraph
+from netwright_twin.analysis.symmetry.graph import Extra, Marks, NetworkGraph
 from netwright_twin.analysis.symmetry.orbits import Graph, Orbits, Part
 from netwright_twin.analysis.symmetry.tie_breaks import Cut
 from netwright_twin.engine import Network
@@ -15,9 +15,15 @@ from netwright_twin.engine import Network
 class Symmetry:
     """The symmetries of a network whose peers are silent, which also keep the facts in `marks`."""
 
-    def __init__(self, network: Network, marks: Marks, blocks: Mapping[str, Collection[str]]) -> None:
+    def __init__(
+        self,
+        network: Network,
+        marks: Marks,
+        blocks: Mapping[str, Collection[str]],
+        traffic: Mapping[str, Extra] | None = None,
+    ) -> None:
         self._network = network
-        self._graph = graph = NetworkGraph(network, marks, blocks)
+        self._graph = graph = NetworkGraph(network, marks, blocks, traffic)
         self._merged, self._twins = graph.graph.merged()
         self._known: dict[frozenset[Cut], tuple[Orbits, dict[str, int]]] = {}
         policies = {id(node.gsc.policies): node.gsc.policies for node in network.nodes.values()}

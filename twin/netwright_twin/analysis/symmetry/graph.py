@@ -6,6 +6,7 @@ prefix, which prefix lies in which, and which switches share a number.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -21,10 +22,24 @@ Marks = Sequence[Mapping[str, Hashable]]
 _Arrival = tuple[Protocol, Peering, tuple[str, ...]]
 
 
+class Extra(NamedTuple):
+    """A vertex of the traffic. Each edge leads to a switch, an earlier such vertex or a set of prefixes."""
+
+    color: Hashable
+    edges: Sequence[tuple[str | Bits, Hashable]]
+
+
 class NetworkGraph:
     """Only the prefixes that `network` routes are drawn, so it pays to narrow it first."""
 
-    def __init__(self, network: Network, marks: Marks, blocks: Mapping[str, Collection[str]]) -> None:
+    def __init__(
+        self,
+        network: Network,
+        marks: Marks,
+        blocks: Mapping[str, Collection[str]],
+        traffic: Mapping[str, Extra] | None = None,
+    ) -> None:
+        """With `traffic`, speeds are drawn too. A failure may name one of its vertices as a block."""
         self._network, self._prefixes = network, network.routed
         self._colors: list[Hashable] = []
         self._edges: list[dict[int, int]] = []
@@ -37,14 +52,16 @@ class NetworkGraph:
         self.switches = {name: self._vertex(("switch", name), None) for name in network.nodes}
         self._carrying: dict[str, set[str]] = {}  # the ports on which routes arrive
         self._uneven: set[tuple[str, str]] = set()  # neighbors whose links differ from one another
-        self._draw_links()
+        self._draw_links(speeds=traffic is not None)
         self._uneven.update(self._static_links())
         unique = self._unique()
         for name, vertex in self.switches.items():
             self._colors[vertex] = name if name in unique else None, *self._draw_switch(name, marks)
         self._draw_numbers()
+        self.blocks: dict[str, int] = {}
+        self._draw_traffic(traffic or {})
         self._draw_prefixes()
-        self.blocks = {path: self._vertex(("block", path), "block") for path in blocks}
+        self.blocks |= {path: self._vertex(("block", path), "block") for path in blocks}
         for path, names in blocks.items():
             for name in names:
                 self._join(self.blocks[path], self.switches[name], "member")
@@ -96,7 +113,16 @@ class NetworkGraph:
             self._filters[policy] = self._vertices[key]
         return self._filters[policy]
 
-    def _draw_links(self) -> None:
+    def _draw_traffic(self, traffic: Mapping[str, Extra]) -> None:
+        for name, (color, edges) in traffic.items():
+            self.blocks[name] = vertex = self._vertex(("traffic", name), ("traffic", color))
+            for far, meaning in edges:
+                if isinstance(far, Bits):
+                    self._join(vertex, self._set(far), meaning)
+                else:
+                    self._join(vertex, self.blocks[far] if far in traffic else self.switches[far], meaning)
+
+    def _draw_links(self, *, speeds: bool) -> None:
         network, kinds = self._network, dict[Peering, Hashable]()
         received: dict[str, dict[str, int]] = {}
         for name, node in network.nodes.items():
@@ -107,13 +133,15 @@ class NetworkGraph:
                         arriving[peering.sender].append((protocol, peering, ports))
             received[name], self._carrying[name] = {}, set()
             for sender, peerings in arriving.items():
-                meaning = []
+                meaning: list[Hashable] = []
                 for protocol, peering, ports in peerings:
                     if peering not in kinds:
                         nameless = peering._replace(sender="", router_id=0, asn=0, public_asn=0, order=0)
                         kinds[peering] = self._label(nameless)
                     self._carrying[name].update(ports)
                     meaning.append((protocol, kinds[peering], len(ports), node.ports[ports[0]].mtu))
+                    if speeds:
+                        meaning.append(tuple(sorted([node.ports[port].speed for port in ports])))
                 if (len(peerings) > 1 or len(ports) > 1) and not self._even(name, peerings):
                     self._uneven.update([(name, sender), (sender, name)])
                 received[name][sender] = self._label(frozenset(meaning))

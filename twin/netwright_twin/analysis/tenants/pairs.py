@@ -47,7 +47,7 @@ class Loss(NamedTuple):
     requirement: HostRequirement | None = None
 
 
-class _Group:
+class SourceGroup:
     """Sources whose packets are routed alike or, if it is `bridged`, stay alike inside one subnet."""
 
     def __init__(self, islands: frozenset[str], *, bridged: bool) -> None:
@@ -109,9 +109,9 @@ class Pairs:
     def __init__(self, overlay: Overlay, claim: Claim, cabling: Cabling) -> None:
         self.claim, self._overlay, self._cabling = claim, overlay, cabling
         self.through_underlay = False
-        self._groups: dict[Hashable, _Group] = {}
-        self._routed: dict[int, list[_Group]] = {32: [], 128: []}  # by the width of the addresses
-        self._bridged = PrefixMap[_Group]()
+        self._groups: dict[Hashable, SourceGroup] = {}
+        self._routed: dict[int, list[SourceGroup]] = {32: [], 128: []}  # by the width of the addresses
+        self._bridged = PrefixMap[SourceGroup]()
         self._unconnected: list[Endpoint] = []
         self._with_acls = bool(claim.flow or claim.forbids)
         for source in claim.sources:
@@ -120,6 +120,10 @@ class Pairs:
                 self._unconnected.append(source)
             for access in uplinks if islands or claim.forbids else ():
                 self._enter(source, access, islands)
+
+    @property
+    def groups(self) -> list[SourceGroup]:
+        return list(self._groups.values())
 
     def _enter(self, source: Endpoint, access: Access, islands: frozenset[str]) -> None:
         overlay, switch, bridge, width = self._overlay, access.switch, access.bridge, source.key[0]
@@ -134,7 +138,7 @@ class Pairs:
         vlan = bridge and (bridge.vlan.mtu, self._with_acls and bridge.acl_in)
         routed = common, table and table.imports, vlan, not gateway or gateway in access.addresses
         if routed not in self._groups:
-            self._groups[routed] = _Group(islands, bridged=False)
+            self._groups[routed] = SourceGroup(islands, bridged=False)
             self._routed[width].append(self._groups[routed])
         self._groups[routed].members[switch].append((source, access))
         self._groups[routed].subnets.add(subnet)
@@ -144,7 +148,7 @@ class Pairs:
         if bridge and subnet:
             bridged = common, subnet, bridge.vlan.id, bridge.vlan.vni and bridge.vlan.vni.id, bridge.targets
             if bridged not in self._groups:
-                self._groups[bridged] = _Group(islands, bridged=True)
+                self._groups[bridged] = SourceGroup(islands, bridged=True)
                 self._bridged.add(subnet, self._groups[bridged])
             self._groups[bridged].members[switch].append((source, access))
 
@@ -186,7 +190,7 @@ class Pairs:
     def _each(
         self,
         state: Overlay,
-        group: _Group,
+        group: SourceGroup,
         switches: list[str],
         target: Endpoint,
         cabling: Cabling,
@@ -212,7 +216,7 @@ class Pairs:
         return Walk(state, source, target.key, target, self.claim.flow, determined=self.claim.forbids)
 
     def _fault(
-        self, state: Overlay, group: _Group, entry: Entry, target: Endpoint, used: set[Part] | None
+        self, state: Overlay, group: SourceGroup, entry: Entry, target: Endpoint, used: set[Part] | None
     ) -> Branch | None:
         (source, access), claim = entry, self.claim
         for branch in self._walk(state, source, target).entering(access, routed=not group.bridged):
