@@ -40,7 +40,7 @@ class SingleFailures:
         return (Trial(case, self._meter.measure(self._with(case)), 1) for case in cases)
 
     def by_symmetry(self, cases: list[Case]) -> Iterator[Trial]:
-        # The graph holds neither the routes that hosts announce in the underlay, nor which paths `max_paths` keeps.
+        # The graph holds neither what hosts announce in the underlay, nor which paths `max_paths` keeps.
         if self._base.underlay is not self._base.network or self._loads.capped:
             yield from self.every(cases)
             return
