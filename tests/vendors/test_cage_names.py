@@ -125,6 +125,7 @@ def test_every_shipped_model_has_one_name_for_each_cage(platform):
         ("nxos", "Ethernet1/48 Ethernet1/49 Ethernet1/51/1 Ethernet1/51/2"),
         ("sonic", "Ethernet47 Ethernet48 Ethernet56 Ethernet57"),
         ("frr", "swp48 swp49 swp51s0 swp51s1"),
+        ("cumulus", "swp48 swp49 swp51s0 swp51s1"),
         ("fboss", "eth1/48/1 eth1/49/1 eth1/51/1 eth1/51/2"),
     ],
 )

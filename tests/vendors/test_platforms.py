@@ -45,14 +45,13 @@ def test_a_design_renders_on_every_platform_that_declares_its_features(design):
     assert rendered == gscs.keys()
 
 
-def test_a_fabric_of_six_vendors_compiles(netwright):
-    placed = dict(
-        zip(["spine1", "spine2", "leaf1", "leaf2", "leaf3", "leaf4"], registry.BUILT_IN, strict=True)
-    )
+def test_a_fabric_of_seven_vendors_compiles(netwright):
+    switches = ["spine1", "spine2", *(f"leaf{number}" for number in range(1, 6))]
+    placed = dict(zip(switches, registry.BUILT_IN, strict=True))
     overrides = "".join(f"  {switch}: {{platform: {platform}}}\n" for switch, platform in placed.items())
     (netwright.folder / "intent.yaml").write_text(f"{designs.text('leaf-spine')}\noverrides:\n{overrides}")
-    assert netwright.json("compile", "intent.yaml", "--out", "out")["switches"] == 6
-    main = ["frr.conf", "config_db.json", "eos.cfg", "junos.conf", "nxos.cfg", "agent.conf"]
+    assert netwright.json("compile", "intent.yaml", "--out", "out", "--set", "leaves=5")["switches"] == 7
+    main = ["frr.conf", "config_db.json", "eos.cfg", "junos.conf", "nxos.cfg", "agent.conf", "startup.yaml"]
     for switch, file in zip(placed, main, strict=True):
         assert (netwright.folder / "out/configs" / switch / file).read_text()
 

@@ -84,14 +84,14 @@ def trust(
 def records_of(inventory: Inventory, switch: str, platform: str) -> list[hostkeys.Record]:
     """One record for each of the driver's transports, but none for a certificate that `ca_file` signs."""
     endpoint = inventory.anonymous(switch)
-    transports = registry.platform(platform).capabilities.transports
+    capabilities = registry.platform(platform).capabilities
+    transports = capabilities.transports
     if transports[0] == "ssh":
         return [_ssh(endpoint)]
     records: list[hostkeys.Record] = []
     if not inventory.login(switch).ca_file:
-        records.append(
-            hostkeys.CertificateFile(endpoint, endpoint.port or 443, inventory.certificate_file(switch))
-        )
+        port = endpoint.port or capabilities.https_port
+        records.append(hostkeys.CertificateFile(endpoint, port, inventory.certificate_file(switch)))
     if "ssh" in transports:
         records.append(_ssh(replace(endpoint, port=int(endpoint.options.get("ssh_port", 22)))))
     return records

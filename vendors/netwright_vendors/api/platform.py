@@ -58,6 +58,7 @@ class Capabilities(Frozen):
     interfaces: InterfaceNames = InterfaceNames()
     timer_assumed: bool = False  # the driver's timed commit rests on assumptions that no switch has confirmed
     esi_type: int = 0  # of the segment ids that it announces, on which both switches of a bond must agree
+    https_port: int = 443  # of its API, where the inventory gives no port
 
 
 class Unrenderable(BadInput):

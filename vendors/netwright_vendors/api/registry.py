@@ -9,7 +9,7 @@ from netwright_compiler.base.spelling import closest
 from netwright_vendors.api.platform import Platform
 from netwright_vendors.api.profile import Profile
 
-BUILT_IN = ("frr", "sonic", "eos", "junos", "nxos", "fboss")
+BUILT_IN = ("frr", "sonic", "eos", "junos", "nxos", "fboss", "cumulus")
 STAND_IN = "frr"  # takes the place of any platform that the lab cannot run or Batfish cannot read
 ENTRY_POINT_GROUP = "netwright.platforms"
 

@@ -33,11 +33,11 @@ _RECORD = "make sure that it is the right switch, then record its certificate wi
 class Client(Dialer):
     """Each request has a connection of its own, so that none is ever sent twice."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, usual_port: int = 443) -> None:
         if not endpoint.password:
             raise DeviceError(endpoint.switch, "credentials", "its API takes a password, and none was given")
         super().__init__(endpoint)
-        self._port = endpoint.port or 443
+        self._port = endpoint.port or usual_port
         self._recorded = self._read_recorded()
         self.timeout = endpoint.timeout
 
@@ -50,28 +50,34 @@ class Client(Dialer):
             self.timeout = self._endpoint.timeout
 
     def post(self, path: str, body: str) -> Any:
-        """The reply's JSON."""
+        """The reply's JSON, to a JSON-RPC request."""
+        return self.parsed(*self.request("POST", path, body, "application/json-rpc"))
+
+    def request(self, method: str, path: str, body: str, content_type: str) -> tuple[int, bytes]:
+        """The reply's status and content."""
         endpoint = self._endpoint
         login = base64.b64encode(f"{endpoint.username}:{endpoint.password}".encode()).decode()
-        headers = {"Content-Type": "application/json-rpc", "Authorization": f"Basic {login}"}
+        headers = {"Content-Type": content_type, "Authorization": f"Basic {login}"}
         connection = http.client.HTTPConnection(endpoint.host, self._port)
         try:
             connection.sock = self._verified()
             connection.sock.settimeout(self.timeout)
-            connection.request("POST", path, body.encode(), headers)
+            connection.request(method, path, body.encode() or None, headers)
             reply = connection.getresponse()
             if reply.status in (401, 403):
                 raise self._error("credentials", f"it refused the login of {endpoint.username}")
-            content = reply.read()
+            return reply.status, reply.read()
         except (OSError, EOFError, http.client.HTTPException, paramiko.SSHException) as error:
             raise self._explain(error, connected=connection.sock is not None) from None
         finally:
             connection.close()
+
+    def parsed(self, status: int, content: bytes) -> Any:
         try:
             return json.loads(content)
         except ValueError:
             raise self._error(
-                "bad-reply", f"its reply (HTTP {reply.status}) is empty, cut off or not JSON"
+                "bad-reply", f"its reply (HTTP {status}) is empty, cut off or not JSON"
             ) from None
 
     def _read_recorded(self) -> set[bytes]:

@@ -37,15 +37,52 @@ class FileFormat(NamedTuple):
     classifier: Callable[[Masked, Masked, Config], Classifier]
 
 
-def _differ(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
-    """A placeholder and a value cannot be compared, and count as equal."""
-    return any(
-        before != after and before.startswith("<secret") == after.startswith("<secret")
-        for before, after in zip(old, new, strict=True)
-    )
+class StatementPlatform(abc.ABC):
+    """The canonical form and the diff of any config that can be read as statements."""
+
+    @abc.abstractmethod
+    def _statements(self, config: Config, files: Iterable[str], unmanaged: Sequence[str]) -> Masked: ...
+
+    @abc.abstractmethod
+    def _classifier(self, file: str, old: Masked, new: Masked, running: Config) -> Classifier: ...
+
+    @staticmethod
+    def secret_form(value: str) -> str:
+        """A placeholder and a value cannot be compared, and count as equal."""
+        return "name" if value.startswith("<secret") else ""
+
+    def canonical(self, config: Config, unmanaged: Sequence[str] = ()) -> str:
+        statements = sorted(self._statements(config, config, unmanaged))
+        return "".join([" | ".join(statement) + "\n" for statement in statements])
+
+    def diff(self, old: Config, new: Config, unmanaged: Sequence[str] = ()) -> ConfigDiff:
+        files = [file for file in {**old, **new} if old.get(file) != new.get(file)]
+        before, after = self._statements(old, files, unmanaged), self._statements(new, files, unmanaged)
+        classifiers = {file: self._classifier(file, before, after, old) for file in files}
+        rotated = {key for key, found in after.items() if self._differ(before.get(key, ()), found)}
+        removed = (before.keys() - after.keys()) | rotated
+        added = (after.keys() - before.keys()) | rotated
+        changes = sorted([(each, False) for each in removed] + [(each, True) for each in added])
+        lines: list[str] = []
+        shown: Statement = ()
+        impact = Impact.NONE
+        for statement, is_added in changes:
+            for depth, header in enumerate(statement[:-1]):
+                if statement[: depth + 1] != shown[: depth + 1]:
+                    lines.append(f"  {' ' * depth}{header}")
+            start = f"{'+' if is_added else '-'} {' ' * (len(statement) - 1)}"
+            lines += [start + line for line in statement[-1].split("\n")]
+            shown = statement
+            impact = max(impact, classifiers[statement[0]](statement, is_added))
+        signs = Counter(line[0] for line in lines)
+        return ConfigDiff("".join(line + "\n" for line in lines), impact, signs["+"], signs["-"])
+
+    def _differ(self, old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+        pairs = zip(old, new, strict=False)
+        return any(a != b and self.secret_form(a) == self.secret_form(b) for a, b in pairs)
 
 
-class StructuredPlatform(abc.ABC):
+class StructuredPlatform(StatementPlatform):
     formats: ClassVar[Mapping[str, FileFormat]]  # by file
     other_files: ClassVar[FileFormat]
 
@@ -66,32 +103,6 @@ class StructuredPlatform(abc.ABC):
     def check(self, config: Config) -> Sequence[str]:
         return self.check_all({"": config})[""]
 
-    def canonical(self, config: Config, unmanaged: Sequence[str] = ()) -> str:
-        statements = sorted(self._statements(config, config, unmanaged))
-        return "".join([" | ".join(statement) + "\n" for statement in statements])
-
-    def diff(self, old: Config, new: Config, unmanaged: Sequence[str] = ()) -> ConfigDiff:
-        files = [file for file in {**old, **new} if old.get(file) != new.get(file)]
-        before, after = self._statements(old, files, unmanaged), self._statements(new, files, unmanaged)
-        classifiers = {file: self._format(file).classifier(before, after, old) for file in files}
-        rotated = {key for key, found in after.items() if found and _differ(before.get(key, found), found)}
-        removed = (before.keys() - after.keys()) | rotated
-        added = (after.keys() - before.keys()) | rotated
-        changes = sorted([(each, False) for each in removed] + [(each, True) for each in added])
-        lines: list[str] = []
-        shown: Statement = ()
-        impact = Impact.NONE
-        for statement, is_added in changes:
-            for depth, header in enumerate(statement[:-1]):
-                if statement[: depth + 1] != shown[: depth + 1]:
-                    lines.append(f"  {' ' * depth}{header}")
-            start = f"{'+' if is_added else '-'} {' ' * (len(statement) - 1)}"
-            lines += [start + line for line in statement[-1].split("\n")]
-            shown = statement
-            impact = max(impact, classifiers[statement[0]](statement, is_added))
-        signs = Counter(line[0] for line in lines)
-        return ConfigDiff("".join(line + "\n" for line in lines), impact, signs["+"], signs["-"])
-
     def secret_values(self, config: Config) -> Sequence[str]:
         found = sorted(item for item in self._statements(config, config, ()).items() if item[1])
         return [value for _, values in found for value in values]
@@ -105,6 +116,9 @@ class StructuredPlatform(abc.ABC):
             if file not in unmanaged
         }
         return files | {file: text for file, text in running.items() if file in unmanaged}
+
+    def _classifier(self, file: str, old: Masked, new: Masked, running: Config) -> Classifier:
+        return self._format(file).classifier(old, new, running)
 
     def _format(self, file: str) -> FileFormat:
         return self.formats.get(file, self.other_files)

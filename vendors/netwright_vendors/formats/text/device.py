@@ -1,70 +1,29 @@
-"""What the wrappers of NAPALM's own drivers share: one kind of error, no secret in it, and checked writes.
+"""What the wrappers of NAPALM's own drivers share: reading a whole config, and checked writes.
 
 None of these switches can store a rollout's lease, so they confirm and revert by the commit's name alone.
 """
 
 import abc
 import contextlib
-import functools
 import ipaddress
-import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from ipaddress import ip_address
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any
 
-from netwright_vendors.api import access, read_back, secrets
-from netwright_vendors.api.device import DeviceError, Endpoint, Failure, LldpNeighbor, PendingCommit
-from netwright_vendors.api.platform import Config, Platform
-from netwright_vendors.api.survey import Surveyor
+from netwright_vendors.api import secrets
+from netwright_vendors.api.device import DeviceError, LldpNeighbor
+from netwright_vendors.api.platform import Config
+from netwright_vendors.formats.guarded import PATIENCE as PATIENCE
+from netwright_vendors.formats.guarded import GuardedDevice
+from netwright_vendors.formats.guarded import guarded as guarded
 from netwright_vendors.formats.text.platform import CandidatePlatform, TextPlatform
-from netwright_vendors.transport.https import Client
-
-P = ParamSpec("P")
-T = TypeVar("T")
-D = TypeVar("D", bound="NapalmDevice")
-
-PATIENCE = 10  # applying or saving a config may take this many of the endpoint's time-outs
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
-_LONGEST_DETAIL = 400
 
 
-def guarded(member: Callable[Concatenate[D, P], T]) -> Callable[Concatenate[D, P], T]:
-    @functools.wraps(member)
-    def call(self: D, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            return member(self, *args, **kwargs)
-        except Exception as error:  # NAPALM lets any error of its libraries and parsers through
-            explained = self._scrubbed(error if isinstance(error, DeviceError) else self._explain(error))
-        raise explained  # out here, so that it keeps no link to an error that quotes the config
-
-    return call
-
-
-class NapalmDevice(abc.ABC):
+class NapalmDevice(GuardedDevice):
     _driver: Any  # NAPALM's drivers have no types
-    _client: Client | None = None  # on a platform that is reached over HTTPS
-
-    def __init__(self, endpoint: Endpoint, platform: TextPlatform) -> None:
-        self._endpoint = endpoint
-        self._platform = platform
-        self._secrets = {endpoint.password}
-        try:
-            self._open()
-        except DeviceError:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        if self._client:
-            self._client.close()
-
-    @abc.abstractmethod
-    def pending(self) -> PendingCommit | None: ...
-
-    @abc.abstractmethod
-    def _open(self) -> None: ...
+    _platform: TextPlatform
 
     @abc.abstractmethod
     def _is_whole(self, text: str) -> bool: ...
@@ -98,8 +57,7 @@ class NapalmDevice(abc.ABC):
 
     @guarded
     def commit(self, config: Config, *, name: str, revert_in: int, lease: int) -> None:
-        if not _NAME.fullmatch(name):
-            raise self._error("rejected", "a commit's name holds up to 40 letters, digits and _.-")
+        self._require_name(name)
         running = self.running()
         text = self._candidate(config, running)
         self._require_admitted(config, running)
@@ -137,9 +95,6 @@ class NapalmDevice(abc.ABC):
         address, source = (str(ipaddress.ip_address(each)) if each else "" for each in (address, source))
         return self._replies(address, source) > 0
 
-    def _ends(self) -> access.Ends | None:
-        return self._client.ends if self._client else None
-
     def _patient(self) -> AbstractContextManager[None]:
         assert self._client
         return self._client.waiting_longer(PATIENCE)
@@ -164,52 +119,8 @@ class NapalmDevice(abc.ABC):
         self._secrets.update(self._platform.secret_values(running))
         return self._platform.carry_over(running, config, ())[self._platform.file]
 
-    def _require_admitted(self, config: Config, running: Config) -> None:
-        """These switches do not say which address they see, so only one that cannot be translated counts."""
-        platform, ends = self._platform, self._ends()
-        if (
-            ends
-            and isinstance(platform, Surveyor)
-            and (allowed := platform.allowed_sources(config))
-            and ends.share_a_link(platform.survey(running).management)
-            # Let in by an ACL that leaves our address out, we must be seen under another after all.
-            and access.admits(platform.allowed_sources(running), ends.ours)
-        ):
-            access.require_admitted(self._endpoint.switch, allowed, ends.ours)
-
-    def _require_settled(self) -> None:
-        if pending := self.pending():
-            raise self._error("locked", f"the commit {pending.name} is waiting to be confirmed")
-
-    def _require_pending(self, name: str) -> PendingCommit:
-        pending = self.pending()
-        # `pending` describes someone else's commit in words that no commit of ours can be called.
-        if pending is None or pending.name != name or not _NAME.fullmatch(name):
-            raise self._error("no-pending-commit", f"no commit called {name} is pending")
-        return pending
-
-    def _explain(self, error: Exception) -> DeviceError:
-        return self._error("bad-reply", f"its reply could not be read ({type(error).__name__})")
-
-    def _scrubbed(self, error: DeviceError) -> DeviceError:
-        if isinstance(error, _Misspelt):
-            return error
-        detail = self._redacted(error.message.removeprefix(f"{error.switch}: "))
-        printable = "".join(each if each.isprintable() else " " for each in " ".join(detail.split()))
-        return DeviceError(error.switch, error.failure, printable[:_LONGEST_DETAIL], help=error.help)
-
-    def _redacted(self, text: str) -> str:
-        return secrets.redact(self._platform.masked(text), self._secrets)
-
     def _forbidden(self) -> DeviceError:
         return self._error("credentials", f"{self._endpoint.username} may not run a command that is needed")
-
-    def _error(self, failure: Failure, detail: str, help: str = "") -> DeviceError:
-        return DeviceError(self._endpoint.switch, failure, detail, help=help)
-
-
-class _Misspelt(DeviceError):
-    """Its lines are already masked, and are shown whole."""
 
 
 class CandidateDevice(NapalmDevice):
@@ -226,18 +137,11 @@ class CandidateDevice(NapalmDevice):
         return ends.ours if ends and not ip_address(ends.ours).is_loopback else ""
 
     def _require_same_spelling(self, text: str, shown: str) -> None:
-        """A config that the switch spells otherwise would be committed, read back as another, and undone."""
         platform = self._platform
         if not platform.parse(shown):
             raise self._error("bad-reply", "its candidate config came back empty")
         sent = {platform.file: text}
-        unmanaged = platform.unmanaged_in(sent)
-        if lines := read_back.explain(cast(Platform, platform), sent, {platform.file: shown}, unmanaged):
-            printable = "".join(each if each.isprintable() or each == "\n" else " " for each in lines)
-            detail = (
-                f"it shows the new config otherwise than it was sent, so nothing was committed{printable}"
-            )
-            raise _Misspelt(self._endpoint.switch, "rejected", detail)
+        self._require_read_back(sent, {platform.file: shown}, platform.unmanaged_in(sent))
 
     @contextlib.contextmanager
     def _riding_out_a_move(self, text: str, name: str) -> Iterator[bool]:

@@ -27,6 +27,10 @@ class ConfigPusher(StepRunner):
             if backup
             else stored_config(run, switch, step)
         )
+        if backup:
+            # A switch that hides a secret shows its name. Without its value, the driver says if it is needed.
+            with suppress(NetwrightError):
+                config = secrets.resolve(config, run.switches.secret)
         run.switches.conceal(platform.secret_values(config))
         if unmanaged := target.adapt(gsc).unmanaged:
             config = platform.carry_over(running, config, unmanaged)

@@ -14,7 +14,7 @@ from netwright_vendors.platforms.frr.render.bgp import allow_own_as
 _IMPORT = "nw-evpn-in"
 _LEAKED = "nw-leaked"
 _OWN_ROUTES = "nw-own-routes"
-_SUBNETS = "nw-subnets.{}"
+SUBNETS = "nw-subnets.{}"
 _GATEWAY = "nw-gateway"
 _LEAKED_TAG = 1  # a tag never leaves the switch
 # Seconds for which multihomed bonds stay down after zebra starts or the first uplink returns, so that BGP
@@ -45,7 +45,7 @@ def with_subnet_policies(gsc: Gsc) -> Gsc:
         others[each.vrf] += (PrefixRule(subnet) for subnet in subnets if (each.vrf, subnet) not in origins)
     lists, policies = [], []
     for vrf, rules in others.items():
-        name = _SUBNETS.format(vrf)
+        name = SUBNETS.format(vrf)
         lists += [PrefixList(name, tuple(rules))] if rules else []
         refusal = [Term("not-originated", "deny", prefixes=name)] if rules else []
         policies.append(Policy(name, (*refusal, Term("rest", "permit"))))
@@ -55,7 +55,7 @@ def with_subnet_policies(gsc: Gsc) -> Gsc:
 def leakable_subnets(vrf: Vrf, imported: Collection[str]) -> Iterator[str]:
     """FRR 8.4 finds no next hop for a leaked `network`, but does for a redistributed subnet."""
     if vrf.name in imported:
-        yield f"redistribute connected route-map {_SUBNETS.format(vrf.name)}"
+        yield f"redistribute connected route-map {SUBNETS.format(vrf.name)}"
 
 
 def vrfs(gsc: Gsc, vrf_name: Callable[[str], str]) -> Iterator[str]:
