@@ -16,7 +16,7 @@ overrides:
   leaf3: {platform: nxos}
   leaf4: {platform: sonic}
   leaf5: {platform: fboss}
-  spine2: {platform: cumulus}
+  leaf6: {platform: cumulus}
 external:
   isp: {switch: spine1, asn: 64500, addresses: [198.51.100.1/30], accept: [0.0.0.0/0]}
 """
