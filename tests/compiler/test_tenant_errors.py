@@ -3,6 +3,7 @@
 import pytest
 
 from netwright_compiler import designs
+from netwright_compiler.base.diagnostics import IntentError
 from netwright_compiler.intent.inputs import inputs_of
 from netwright_compiler.pipeline import compile_network
 from tests.compiler.intents import build, design, refusal
@@ -283,3 +284,11 @@ def test_too_many_shared_prefixes_are_refused_before_any_are_compared():
 
 def test_evpn_is_refused_through_a_confederation():
     assert refusal(design, "fabric", "overlay: true", confederations=True).code == "not-modelled"
+
+
+def test_a_nic_whose_name_is_too_long_with_its_tag_is_refused():
+    fabric = FABRIC.replace("{hosts: single, to: leaf,", "{hosts: single, nic: frontendport, to: leaf,")
+    subnet = "tenants: {red: {subnets: {web: {prefixes: 172.16.1.0/24, %s: single}}}}"
+    cloud(subnet % "hosts", fabric=fabric)
+    with pytest.raises(IntentError, match=r"frontendport1\.100, and Linux allows 15 characters"):
+        cloud(subnet % "tagged", fabric=fabric)

@@ -216,7 +216,9 @@ class EvpnFeature(Feature):
         switch.add("static_routes", discards)
         source = device.loopbacks[0].partition("/")[0]
         router_mac = "02:01:" + IPv4Address(device.router_id).packed.hex(":")
-        switch.fields["tunnel"] = Tunnel(source, router_mac, self._overlay.gateway_mac)
+        switch.fields["tunnel"] = Tunnel(
+            source, router_mac, self._overlay.gateway_mac, paired=bool(device.partner)
+        )
         origins = [Origin(prefix, vrf=vrf.name) for vrf in vrfs for prefix in vrf.loopbacks]
         origins += [Origin(str(prefix), vrf=each.tenant.name) for each in subnets for prefix in each.prefixes]
         return origins

@@ -231,17 +231,16 @@ class ExternalFeature(Feature):
         switch.add("subinterfaces", [Subinterface(port.name, end.tag, end.addresses, mtu, peer.tenant)])
 
     def _aggregates(self, peers: Iterable[External]) -> list[Aggregate]:
-        """A peer is told of whole subnets, and only a stretched one has such a route already.
+        """A peer is told of whole subnets, and only a stretched or a static one has such a route already.
 
         Each aggregate is in its owner's VRF. In that of a shared exit, other tenants would get a route to it.
         """
         exits = [self.context.tenants[each.tenant] for each in peers if each.tenant and each.export != "none"]
         found = []
         for tenant in sorted({t for each in exits for t in (each, *each.partners)}, key=attrgetter("name")):
-            stretched = {
-                p for each in tenant.subnets if not each.section.routed for p in each.section.prefixes
-            }
-            prefixes = (each.prefix for each in tenant.owned() if each.prefix not in stretched)
+            whole = {p for each in tenant.subnets if not each.section.routed for p in each.section.prefixes}
+            whole.update(tenant.announced)
+            prefixes = (each.prefix for each in tenant.owned() if each.prefix not in whole)
             found += [Aggregate(str(each), vrf=tenant.name) for each in prefixes if each.num_addresses > 1]
         return found
 

@@ -162,7 +162,13 @@ class HostBgpFeature(Feature):
     def _check_underlay(self, speakers: _Speakers) -> None:
         section, addresses = speakers.section, self.document.addresses
         section.check(self.context.plan.families, self.problems)
-        for pool in (*addresses.loopbacks, *addresses.links, *addresses.services, *addresses.management):
+        pools = [*addresses.loopbacks, *addresses.links, *addresses.services, *addresses.management]
+        # A host that announced a loopback which is pinned outside the pools would draw its tunnels.
+        loopbacks = (
+            ip_network(each) for device in self.context.topology.devices for each in device.loopbacks
+        )
+        pools += [each for each in loopbacks if not any(each.overlaps(pool) for pool in addresses.loopbacks)]
+        for pool in pools:
             for prefix in section.prefixes:
                 if prefix.overlaps(pool):
                     message = f"the hosts could announce {prefix}, which overlaps the network's pool {pool}"

@@ -30,6 +30,7 @@ class StaticRoute(Section):
     next_hop: tuple[v.Address, ...] = key("Addresses on connected subnets, which share the traffic.", ())
     discard: v.Flag = key("Drops the traffic, in place of a next hop.", False)
     announce: v.Flag = key("Originates the prefix in BGP while the route is active.", False)
+    tenant: v.TenantName = key("The tenant in whose VRF the route is.", "")
 
 
 class StaticRouteFeature(Feature):
@@ -58,7 +59,7 @@ class StaticRouteFeature(Feature):
 
     def prepare(self) -> None:
         self._routes: dict[Device, dict[v.Network, StaticRoute]] = defaultdict(dict)
-        for route in self.document.static_routes:
+        for route in (each for each in self.document.static_routes if not each.tenant):
             if route.prefix.version not in self.context.plan.families:
                 message = f"{route.prefix} has a static route, and the network does not route its family"
                 help = "remove it, or add a pool of loopbacks in that family"
@@ -116,10 +117,10 @@ class StaticRouteFeature(Feature):
 
     @staticmethod
     def provenance(config: Gsc, sources: SwitchSources, /) -> Iterator[Named | Variant]:
-        places = {each: sources.setting(f"static-routes {each.prefix}") for each in config.static_routes}
+        places = {each: sources.setting(route_key(each.prefix, each.vrf)) for each in config.static_routes}
         yield from Variant.of_list(config, "static_routes", places)
-        announced = {each.prefix for each in config.bgp.origins} if config.bgp else set()
-        yield from (Named(at, [each.prefix]) for each, at in places.items() if each.prefix in announced)
+        announced = {(each.vrf, each.prefix) for each in config.bgp.origins} if config.bgp else set()
+        yield from (Named(at, [r.prefix]) for r, at in places.items() if (r.vrf, r.prefix) in announced)
 
     @staticmethod
     def drain_interfaces(config: Gsc, names: Collection[str], level: Level, /) -> Gsc:
@@ -140,6 +141,11 @@ class StaticRouteFeature(Feature):
         return replace(config, static_routes=tuple(routes))
 
 
+def route_key(prefix: object, tenant: str) -> str:
+    """Under which a route's place in the intent is recorded."""
+    return f"static-routes {prefix} {tenant}".rstrip()
+
+
 def _faults(route: StaticRoute, device: "Device", subnets: Subnets) -> Iterator[tuple[str, Location, str]]:
     """Why the switch cannot have this route: each cause with its place and its remedy."""
     prefix, at, switch = route.prefix, route.where("prefix"), device.path
@@ -158,6 +164,10 @@ def _faults(route: StaticRoute, device: "Device", subnets: Subnets) -> Iterator[
     elif taken := _management_route(prefix, device):
         help = "route another prefix, or give the management port a `vrf` on a platform that has one"
         yield f"{prefix} would displace {taken} of the management port of {switch}", at, help
+    yield from next_hop_faults(route, switch, subnets)
+
+
+def next_hop_faults(route: StaticRoute, switch: str, subnets: Subnets) -> Iterator[tuple[str, Location, str]]:
     for index, hop in enumerate(map(ip_address, route.next_hop)):
         subnet, at = next((each for each in subnets if hop in each), None), route.where("next_hop", index)
         if subnet is None:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from netwright_compiler.topology.parts import Device, End
 
 Address = IPv4Address | IPv6Address
+_LONGEST_NAME = 15  # of an interface on Linux
 _KEPT_OUT = "outside-underlay"  # the table of the allocations that lists the cables which are not in it
 _MOST_HOSTS = 1 << 24
 
@@ -228,10 +229,20 @@ class TenantHostFeature(Feature):
         for link, claim in claims.items():
             addresses, gateways = layout.addresses(claim.value)
             mtu, tag = subnet.tenant.section.mtu, subnet.vlan if subnet.links[link] else 0
+            if tag:
+                self._check_name(f"{link.attach.bond or link.ends[0].peer_port}.{tag}", link, subnet)
             membership = Membership(subnet.tenant.name, subnet.name, addresses, gateways, mtu, tag)
             for end in link.ends:
                 end.memberships += (membership,)
                 self._check_mtu(link, end, subnet.tenant)
+
+    def _check_name(self, name: str, link: "HostLink", subnet: TenantSubnet) -> None:
+        if len(name) > _LONGEST_NAME:
+            message = (
+                f"{link.host} would have the interface {name}, and Linux allows {_LONGEST_NAME} characters"
+            )
+            help = "give the NIC a shorter name, or put it in the subnet untagged"
+            self.problems.add("tenant-port", message, subnet.section.where("tagged"), help)
 
     def _check_mtu(self, link: "HostLink", end: "End", tenant: Tenancy) -> None:
         settings, mtu = end.device.settings, tenant.section.mtu

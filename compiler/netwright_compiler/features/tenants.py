@@ -94,6 +94,7 @@ class Tenancy:
     discards: list[v.Network] = field(default_factory=list)  # the `client_ranges` of its partners
     switches: "dict[Device, None]" = field(default_factory=dict)  # that have its hosts or its external peers
     families: set[Family] = field(default_factory=set)
+    announced: dict[v.Network, Location] = field(default_factory=dict)  # by its static routes
     vni: int = 0
 
     def owned(self) -> Iterator[Owned]:
@@ -105,6 +106,7 @@ class Tenancy:
         for subnet in self.subnets:
             if bgp := subnet.section.host_bgp:
                 yield from (Owned(prefix, bgp.at, self) for prefix in bgp.prefixes)
+        yield from (Owned(prefix, at, self) for prefix, at in self.announced.items())
 
     def modelled(self) -> model.Tenant:
         subnets = (
@@ -179,6 +181,7 @@ class TenantFeature(Feature):
         self._expand()
         self._join()
         self._find_exits()
+        self._find_announced()
         self._check_tables()
 
     def _expand(self) -> None:
@@ -209,6 +212,13 @@ class TenantFeature(Feature):
                 tenant.families |= {
                     each.version for each in (*accepted, *peer.addresses, *peer.peer_addresses)
                 }
+
+    def _find_announced(self) -> None:
+        tenants = self.context.tenants
+        for route in self.document.static_routes:
+            route.check_name("tenant", "tenant", tenants, self.problems)
+            if route.announce and route.tenant in tenants:
+                tenants[route.tenant].announced.setdefault(route.prefix, route.where("prefix"))
 
     def _check_tables(self) -> None:
         tenants = self.context.tenants

@@ -175,6 +175,7 @@ class Tunnel(Frozen):
     router_mac: str  # unique to the switch, for platforms that do not have one built in
     gateway_mac: str
     drain: Level | None = None  # warm: its own EVPN routes are prepended; drained: they are not announced
+    paired: bool = False  # the switch is one of a pair, so it may come to have an Ethernet segment
 
 
 class AclRule(Frozen):

@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 from msgspec.structs import replace
 
+from netwright_compiler.drain import drained_ports
 from netwright_controller import rollout
 from netwright_controller.deployments import events
 from netwright_controller.rollout.execute import scheduler
@@ -217,3 +218,15 @@ def test_a_rollback_leaves_a_host_out_of_its_old_tenant_while_a_leaf_may_have_it
     world.fleet.set_management("leaf1", up=True)
     assert rollout.resume(world.context()).state == "rolled-back"
     assert world.runs(1)
+
+
+@pytest.mark.parametrize(("tenant", "name"), [("tenant: red, ", "isp1"), ("", "leaf1:isp1")])
+def test_one_of_two_external_peers_is_drained_without_consent(tenant, name):
+    both = f"{tenant}asn: 64500, accept: 192.0.2.0/24"
+    peers = (f"  isp{n}: {{switch: leaf{n}, addresses: 198.51.10{n}.1/30, {both}}}\n" for n in (1, 3))
+    world = World()
+    world.deploy(intent=f"{OLD.intent}external:\n{''.join(peers)}")
+    change = drain(world, name)
+    assert world.roll(change).state == "completed"
+    assert drained_ports(world.gscs(change)["leaf1"]) == {port_to(world, "leaf1", "isp1")}
+    assert world.gscs(drain(world, name, level=None))["leaf1"].bgp == world.gscs(1)["leaf1"].bgp

@@ -5,6 +5,7 @@ from functools import cache
 import pytest
 from msgspec.structs import replace
 
+from netwright_compiler.base.diagnostics import IntentError
 from netwright_compiler.gsc.packets import UDP
 from netwright_compiler.intent.inputs import inputs_of
 from netwright_compiler.pipeline import compile_network
@@ -91,6 +92,11 @@ def test_the_guard_comes_before_the_users_rules_and_leaves_other_vxlan_alone():
 def test_a_loopback_that_is_pinned_outside_the_pool_is_guarded():
     (acl,) = mixed("overrides: {leaf2: {loopbacks: 10.99.0.1/32}}").gscs["rack1"].acls
     assert not permits(acl, Packet("10.128.0.9", "10.99.0.1", UDP, 1, 4789))
+
+
+def test_no_host_may_announce_a_loopback_that_is_pinned_outside_the_pool():
+    with pytest.raises(IntentError, match=r"overlaps the network's pool 172\.30\.0\.99/32"):
+        mixed("overrides: {leaf2: {loopbacks: 172.30.0.99/32}}")
 
 
 def test_a_second_tenant_touches_only_its_leaf():

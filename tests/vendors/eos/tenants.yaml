@@ -131,7 +131,14 @@ as_path: {access_lists: [{name: netwright-evpn-learned, entries: [{type: permit,
 ip_large_community_lists:
   - {name: unwanted, entries: [{action: permit, large_communities: ["64500:1:2"]}]}
   - {name: strip-49422eae, entries: [{action: permit, large_communities: ["4200000001:9:9"]}]}
+ip_extcommunity_lists:
+  - {name: netwright-own-red, entries: [{type: permit, extcommunities: "rt 65000:20"}]}
+  - {name: netwright-own-shared, entries: [{type: permit, extcommunities: "rt 65000:10"}]}
 route_maps:
+  - name: netwright-own-red
+    sequence_numbers: [{sequence: 10, type: deny, match: [extcommunity netwright-own-red]}, {sequence: 20, type: permit}]
+  - name: netwright-own-shared
+    sequence_numbers: [{sequence: 10, type: deny, match: [extcommunity netwright-own-shared]}, {sequence: 20, type: permit}]
   - name: in-v4
     sequence_numbers:
       - {sequence: 10, type: deny, description: unwanted, match: [large-community unwanted]}
@@ -185,7 +192,7 @@ router_bgp:
       rd: "10.0.0.1:3000"
       route_targets:
         import: [{address_family: evpn, route_targets: ["65000:10", "65000:20"]}]
-        export: [{address_family: evpn, route_targets: ["65000:10"]}]
+        export: [{address_family: evpn, route_targets: ["65000:10"], route_map: netwright-own-red}]
       router_id: 10.0.0.1
       maximum_paths: {paths: 64}
       listen_ranges: [{prefix: 172.16.4.0/24, peer_group: hosts-v4, remote_as: "65100"}]
@@ -196,7 +203,7 @@ router_bgp:
       rd: "10.0.0.1:3001"
       route_targets:
         import: [{address_family: evpn, route_targets: ["65000:20", "65000:10"]}]
-        export: [{address_family: evpn, route_targets: ["65000:20"]}]
+        export: [{address_family: evpn, route_targets: ["65000:20"], route_map: netwright-own-shared}]
       router_id: 10.0.0.1
       maximum_paths: {paths: 64}
       neighbors: [{ip_address: 198.51.100.1, peer_group: isp-v4, remote_as: "64500"}]

@@ -15,6 +15,7 @@ from netwright_vendors.api.platform import Impact, Unrenderable
 from netwright_vendors.api.rendering import render_all
 from netwright_vendors.formats.text import tree
 from netwright_vendors.platforms.nxos import PLATFORM, getters
+from tests.compiler.tenancy import cloud
 from tests.vendors import samples
 from tests.vendors.nxos.test_replace import keep, start, wrote  # noqa: F401
 from tests.vendors.standins.nxos_printing import MADE_UP, lines_of
@@ -90,7 +91,21 @@ def test_a_vrf_imports_its_partners_targets_and_exports_only_its_own():
     for name, imported in {"red": {"red", "shared"}, "blue": {"blue"}, "shared": {"shared"}}.items():
         lines = config[f"vrf context {name}"]["address-family ipv4 unicast"]
         wanted = [f"import {targets[each]}" for each in imported] + [f"export {targets[name]}"]
-        assert set(lines) == {f"route-target {each}{end}" for each in wanted for end in ("", " evpn")}
+        guard = {"export map netwright-own-red"} if name == "red" else set()
+        assert set(lines) == guard | {f"route-target {each}{end}" for each in wanted for end in ("", " evpn")}
+    partner = f"seq {targets['shared'].partition(':')[2]} permit rt {targets['shared']}"
+    assert f"ip extcommunity-list standard netwright-own-red {partner}" in config
+    assert list(config["route-map netwright-own-red deny 10"]) == ["match extcommunity netwright-own-red"]
+
+
+def test_a_leaf_of_a_pair_gets_its_only_multihomed_bond_hitlessly():
+    routed = "tenants:\n  red: {subnets: {gpu: {prefixes: 172.16.3.0/24, routed: true, hosts: gpu}}}\n"
+    bonded = "  blue: {subnets: {web: {prefixes: 172.16.1.0/24, hosts: dual1}}}\n"
+    before = cloud(routed, platform="nxos")
+    after = cloud(routed + bonded, before.allocations, platform="nxos")
+    assert impact(before.gscs["leaf1"], after.gscs["leaf1"]) == Impact.HITLESS
+    assert "vni 10000 l3" in sections(before.gscs["leaf1"])["vrf context red"]
+    assert "vni 10000" in sections(replace(before.gscs["leaf1"], release="10.3(4a)"))["vrf context red"]
 
 
 def test_both_leaves_of_a_bond_name_one_segment_and_track_their_uplinks():
@@ -207,7 +222,7 @@ def test_the_border_options_and_the_relay_are_in_their_vrf():
         "set community 65000:7 no-export graceful-shutdown additive" in config["route-map isp-v4 permit 10"]
     )
     assert "set as-path prepend 64999" in config["route-map isp-v4 permit 10"]
-    scrubbing = {header.split()[1] for header, lines in config.items() if any("extcomm" in x for x in lines)}
+    scrubbing = {header.split()[1] for header, lines in config.items() if any("extcomm-" in x for x in lines)}
     assert scrubbing == {f"{name}-v{n}" for name in ("isp", "from-hosts.blue.pods") for n in (4, 6)}
     assert "ip route 172.24.0.0/13 Null0" in config["vrf context red"]
     (source,) = re.findall(r" ip dhcp relay source-interface (\S+)", "\n".join(tree.paths(config)))
@@ -260,12 +275,13 @@ def test_tenants_read_back_equal_and_can_be_taken_away_again(start, bonded, brid
 
 
 @pytest.mark.parametrize(
-    ("release", "bonded", "told"), [("10.5(3)", True, "multihoming"), ("9.3(4)", False, "VNI")]
+    ("release", "stated", "told"),
+    [("10.5(3)", "", "multihoming"), ("9.3(9)", "", "without a VLAN"), ("9.3(4)", "9.3(4)", "another's VNI")],
 )
-def test_a_release_that_lacks_a_feature_is_refused_before_anything_is_written(start, release, bonded, told):  # noqa: F811
+def test_a_release_that_lacks_a_feature_is_refused_before_anything_is_written(start, release, stated, told):  # noqa: F811
     box, device = start(boot=MADE_UP.replace("10.3(4a)", release))
     with pytest.raises(DeviceError, match=told) as caught:
-        device.compare(samples.resolved(leaf("nxos", bonded=bonded)))
+        device.compare(samples.resolved(replace(leaf("nxos", bonded=told == "multihoming"), release=stated)))
     assert (caught.value.failure, wrote(box)) == ("unsupported", [])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from netwright_compiler.base.listing import counted
 from netwright_twin.checks.base import Check, CheckContext, View
-from netwright_twin.engine import Network
+from netwright_twin.engine import Network, underlay_of
 from netwright_twin.engine.prefixes import Bits, union
 from netwright_twin.inputs.subject import Subject
 from netwright_twin.report import CheckResult, Counterexample
@@ -16,7 +16,8 @@ class StaticRoutes(Check):
     name = "static-routes"
 
     def applies(self, subject: Subject) -> bool:
-        return any(route.next_hops for gsc in subject.gscs.values() for route in gsc.static_routes)
+        gscs = (underlay_of(gsc) for gsc in subject.gscs.values() if gsc.static_routes)
+        return any(route.next_hops for gsc in gscs for route in gsc.static_routes)
 
     def run(self, context: CheckContext) -> CheckResult:
         view = context.peer_scenarios(context.design)[-1]

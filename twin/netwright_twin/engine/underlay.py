@@ -71,5 +71,3 @@ def _unmodelled(gsc: Gsc, tenants: set[str]) -> Iterator[str]:
             yield "a tenant or a subinterface on a link between switches"
         if each.acl_in or each.acl_out:
             yield "an ACL on a link that carries tunnels"
-    if any(route.next_hops and route.vrf in tenants for route in gsc.static_routes):
-        yield "a static route with a next hop in a tenant's VRF"

@@ -16,17 +16,20 @@ End = tuple[str, str]
 def select(model: Model, gscs: Mapping[str, Gsc], text: str, *, hosts: bool = False) -> list[End]:
     """A switch by name or path, a block, or links as `SWITCH:PEER` or `SWITCH:PORT`.
 
-    With `hosts`, also cables to hosts: as links are named, or as `HOST` or `HOST:NIC`.
+    With `hosts`, also cables to hosts and peers: as links are named, or as `HOST`, `HOST:NIC` or `PEER`.
     """
     if hosts and (cables := host_cables(model, text)):
         return [(cable.switch, cable.port) for cable in cables]
     known = {key.lower(): each.name for each in model.switches for key in (each.name, each.path)}
     name, colon, far = text.strip().lower().partition(":")
     name = name.rstrip("/")
+    cables = [each for each in model.attachments if each.kind in ("host", "external")] if hosts else []
     if name not in known:
         inside = [(s.name, "") for s in model.switches if s.path.startswith(f"{name}/") and s.name in gscs]
         if inside and not colon:
             return inside
+        if not colon and (outside := [(c.switch, c.port) for c in cables if _is_peer(c, name)]):
+            return outside
         blocks = [block.path for block in model.blocks if block.path]
         of_role = some([each.name for each in model.switches if each.role == name])
         others = [*(each.name for each in model.tenants), *_hosts(model)] if hosts else []
@@ -39,8 +42,9 @@ def select(model: Model, gscs: Mapping[str, Gsc], text: str, *, hosts: bool = Fa
         return [(switch, "")]
     peers = {link.a_port: link.b for link in model.links if link.a == switch}
     peers |= {link.b_port: link.a for link in model.links if link.b == switch}
-    peers |= {c.port: c.peer for c in model.attachments if hosts and c.switch == switch and c.kind == "host"}
+    peers |= {c.port: c.peer for c in cables if c.switch == switch}
     ports = [p for p, peer in peers.items() if far == p or known.get(far, far.replace("/", "-")) == peer]
+    ports = ports or [c.port for c in cables if c.switch == switch and _is_peer(c, far)]
     if not ports and switch in gscs:
         gsc = gscs[switch]
         native = registry.platform(gsc.platform).port_name
@@ -82,6 +86,14 @@ def tenant_named(model: Model, text: str) -> str:
     found = next((each.name for each in model.tenants if each.name.lower() == name), "")
     taken = (*(each.name for each in model.switches), *(each.path for each in model.blocks)) if found else ()
     return "" if name in taken else found
+
+
+def _is_peer(cable: Attachment, name: str) -> bool:
+    """By the name of the external router, or of any entry that is on the cable."""
+    return cable.kind == "external" and name in (
+        cable.peer.lower(),
+        *(each.name.lower() for each in cable.peers),
+    )
 
 
 def _hosts(model: Model) -> list[str]:

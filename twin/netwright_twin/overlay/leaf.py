@@ -117,8 +117,8 @@ class Leaf:
         for vrf in gsc.vrfs:
             for address in vrf.loopbacks:
                 self._add(Route(parse(address), "connected", tables[vrf.name]))
-        for static in (each for each in gsc.static_routes if each.vrf and each.vrf in tables):
-            self._add(Route(parse(static.prefix), "static", tables[static.vrf]))
+        for route in list(self._static_routes()):
+            self._add(route)
         if gsc.bgp is None:
             return
         for origin in (each for each in gsc.bgp.origins if each.vrf and each.vrf in tables):
@@ -137,6 +137,17 @@ class Leaf:
                 if carries(table.vrf.families, prefix[0]):
                     self._add(Route(prefix, "bgp", table, access, in_bgp=True, attributes=attributes))
         self._add_optional_routes()
+
+    def _static_routes(self) -> Iterator[Route]:
+        """One for each next hop, on the interface of the connected subnet that holds it."""
+        for static in (each for each in self.gsc.static_routes if each.vrf and each.vrf in self.tables):
+            prefix, table = parse(static.prefix), self.tables[static.vrf]
+            if not static.next_hops:
+                yield Route(prefix, "static", table)
+            for hop in map(parse, static.next_hops):
+                for link in (each for p in table.routes.covering(hop) for each in table.routes.exact[p]):
+                    if link.access or link.bridge:
+                        yield Route(prefix, "static", table, link.access, link.bridge, next_hop=hop)
 
     def _add_optional_routes(self) -> None:
         """Examples of what else the hosts may announce, such as their pods' prefixes."""

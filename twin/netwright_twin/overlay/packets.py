@@ -1,5 +1,6 @@
 """Follows one packet from a host through ports, bridges, VRFs and tunnels, on every equal-cost branch."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -106,6 +107,7 @@ class Walk:
         determined: bool = False,
     ) -> None:
         self._state, self._source, self._address, self._target = state, source, address, target
+        self._neighbor = address  # whom a switch asks for on a link: the destination, or a static next hop
         self._size = min(source.mtu, target.mtu) if target and not determined else 0
         self._follows_routes = target is not None and not determined
         self._seen: set[object] | None = None if every_path else set()
@@ -218,7 +220,11 @@ class Walk:
     def _local(self, path: tuple[Step, ...], route: Route) -> Iterator[Branch]:
         bridge, access = route.bridge, route.access
         loopbacks = route.table.vrf.loopbacks if route.table.vrf else ()
-        if self._answers(bridge.vlan.gateways if bridge else access.addresses if access else loopbacks):
+        if route.next_hop and route.next_hop != self._neighbor:
+            onward = copy.copy(self)
+            onward._neighbor = route.next_hop
+            yield from onward._local(path, route)
+        elif self._answers(bridge.vlan.gateways if bridge else access.addresses if access else loopbacks):
             yield Branch(path, "delivered")
         elif bridge:
             stopped = self._stopped(path, bridge, bridge.vlan.mtu, bridge.acl_out)
@@ -276,14 +282,14 @@ class Walk:
     def _bridge(self, path: tuple[Step, ...], bridge: Bridge, *, tunnelled: bool) -> Iterator[Branch]:
         """What comes out of a tunnel does not go into another."""
         state, path, anyone = self._state, (*path, bridge), self._target is None
-        ports = bridge.accesses if anyone else bridge.neighbors.get(self._address, [])
+        ports = bridge.accesses if anyone else bridge.neighbors.get(self._neighbor, [])
         ports = [access for access in ports if state.is_up(access)]
         for access in ports:
             yield self._leaving(path, access, on_link=False)
         if tunnelled or (ports and not anyone):
             remote = []
         else:
-            remote = [route.bridge for route in state.remote_macs(bridge, self._address) if route.bridge]
+            remote = [route.bridge for route in state.remote_macs(bridge, self._neighbor) if route.bridge]
             remote += state.flood_list(bridge) if anyone else ()
         if not (ports or remote):
             yield Branch(path, "no-neighbor")
@@ -322,7 +328,7 @@ class Walk:
         if target and target.interfaces:
             meant = nic is not None and (nic.host, nic.tenant) == (target.host, target.tenant)
         else:
-            meant = target is None or access.external
+            meant = target is None or access.external or self._neighbor != self._address
         if meant:
             return self._port(path, access, access.acl_out) or Branch(path, "delivered")
         own = (parse(each.partition("/")[0]) for each in nic.addresses) if nic else ()

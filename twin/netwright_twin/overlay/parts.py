@@ -103,7 +103,12 @@ class Route:
     attributes: Attributes = field(default_factory=Attributes)  # after the import policy
     stays: bool = False  # a community keeps it from other switches
     optional: bool = False  # a host may announce it, and the model does not say that it does
+    next_hop: Key | None = None  # of a static route that does not discard
 
     @property
     def switch(self) -> str:
         return self.table.switch
+
+    @property
+    def discards(self) -> bool:
+        return self.kind == "static" and self.next_hop is None

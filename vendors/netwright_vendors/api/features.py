@@ -55,6 +55,7 @@ _DESCRIPTIVE = (
     "Subinterface.description",
     "Neighbor.description",
     "Snippet.routes",
+    "Tunnel.paired",
     "PeerGroup.graceful_shutdown",
     "PeerGroup.default_withheld",
 )

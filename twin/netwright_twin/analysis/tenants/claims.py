@@ -104,7 +104,7 @@ def _selected(overlay: Overlay, selection: model.Hosts) -> list[Endpoint]:
 
 
 def _discards(overlay: Overlay) -> dict[str, set[Key]]:
-    """What each VRF keeps from the outside on purpose."""
+    """What each VRF keeps from its external peers on purpose, by a static route."""
     found: dict[str, set[Key]] = defaultdict(set)
     for leaf in overlay.leaves.speaking.values():
         for route in leaf.gsc.static_routes:

@@ -173,7 +173,7 @@ class _Spread:
         discards = [
             prefix
             for prefix in table.routes.overlapping(*span)
-            if any(route.kind == "static" and route.table is table for route in table.routes.exact[prefix])
+            if any(route.discards and route.table is table for route in table.routes.exact[prefix])
         ]
         cuts = {number for prefix in discards for number in (prefix[1], last_of(prefix) + 1)}
         for start, end in pairwise(sorted({first, last + 1, *(n for n in cuts if first < n <= last)})):

@@ -54,6 +54,7 @@ class Policies(NamedTuple):
     dotted: bool
     evpn: Policy | None = None  # for EVPN sessions; it is one map, as it names no prefix list
     from_tenants: frozenset[str] = frozenset()  # the policies that must remove extended communities
+    partners: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each VRF that imports others, and their targets
 
     @property
     def large(self) -> frozenset[str]:
@@ -70,7 +71,28 @@ def policies_of(gsc: Gsc) -> Policies:
     prepends = any(term.prepend for policy in (*gsc.policies, overlay) if policy for term in policy.terms)
     asn = bgp.asn if prepends else 0
     imports = tenants_imports(bgp) if gsc.vrfs else frozenset()
-    return Policies(*lists, gsc.as_path_lists + paths, families(bgp), tags, asn, bgp.dotted, overlay, imports)
+    targets = {vrf.name: vrf.vni.export_targets for vrf in gsc.vrfs}
+    partners = tuple(
+        (vrf.name, tuple(each for name in vrf.imports for each in targets[name]))
+        for vrf in gsc.vrfs
+        if vrf.imports
+    )
+    paths = gsc.as_path_lists + paths
+    return Policies(*lists, paths, families(bgp), tags, asn, bgp.dotted, overlay, imports, partners)
+
+
+def own_routes(vrf: str) -> str:
+    """The name of a VRF's export map, and of the list of its partners' route targets."""
+    return f"netwright-own-{vrf}"
+
+
+def own_route_maps(rules: Policies, indent: str) -> Iterator[str]:
+    """A partner's route that a VRF exported again would reach the VRF's other partners."""
+    for name in (own_routes(vrf) for vrf, _ in rules.partners):
+        yield from (
+            f"route-map {name} deny 10\n{indent}match extcommunity {name}\n",
+            f"route-map {name} permit 20\n",
+        )
 
 
 def named_maps(rules: Policies) -> Iterator[tuple[str, Policy, Family]]:

@@ -17,7 +17,8 @@ IMPACTS = [
     ),
     (
         any_of(
-            r"(?:ip|ipv6) (?:prefix-list|(?:large-)?community-list|as-path|access-list|route|name-server) ",
+            r"(?:ip|ipv6) (?:prefix-list|as-path|access-list|route|name-server) ",
+            r"ip (?:large-|ext)?community-list ",
             r"(?:route-map|hostname|username|logging|ntp|dns|snmp-server|aaa|banner|alias) ",
             r"(?:tacacs-server|radius-server|management (?:api|ssh|console)|no lldp run|lldp |clock )",
             r"interface \S+ (?:description|ip helper-address|ipv6 dhcp relay|ip(?:v6)? access-group) ",

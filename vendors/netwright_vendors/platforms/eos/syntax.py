@@ -37,7 +37,7 @@ interface Vxlan1
    vxlan qos (ecn propagation|dscp propagation encapsulation|map dscp to traffic-class decapsulation)
 route-map <name> (permit|deny) <n>
    description <text>
-   match (as-path|(large-)?community|ip(v6)? address prefix-list) <name>
+   match (as-path|(large-|ext)?community|ip(v6)? address prefix-list) <name>
    continue <n>
    set as-path prepend( <asn>)+
    set community(( <community>)+( additive)?| community-list <name> delete)
@@ -73,7 +73,7 @@ router bgp <asn>
       neighbor (<ip>|<name>) (activate|route-map <name> out)
    vrf <name>
       rd <ipv4>:<n>
-      route-target (import|export) evpn <n>:<n>
+      route-target ((import|export) evpn <n>:<n>|export evpn route-map <name>)
       router-id <ipv4>
       maximum-paths <n>
       bgp listen range <prefix> peer-group <name> remote-as <asn>
@@ -90,6 +90,7 @@ ipv6 prefix-list <name>
 ip community-list <name> permit <community>
 ip as-path access-list <name> permit [_^]<n>[_$] any
 ip large-community-list <name> permit <large>
+ip extcommunity-list <name> permit rt <n>:<n>
 ip routing( ipv6 interfaces| vrf <name>)?
 ipv6 unicast-routing( vrf <name>)?
 ip virtual-router mac-address <mac>

@@ -15,7 +15,7 @@ _HITLESS = re.compile(
     r"|address-family|bgp bestpath|bgp deterministic-med|bgp log-neighbor-changes|no bgp suppress-duplicates"
     r"|coalesce-time|zebra nexthop-group keep|no ipv6 nd suppress-ra|ipv6 nd (managed|other)-config-flag"
     r"|neighbor \S+ (maximum-prefix|default-originate|remove-private-AS)|bgp listen|import vrf"
-    r"|redistribute connected route-map nw-subnets"
+    r"|redistribute (connected route-map nw-subnets|static route-map nw-statics)"
     r"|advertise-all-vni|advertise ipv[46]|no use-es-l3nhg|evpn mh (uplink|startup-delay|redirect-off)"
     r"|neighbor \S+ (description|route-map|soft-reconfiguration|allowas-in|next-hop-self|timers connect))\b"
 )

@@ -11,7 +11,8 @@ from netwright_vendors.api.platform import Config
 
 _LEFT_OUT = re.compile(
     r"^ *(evpn multihoming( core-tracking)?|ethernet-segment|esi system-mac .*|lacp rate fast"
-    r"|ipv6 port traffic-filter .*|ip extcommunity-list .*|set extcomm-list \S+ delete)\n",
+    r"|ipv6 port traffic-filter .*|ip extcommunity-list .*|set extcomm-list \S+ delete"
+    r"|export map \S+|route-map netwright-own-.*|match extcommunity netwright-own-\S+)\n",
     re.MULTILINE,
 )
 # On a VRF's own VLAN this line does not mean unnumbered BGP, as its warning would.

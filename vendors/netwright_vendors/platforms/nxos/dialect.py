@@ -108,6 +108,7 @@ DIALECT = Dialect(
                 r"feature (?:fabric forwarding|interface-vlan|vn-segment-vlan-based|lacp|nv overlay)$",
                 r"(?:nv overlay evpn|evpn|evpn multihoming|interface \S+ evpn multihoming core-tracking)$",
                 r"vrf context \S+ (?:ip(?:v6)? route |address-family \S+ unicast(?:$| route-target ))",
+                r"vrf context \S+ address-family \S+ unicast export map ",
                 r"interface \S+ switchport trunk allowed vlan ",
                 r"interface Vlan\d+ ipv6 address use-link-local-only",
             ),

@@ -13,6 +13,7 @@ from netwright_vendors.api.platform import Unrenderable, require_mtu, require_ra
 from netwright_vendors.formats.lanes import require_link
 from netwright_vendors.formats.matching import widest_multipath
 from netwright_vendors.formats.text.routemaps import FINAL_DENY
+from netwright_vendors.platforms.nxos.releases import MULTIHOMING
 
 LARGEST_MTU = 9216
 MOST_PATHS = 128
@@ -34,6 +35,18 @@ def runs_evpn(gsc: Gsc) -> bool:
 
 def is_multihomed(gsc: Gsc) -> bool:
     return any(lag.segment for lag in gsc.lags)
+
+
+def has_vnis_without_vlans(gsc: Gsc) -> bool:
+    """Multihoming needs this newer kind of routed VNI.
+
+    Changing the kind interrupts every tenant, so a switch that may get such a bond has it from the start.
+    """
+    if is_multihomed(gsc):
+        return True
+    stated = tuple(map(int, re.findall(r"\d+", gsc.release)[:2]))
+    is_recent = not stated or stated >= MULTIHOMING
+    return bool(gsc.tunnel and gsc.tunnel.paired and family_of(gsc.tunnel.source) == 4 and is_recent)
 
 
 def loopback_number(vrf: Vrf) -> int:

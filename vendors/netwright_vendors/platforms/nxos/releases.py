@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from netwright_vendors.formats.text.tree import Tree
 
+MULTIHOMING = (10, 6)
+
 
 class Need(NamedTuple):
     release: tuple[int, ...]
@@ -15,8 +17,12 @@ class Need(NamedTuple):
 def needs(config: Tree) -> Iterator[Need]:
     if "evpn multihoming" in config:
         help = "upgrade it to 10.6(1) or later, or use routed hosts with `bgp`; Netwright does not use vPC"
-        yield Need((10, 6), "EVPN multihoming", help)
-    if any(_leaks(lines) for header, lines in config.items() if header.startswith("vrf context ")):
+        yield Need(MULTIHOMING, "EVPN multihoming", help)
+    vrfs = [lines for header, lines in config.items() if header.startswith("vrf context ")]
+    if any(line.startswith("vni ") and line.endswith(" l3") for lines in vrfs for line in lines):
+        help = "upgrade it, or state its `release` in the intent, so that its VNIs get VLANs"
+        yield Need((10, 2, 3), "routed VNI without a VLAN", help)
+    if any(map(_leaks, vrfs)):
         help = "upgrade it to 9.3(5) or later, or remove the tenants' `reaches`"
         yield Need((9, 3, 5), "way to send one VRF's packets in another's VNI", help)
     source = config.get("interface loopback0", {})

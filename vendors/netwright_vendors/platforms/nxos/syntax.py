@@ -30,7 +30,7 @@ interface nve1
 interface breakout module 1 port <n> map <n>g-[248]x
 route-map <name> (permit|deny) <n>
   description <text>
-  match (as-path|community|ip(v6)? address prefix-list) <name>
+  match (as-path|(ext)?community|ip(v6)? address prefix-list) <name>
   set as-path prepend( <asn>)+
   set (community( <tag>)+( additive)?|(ext)?comm-list <name> delete|ip(v6)? next-hop unchanged)
   set (local-preference|metric) <n>
@@ -68,6 +68,7 @@ ip prefix-list <name> seq <n> permit <prefix4><lengths>
 ipv6 prefix-list <name> seq <n> permit <prefix6><lengths>
 ip community-list standard <name> seq <n> permit <tag>
 ip extcommunity-list expanded <name> seq <n> permit "\.\*"
+ip extcommunity-list standard <name> seq <n> permit rt <n>:<n>
 ip as-path access-list <name> seq <n> permit "[_^]<n>(\[\.\]<n>)?[_$]"
 ip route <prefix4> (Null0|(Ethernet|Vlan|port-channel)[\d/.]+ <ipv4>)
 ipv6 route <prefix6> (Null0|(Ethernet|Vlan|port-channel)[\d/.]+ <ipv6>)
@@ -109,9 +110,11 @@ vrf context management
   ip name-server( <ip>)+
   (ip route <prefix4> <ipv4>|ipv6 route <prefix6> <ipv6>)
 vrf context (?!management\n)<name>
-  (vni <n>( l3)?|rd <ipv4>:<n>|ip route <prefix4> Null0|ipv6 route <prefix6> Null0)
+  (vni <n>( l3)?|rd <ipv4>:<n>)
+  ip route <prefix4> (Null0|((Ethernet|port-channel)[\d/.]+ )?<ipv4>)
+  ipv6 route <prefix6> (Null0|((Ethernet|port-channel)[\d/.]+ )?<ipv6>)
   address-family ipv[46] unicast
-    route-target (import|export) <n>:<n>( evpn)?
+    (route-target (import|export) <n>:<n>( evpn)?|export map <name>)
 line (console|vty)
   (ipv6 )?access-class <name> in
 """
@@ -119,7 +122,7 @@ line (console|vty)
 GRAMMAR = Grammar(
     _RULES,
     [
-        Reference("route map", [r"\nroute-map (\S+)"], [r" route-map (\S+)", r" attribute-map (\S+)"]),
+        Reference("route map", [r"\nroute-map (\S+)"], [r" (?:route-|attribute-|export )map (\S+)"]),
         Reference("IPv4 prefix list", [r"\nip prefix-list (\S+)"], [r"match ip address prefix-list (.+)"]),
         Reference(
             "IPv6 prefix list", [r"\nipv6 prefix-list (\S+)"], [r"match ipv6 address prefix-list (.+)"]

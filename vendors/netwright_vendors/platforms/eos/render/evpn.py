@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from netwright_compiler.gsc import Vni, Vrf
 from netwright_vendors.formats.evpn import EXPORT
+from netwright_vendors.formats.text.routemaps import own_routes
 
 
 def address_family(peers: Sequence[str], *, transit: bool) -> list[str]:
@@ -23,10 +24,12 @@ def vlan(vni: Vni) -> Iterator[str]:
 
 
 def vrf(own: Vrf, vrfs: Mapping[str, Vrf]) -> Iterator[str]:
-    """A partner's targets bring its routes from this switch and others. EOS exports none of them again."""
+    """A partner's targets bring its routes from this switch and others."""
     yield f"rd {own.vni.route_distinguisher}"
     partners = [vrfs[name].vni for name in own.imports]
     leaked = (target for vni in partners for target in (*vni.import_targets, *vni.export_targets))
     for target in dict.fromkeys((*own.vni.import_targets, *leaked)):
         yield f"route-target import evpn {target}"
     yield from (f"route-target export evpn {target}" for target in own.vni.export_targets)
+    if own.imports:
+        yield f"route-target export evpn route-map {own_routes(own.name)}"

@@ -30,6 +30,11 @@ def _lists(rules: Policies) -> Iterator[str]:
             for name, communities in routemaps.community_lists(rules, large=kind != "community").items()
             for community in communities
         )
+    yield "".join(
+        f"ip extcommunity-list {routemaps.own_routes(vrf)} permit rt {target}\n"
+        for vrf, targets in rules.partners
+        for target in targets
+    )
     for family in (4, 6):
         for prefixes in rules.prefix_lists:
             if found := routemaps.rules_of(prefixes, family):
@@ -67,6 +72,7 @@ def _route_maps(rules: Policies) -> Iterator[str]:
                     lines.append("set extcommunity none")
             yield "\n   ".join(lines) + "\n"
         yield from (f"route-map {name} deny {FINAL_DENY}\n", *continued)
+    yield from routemaps.own_route_maps(rules, "   ")
     yield from routemaps.tag_maps(rules, "   ")
 
 

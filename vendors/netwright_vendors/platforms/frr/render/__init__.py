@@ -26,9 +26,9 @@ def routing(
         "!",
     ]
     names = {**interface_names, **{vlan.name: vlan_name.format(vlan.id) for vlan in gsc.vlans}}
-    if routes := static.commands(gsc, lambda hop, each: f"{hop} {names[each.name]}", "blackhole"):
-        lines += [*routes, "!"]
-    lines += evpn.vrfs(gsc, vrf_name)
+    routes = static.vrf_commands(gsc, lambda hop, each: f"{hop} {names[each.name]}", "blackhole")
+    lines += [*routes[""], "!"] if routes[""] else []
+    lines += evpn.vrfs(gsc, routes, vrf_name)
     for vlan in gsc.vlans:
         lines += _router_advertisements(vlan, names[vlan.name])
     lines += evpn.multihoming(gsc, names)
@@ -48,8 +48,9 @@ def _routers(gsc: Gsc, names: Mapping[str, str], vrf_name: Callable[[str], str])
     default = instances[""]
     yield from bgp.router(default, names, evpn=list(evpn.default_family(gsc, default, names)))
     imported = {name for vrf in gsc.vrfs for name in vrf.imports}
+    policies = {policy.name for policy in gsc.policies}
     for vrf in gsc.vrfs:
-        subnets = list(evpn.leakable_subnets(vrf, imported))
+        subnets = list(evpn.leakable_routes(vrf, imported, policies))
         yield from bgp.router(
             instances[vrf.name],
             names,

@@ -1,5 +1,6 @@
 """FRR's EVPN: the address family, VNIs, tenants' VRFs, leaking between them, and Ethernet segments."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from ipaddress import ip_interface
 
@@ -7,14 +8,14 @@ from msgspec.structs import replace
 
 from netwright_compiler.gsc import Bgp, Family, Gsc, Policy, PrefixList, PrefixRule, Term, Vni, Vrf, family_of
 from netwright_compiler.gsc.interfaces import interfaces
-from netwright_vendors.formats import evpn, static
-from netwright_vendors.formats.text.routemaps import IP
+from netwright_vendors.formats import evpn
 from netwright_vendors.platforms.frr.render.bgp import allow_own_as
 
 _IMPORT = "nw-evpn-in"
 _LEAKED = "nw-leaked"
 _OWN_ROUTES = "nw-own-routes"
 SUBNETS = "nw-subnets.{}"
+_STATICS = "nw-statics.{}"
 _GATEWAY = "nw-gateway"
 _LEAKED_TAG = 1  # a tag never leaves the switch
 # Seconds for which multihomed bonds stay down after zebra starts or the first uplink returns, so that BGP
@@ -34,7 +35,8 @@ def with_export_policy(gsc: Gsc) -> Gsc:
 def with_subnet_policies(gsc: Gsc) -> Gsc:
     """For each VRF that another imports, a policy that passes the connected subnets which it originates.
 
-    It lists the others, such as its peers' links, because they change far less often.
+    It lists the others, such as its peers' links, because they change far less often. A second policy
+    passes the static routes that the VRF originates, if there are any.
     """
     if not (imported := {name for vrf in gsc.vrfs for name in vrf.imports}) or not gsc.bgp:
         return gsc
@@ -49,21 +51,28 @@ def with_subnet_policies(gsc: Gsc) -> Gsc:
         lists += [PrefixList(name, tuple(rules))] if rules else []
         refusal = [Term("not-originated", "deny", prefixes=name)] if rules else []
         policies.append(Policy(name, (*refusal, Term("rest", "permit"))))
+    statics: dict[str, list[PrefixRule]] = defaultdict(list)
+    for route in gsc.static_routes:
+        if route.vrf in imported and (route.vrf, route.prefix) in origins:
+            statics[_STATICS.format(route.vrf)].append(PrefixRule(route.prefix))
+    lists += [PrefixList(name, tuple(rules)) for name, rules in statics.items()]
+    policies += [Policy(name, (Term("originated", "permit", prefixes=name),)) for name in statics]
     return replace(gsc, prefix_lists=(*gsc.prefix_lists, *lists), policies=(*gsc.policies, *policies))
 
 
-def leakable_subnets(vrf: Vrf, imported: Collection[str]) -> Iterator[str]:
-    """FRR 8.4 finds no next hop for a leaked `network`, but does for a redistributed subnet."""
+def leakable_routes(vrf: Vrf, imported: Collection[str], policies: Collection[str]) -> Iterator[str]:
+    """FRR 8.4 finds no next hop for a leaked `network`, but does for a redistributed route."""
     if vrf.name in imported:
         yield f"redistribute connected route-map {SUBNETS.format(vrf.name)}"
+    if (statics := _STATICS.format(vrf.name)) in policies:
+        yield f"redistribute static route-map {statics}"
 
 
-def vrfs(gsc: Gsc, vrf_name: Callable[[str], str]) -> Iterator[str]:
-    discards = static.vrf_discards(gsc)
+def vrfs(gsc: Gsc, routes: Mapping[str, list[str]], vrf_name: Callable[[str], str]) -> Iterator[str]:
     for vrf in gsc.vrfs:
         yield f"vrf {vrf_name(vrf.name)}"
         yield f" vni {vrf.vni.id}"
-        yield from (f" {IP[family_of(prefix)]} route {prefix} blackhole" for prefix in discards[vrf.name])
+        yield from (f" {route}" for route in routes.get(vrf.name, ()))
         yield from ("exit-vrf", "!")
 
 

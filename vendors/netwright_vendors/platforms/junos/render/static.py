@@ -1,5 +1,6 @@
 """Junos static routes."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from netwright_compiler.gsc import Family, Gsc, family_of
@@ -9,11 +10,15 @@ from netwright_vendors.platforms.junos.notation import leaves, one_or_list, sect
 
 
 def settings(gsc: Gsc) -> dict[str, list[str]]:
+    return vrf_settings(gsc)[""]
+
+
+def vrf_settings(gsc: Gsc) -> defaultdict[str, dict[str, list[str]]]:
     """Without `resolve`, Junos uses a next hop only while it is on a connected subnet."""
-    return {
-        prefix: [f"next-hop {one_or_list(list(hops))}" if hops else "discard"]
-        for prefix, hops in static.routes(gsc)
-    }
+    found: defaultdict[str, dict[str, list[str]]] = defaultdict(dict)
+    for vrf, prefix, hops in static.in_every_vrf(gsc):
+        found[vrf][prefix] = [f"next-hop {one_or_list(list(hops))}" if hops else "discard"]
+    return found
 
 
 def tables(routes: Mapping[str, Sequence[str]], instance: str = "") -> Tree:

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from netwright_compiler.gsc import Bgp, Gsc, Lag, Port, Vlan, Vni, Vrf, family_of
+from netwright_compiler.gsc import Bgp, Gsc, Lag, Origin, Port, Vlan, Vni, Vrf, family_of
 from netwright_vendors.api.platform import Unrenderable
 from netwright_vendors.formats.matching import by_vrf
-from netwright_vendors.formats.static import vrf_discards
 from netwright_vendors.formats.text.tree import Tree, merge
 from netwright_vendors.platforms.junos.notation import leaves, one_or_list, section
 from netwright_vendors.platforms.junos.render import bgp as routing
-from netwright_vendors.platforms.junos.render import export, management, sessions, vlans
+from netwright_vendors.platforms.junos.render import export, management, sessions, static, vlans
 from netwright_vendors.platforms.junos.render.acls import ACCEPT, DISCARD
 from netwright_vendors.platforms.junos.render.export import bgp_routes, in_vrf
 from netwright_vendors.platforms.junos.render.management import INET, PROTOCOL
@@ -32,14 +31,14 @@ def instances(gsc: Gsc, names: Mapping[str, str]) -> Tree:
     source = gsc.tunnel.source
     if source != next((a.partition("/")[0] for a in gsc.loopbacks if family_of(a) == family_of(source)), ""):
         raise Unrenderable(f"junos starts its tunnels at its first loopback, not {source}", feature="tenants")
-    parts, discards, leaking = by_vrf(bgp), vrf_discards(gsc), _leaking(gsc)
+    parts, routes, leaking = by_vrf(bgp), static.vrf_settings(gsc), _leaking(gsc)
     members, own_vlans, speaker = _members(gsc, names), _vlans(gsc), sessions.Sessions(gsc, bgp, names)
     found: Tree = {}
     for vrf in gsc.vrfs:
         name, part = vrf.name, parts[vrf.name]
         found[name] = {
             "instance-type vrf": {},
-            **_options(vrf, part, discards[name], leaks=name in leaking),
+            **_options(vrf, part, routes[name], leaks=name in leaking),
             "protocols": speaker.of(part, name) | _evpn(vrf),
             **vlans.dhcp_relay(own_vlans[name], f"lo0.{vrf.vlan}" if vrf.loopbacks else ""),
             **leaves(
@@ -86,8 +85,8 @@ def _members(gsc: Gsc, names: Mapping[str, str]) -> defaultdict[str, list[str]]:
     return found
 
 
-def _options(vrf: Vrf, part: Bgp, discards: Sequence[str], *, leaks: bool) -> Tree:
-    tables = routing.tables(part, {prefix: ["discard"] for prefix in discards}, vrf.name)
+def _options(vrf: Vrf, part: Bgp, routes: dict[str, list[str]], *, leaks: bool) -> Tree:
+    tables = routing.tables(part, routes, vrf.name)
     multipath = leaves(part.max_paths > 1 and "multipath")
     # A VRF takes its router id from its own IPv4 addresses, and may have none.
     identity = leaves((part.neighbors or part.listen_ranges) and f"router-id {part.router_id}")
@@ -139,6 +138,7 @@ def policies(gsc: Gsc) -> dict[str, Tree]:
         return {}
     parts, leaking, own_vlans = by_vrf(gsc.bgp), _leaking(gsc), _vlans(gsc)
     found: dict[str, Tree] = {}
+    statics = {(route.vrf, route.prefix) for route in gsc.static_routes}
     for vrf in gsc.vrfs:
         name, part = vrf.name, parts[vrf.name]
         # The table also holds the partners' routes. Only those of its own sessions have this tag.
@@ -165,17 +165,27 @@ def policies(gsc: Gsc) -> dict[str, Tree]:
                 "term otherwise": term_of((), ["reject"]),
             }
         if name in leaking:
-            found[in_vrf(_SHARE, name)] = _shared(vrf, own_vlans[name])
+            found[in_vrf(_SHARE, name)] = _shared(
+                vrf, own_vlans[name], [each for each in part.origins if (name, each.prefix) in statics]
+            )
     return found
 
 
-def _shared(vrf: Vrf, own_vlans: Sequence[Vlan]) -> Tree:
+def _shared(vrf: Vrf, own_vlans: Sequence[Vlan], statics: Sequence[Origin]) -> Tree:
     """What gets the VRF's target, and so reaches its partners on this switch.
 
     A route that came over EVPN must not: it may be another partner's, and a partner imports ours by itself.
     """
     mark = [f"community add {_target_name(vrf.name)}", "accept"]
     terms: Tree = {}
+    if vrf.imports:
+        partners = one_or_list(list(map(_target_name, vrf.imports)))
+        terms["term partners"] = term_of([f"community {partners}"], ["reject"])
+    for family in INET:
+        if filters := [
+            f"route-filter {each.prefix} exact" for each in statics if family_of(each.prefix) == family
+        ]:
+            terms[f"term static-v{family}"] = term_of(["protocol static", *filters], mark)
     if own_vlans:
         gateways = one_or_list([f"irb.{vlan.id}" for vlan in own_vlans])
         terms["term hosts"] = term_of(["protocol evpn", f"interface {gateways}"], mark)

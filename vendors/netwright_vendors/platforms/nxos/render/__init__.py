@@ -51,7 +51,7 @@ def whole(gsc: Gsc, snippets: Tree) -> str:
         tenants.vlans(gsc),
         policy.render(policies_of(gsc), tunnels),
         _relay(gsc),
-        tenants.contexts(gsc),
+        tenants.contexts(gsc, lambda each: interfaces.native_name(gsc, each)),
         management.vrf(gsc.management) + ("nxapi use-vrf management\n" if confined else ""),
         roce.WATCHDOG if gsc.roce else "",
         *interfaces.vlans(gsc, timers),

@@ -22,8 +22,16 @@ _WELL_KNOWN = {
 def render(rules: Policies, tunnels: Family) -> str:
     """`tunnels` is the family of EVPN's next hops."""
     every = [f'ip extcommunity-list expanded {_EXTENDED} seq 10 permit ".*"'] if rules.from_tenants else []
-    lines = (*_lists(rules), *every, *_route_maps(rules, tunnels))
-    return "".join((*(f"{line}\n" for line in lines), *routemaps.tag_maps(rules, "  ")))
+    lines = (*_lists(rules), *every, *_partners(rules), *_route_maps(rules, tunnels))
+    maps = (*routemaps.own_route_maps(rules, "  "), *routemaps.tag_maps(rules, "  "))
+    return "".join((*(f"{line}\n" for line in lines), *maps))
+
+
+def _partners(rules: Policies) -> Iterator[str]:
+    """An entry has the number of its target, so that a new partner moves no other."""
+    for vrf, targets in rules.partners:
+        for number, target in sorted((int(each.partition(":")[2]), each) for each in targets):
+            yield f"ip extcommunity-list standard {routemaps.own_routes(vrf)} seq {number} permit rt {target}"
 
 
 def _lists(rules: Policies) -> Iterator[str]:

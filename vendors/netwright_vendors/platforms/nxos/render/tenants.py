@@ -1,11 +1,12 @@
 """NX-OS VRFs, VNIs and the tunnel endpoint."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from netwright_compiler.gsc import Gsc, Segment, Vni, Vrf, family_of
+from netwright_compiler.gsc import Gsc, Segment, Vlan, Vni, Vrf, family_of
+from netwright_compiler.gsc.interfaces import Interface
 from netwright_vendors.formats import static
-from netwright_vendors.formats.text.routemaps import IP
-from netwright_vendors.platforms.nxos.limits import LARGEST_MTU, is_multihomed
+from netwright_vendors.formats.text import routemaps
+from netwright_vendors.platforms.nxos.limits import LARGEST_MTU, has_vnis_without_vlans
 
 
 def dotted(mac: str) -> str:
@@ -13,8 +14,7 @@ def dotted(mac: str) -> str:
 
 
 def carried_by_vlans(gsc: Gsc) -> tuple[Vrf, ...]:
-    """Multihoming needs the newer kind of routed VNI, which takes no VLAN and which older releases lack."""
-    return () if is_multihomed(gsc) else gsc.vrfs
+    return () if has_vnis_without_vlans(gsc) else gsc.vrfs
 
 
 def gateway(gsc: Gsc) -> str:
@@ -27,20 +27,24 @@ def vlans(gsc: Gsc) -> str:
     return f"vlan {','.join(map(str, sorted({1, *vnis})))}\n{''.join(mapped)}"
 
 
-def contexts(gsc: Gsc) -> str:
-    """NX-OS passes on no route that it has imported, so leaking is not transitive."""
+def contexts(gsc: Gsc, interface_name: Callable[[Interface], str]) -> str:
+    def via(hop: str, interface: Interface) -> str:
+        """In a stretched subnet, a next hop on another switch is reached only by its EVPN route."""
+        return hop if isinstance(interface, Vlan) and interface.vni else f"{interface_name(interface)} {hop}"
+
     exports = {vrf.name: vrf.vni.export_targets for vrf in gsc.vrfs}
-    discards, kind = static.vrf_discards(gsc), " l3" if is_multihomed(gsc) else ""
+    routes, kind = static.vrf_commands(gsc, via, "Null0"), " l3" if has_vnis_without_vlans(gsc) else ""
     lines = []
     for vrf in gsc.vrfs:
         lines += [f"vrf context {vrf.name}", f"  vni {vrf.vni.id}{kind}"]
-        lines += [f"  {IP[family_of(prefix)]} route {prefix} Null0" for prefix in discards[vrf.name]]
+        lines += [f"  {route}" for route in routes[vrf.name]]
         lines.append(f"  rd {vrf.vni.route_distinguisher}")
         imports = [*vrf.vni.import_targets, *(target for name in vrf.imports for target in exports[name])]
         for family in vrf.families:
             lines.append(f"  address-family ipv{family} unicast")
             # A target without `evpn` is for the routes of this switch's other VRFs.
             lines += _targets(imports, vrf.vni.export_targets, ("", " evpn"))
+            lines += [f"    export map {routemaps.own_routes(vrf.name)}"] if vrf.imports else []
     return "".join(f"{line}\n" for line in lines)
 
 
