@@ -20,7 +20,7 @@ def hosts_csv(hosts: Hosts) -> str:
     # The schema gate lets no comma, quote or leading sign into a name, so these cells need no escaping.
     rows = [
         f"{host},{each.name},{each.tenant},{' '.join(each.addresses)},{each.subnet},{each.tag or ''},"
-        f"{' '.join(each.gateways)},{' '.join([cable.peer_port for cable in each.cables])},"
+        f"{' '.join(each.gateways)},{_nics(each)},"
         f"{' '.join(each.bgp.loopbacks) if each.bgp else ''}"
         for host in sorted(hosts, key=natural)
         for each in hosts[host]
@@ -28,33 +28,36 @@ def hosts_csv(hosts: Hosts) -> str:
     return "\n".join([COLUMNS, *rows, ""])
 
 
+def _nics(interface: HostInterface) -> str:
+    cables = interface.cables
+    return " ".join([cable.peer_port for cable in cables]) if cables[0].bond else cables[0].peer_port
+
+
 class HostFiles:
     def __init__(self, model: Model, gscs: Mapping[str, Gsc]) -> None:
         self.fabrics = Fabrics(model)
+        self._gscs = gscs
         self._ports = cache(lambda switch: {port.name: port for port in gscs[switch].ports})
-        self._roce = cache(lambda switch: gscs[switch].roce)
         self._script = cache(nics.roce_script)
         self._netplans = Netplans(self.fabrics)
 
     def of(self, interfaces: Sequence[HostInterface]) -> dict[str, str]:
         """One host's files, by name."""
         mtus: dict[str, int] = {}  # of each NIC or bond, which must take the largest of its tags
+        lossless = {}
         for each in interfaces:
-            mtu = each.mtu or self._ports(each.cables[0].switch)[each.cables[0].port].mtu
-            if mtu > mtus.get(each.link, 0):
-                mtus[each.link] = mtu
+            for cable in each.cables:
+                port = self._ports(cable.switch)[cable.port]
+                if (mtu := each.mtu or port.mtu) > mtus.get(each.link, 0):
+                    mtus[each.link] = mtu
+                if port.lossless and not cable.unused:
+                    roce = self._gscs[cable.switch].roce
+                    lossless[cable.peer_port] = cable.peer_port, mtus[each.link], port.cable_m, roce
         files = {"netplan.yaml": self._netplans.of(interfaces, mtus)}
         if interfaces[1:]:
             files["sysctl.conf"] = nics.SYSCTL
-        if "\n  vrfs:\n" in files["netplan.yaml"]:
+        if interfaces[1:] and "\n  vrfs:\n" in files["netplan.yaml"]:
             files["vrf.sh"] = nics.VRF_SCRIPT
-        lossless = {
-            cable.peer_port: (cable.peer_port, mtus[each.link], port.cable_m, roce)
-            for each in interfaces
-            for cable in each.cables
-            if (roce := self._roce(cable.switch)) and not cable.unused
-            if (port := self._ports(cable.switch)[cable.port]).lossless
-        }
         if lossless:
             files["roce.sh"] = self._script(tuple(lossless.values()))
         if speakers := [each for each in interfaces if each.bgp]:

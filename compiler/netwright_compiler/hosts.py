@@ -1,7 +1,7 @@
 """The hosts of a model, each with the interfaces that it configures."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from netwright_compiler.base.listing import natural
@@ -41,18 +41,24 @@ class HostInterface(NamedTuple):
 
 def host_interfaces(model: Model) -> dict[str, list[HostInterface]]:
     """By hostname. A host none of whose cables is in place is left out."""
-    links: dict[tuple[str, str], list[Attachment]] = defaultdict(list)
+    found: dict[str, list[HostInterface]] = defaultdict(list)
+    bonds: dict[tuple[str, str], list[Attachment]] = defaultdict(list)
     for cable in model.attachments:
-        if cable.kind == "host":
-            links[cable.peer, cable.bond or cable.peer_port].append(cable)
-    found: dict[str, list[HostInterface]] = {}
-    for (host, link), cables in links.items():
-        for interface in _interfaces(host, link, cables):
-            found.setdefault(host, []).append(interface)
+        if cable.kind != "host":
+            continue
+        if cable.state not in ABSENT:
+            own = found[cable.peer]
+            own += () if cable.bond else _interfaces(cable.peer_port, cable, [cable])
+        if cable.bond:
+            bonds[cable.peer, cable.bond].append(cable)
+    for (host, bond), cables in bonds.items():
+        if present := [cable for cable in cables if cable.state not in ABSENT]:
+            present.sort(key=lambda cable: (len(cable.peer_port), cable.peer_port))
+            found[host] += _interfaces(bond, next((c for c in cables if c.addresses), cables[0]), present)
     # A stored model lists cables by switch and a new one by host, and both must give the same order.
     for interfaces in found.values():
         interfaces.sort(key=lambda each: (len(each.link), each.link, each.tag))
-    return found
+    return dict(found)
 
 
 def tenant_hosts(model: Model) -> dict[str, tuple[str, ...]]:
@@ -65,15 +71,13 @@ def tenant_hosts(model: Model) -> dict[str, tuple[str, ...]]:
     return {tenant: tuple(sorted(hosts, key=natural)) for tenant, hosts in found.items()}
 
 
-def _interfaces(host: str, link: str, cables: Sequence[Attachment]) -> Iterator[HostInterface]:
-    if not (present := [cable for cable in cables if cable.state not in ABSENT]):
-        return
-    present.sort(key=lambda cable: (len(cable.peer_port), cable.peer_port))
-    for m in cables[0].memberships:
-        yield HostInterface(
-            host, link, present, m.addresses, m.gateways, m.tenant, m.subnet, m.mtu, m.tag, m.bgp
-        )
-    if not cables[0].memberships:
-        first = next((cable for cable in cables if cable.addresses), cables[0])
+def _interfaces(link: str, first: Attachment, present: Sequence[Attachment]) -> list[HostInterface]:
+    """`first` is the cable that has the addresses."""
+    host = first.peer
+    if not first.memberships:
         gateways = tuple([address.partition("/")[0] for address in first.addresses])
-        yield HostInterface(host, link, present, first.peer_addresses, gateways)
+        return [HostInterface(host, link, present, first.peer_addresses, gateways)]
+    return [
+        HostInterface(host, link, present, m.addresses, m.gateways, m.tenant, m.subnet, m.mtu, m.tag, m.bgp)
+        for m in first.memberships
+    ]

@@ -13,7 +13,8 @@ def cable_ids(model: Model, runs: Sequence[Run]) -> list[str]:
     first = {each.name: each.path.replace("/", "-") for each in devices}
     first |= dict(model.first_names)
     identities = []
-    for kind, link, _, _ in runs:
+    for run in runs:
+        kind, link = run.kind, run.link
         if kind == "link":
             a, b = first[link.a], first[link.b]
             identities.append(f"{a} {b} {link.ordinal}" if a < b else f"{b} {a} {link.ordinal}")

@@ -29,8 +29,23 @@ class Fabrics:
         self.back_end = {switch.name for switch in model.switches if switch.role in roles}
 
     @cached_property
-    def neighbors(self) -> set[tuple[str, str]]:
-        return {(link.a, link.b) for link in self.model.links if link.state not in ABSENT}
+    def neighbors(self) -> list[tuple[str, str]]:
+        """Enough linked pairs to join the same switches as all links do, also among any two roles."""
+        linked: dict[str, set[str]] = defaultdict(set)
+        for link in self.model.links:
+            if link.state not in ABSENT:
+                linked[link.a].add(link.b)
+        role = {switch.name: switch.role for switch in self.model.switches}
+        # Of switches with the same role and neighbors, all but the first need one neighbor of each role.
+        enough: dict[tuple[str, frozenset[str]], list[str]] = {}
+        pairs = []
+        for switch, others in sorted(linked.items()):
+            if (key := (role[switch], frozenset(others))) in enough:
+                pairs += [(switch, other) for other in enough[key]]
+            else:
+                pairs += [(switch, other) for other in others]
+                enough[key] = list({role[other]: other for other in sorted(others, reverse=True)}.values())
+        return pairs
 
     @cached_property
     def of_switch(self) -> dict[str, Fabric]:

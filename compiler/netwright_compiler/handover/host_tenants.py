@@ -23,6 +23,7 @@ class HostTenants:
             for subnet in tenant.subnets
             for prefix in subnet.prefixes
         }
+        self.stretched = {(t.name, s.name) for t in model.tenants for s in t.subnets if not s.routed}
         self.reached = cache(self._reached)
         self.clashing = cache(self._clashing)
         self._keyed = cache(self._keys)

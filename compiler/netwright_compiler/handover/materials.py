@@ -42,7 +42,8 @@ def _cable_parts(runs: Iterable[Run]) -> Counter[tuple[Part, bool]]:
             other, only_planned = shared.get(owner, (part, True))
             shared[owner] = max(part, other), planned and only_planned
 
-    for _, link, kit, bundle in runs:
+    for run in runs:
+        link, kit, bundle = run.link, run.kit, run.bundle
         planned = link.state == "planned"
         if bundle is None:
             whole[kit, planned] += 1

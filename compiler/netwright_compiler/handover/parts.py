@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -42,7 +41,7 @@ class Kit(Frozen, cache_hash=True):
     is_leg: bool = False  # the line is one part for all the legs
 
 
-class Run(NamedTuple):
+class Run(Frozen):
     """A cable of any kind as a link, whose `b` may be a host or an external router."""
 
     kind: str
@@ -51,33 +50,44 @@ class Run(NamedTuple):
     bundle: Cage | None  # the same for all cables that broken-out cages hold together
 
 
-class _End(NamedTuple):
+class _End(Frozen, order=True, cache_hash=True):
     form_factor: str
     split: int = 1
 
 
 def runs_of(model: Model) -> list[Run]:
     """The model's links, and then its other cables."""
-    cables = [("link", link) for link in model.links]
-    for e in model.attachments:
-        ends = e.switch, e.port, e.peer, e.peer_port
-        cables.append(
-            (e.kind, Link(*ends, e.speed, 0, e.addresses, e.peer_addresses, e.state, e.cable, e.split))
+    kinds = ["link"] * len(model.links) + [each.kind for each in model.attachments]
+    links = [*model.links] + [
+        Link(
+            e.switch,
+            e.port,
+            e.peer,
+            e.peer_port,
+            e.speed,
+            0,
+            e.addresses,
+            e.peer_addresses,
+            e.state,
+            e.cable,
+            e.split,
         )
+        for e in model.attachments
+    ]
     models = {each.model: each for each in model.hardware}
     of_model = {
         name: cache(lambda port, split, h=each: _end(h, port, split)) for name, each in models.items()
     }
     end_of = {switch.name: of_model[switch.hardware] for switch in model.switches}
     far_ends = {kind: _End(form_factor) for kind, form_factor in _FAR_ENDS.items()}
-    bundles = _Bundles([link for _, link in cables if link.a_split > 1 or link.b_split > 1])
+    bundles = _Bundles([link for link in links if link.a_split > 1 or link.b_split > 1])
 
     @cache
     def kit(kind: str, cable: Cable, speed: int, a: _End, b: _End, cages: int) -> Kit:
         return _kit(cable, model.is_copper(cable), speed, a, b, cages, kind == "management")
 
     found = []
-    for kind, link in cables:
+    for kind, link in zip(kinds, links, strict=True):
         cable, bundle, cages = link.cable or Cable("", 0), None, 0
         if link.a_split > 1 or link.b_split > 1:
             bundle, cable, cages = bundles.of(link, cable)
@@ -91,7 +101,7 @@ def _end(hardware: Hardware, port: str, split: int) -> _End:
     return _End(hardware.group(int(port.partition("/")[0])).connector, split)
 
 
-def split_cages(link: Link) -> Iterator[Cage]:
+def _split_cages(link: Link) -> Iterator[Cage]:
     if link.a_split > 1:
         yield link.a, link.a_port.partition("/")[0]
     if link.b_split > 1:
@@ -102,7 +112,7 @@ class _Bundles:
     """A cage holds one plug, so all its legs are of one medium: that of the leg which must reach farthest."""
 
     def __init__(self, legs: Sequence[Link]) -> None:
-        ends = [(leg.cable, [*split_cages(leg)]) for leg in legs if leg.state != "decommissioned"]
+        ends = [(leg.cable, [*_split_cages(leg)]) for leg in legs if leg.state != "decommissioned"]
         self._groups = Groups((cages[0], cages[-1]) for _, cages in ends)
         self._cages: dict[Cage, set[Cage]] = defaultdict(set)
         cables: dict[Cage, set[Cable]] = defaultdict(set)
@@ -116,7 +126,7 @@ class _Bundles:
 
     def of(self, leg: Link, own: Cable) -> tuple[Cage, Cable, int]:
         """Its bundle, the cable that it then is, and how many broken-out cages the bundle joins."""
-        bundle = self._groups.of(next(split_cages(leg)))
+        bundle = self._groups.of(next(_split_cages(leg)))
         cable = self._farthest.get(bundle, own)
         if cable.connector and cable != own and (own.panels or _own_sockets(cable, leg.speed)):
             cable = replace(cable, length=own.length, panels=own.panels)

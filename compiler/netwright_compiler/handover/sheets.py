@@ -26,10 +26,11 @@ class Sheets:
         self.runs = runs_of(model)
         native, none = interfaces or {}, dict[str, str]()
         self._ids = cable_ids(model, self.runs)
-        self._a = [native.get(link.a, none).get(link.a_port, "") for _, link, _, _ in self.runs]
+        self._links = [run.link for run in self.runs]
+        self._a = [native.get(link.a, none).get(link.a_port, "") for link in self._links]
         self._b = [
-            link.b_port if kind in ("host", "external") else native.get(link.b, none).get(link.b_port, "")
-            for kind, link, _, _ in self.runs
+            link.b_port if run.kind in ("host", "external") else native.get(link.b, none).get(link.b_port, "")
+            for run, link in zip(self.runs, self._links, strict=True)
         ]
         devices: list[Switch | Host] = [*model.switches, *model.hosts]
         self._positions = {each.name: each.position for each in devices if each.position}
@@ -40,9 +41,9 @@ class Sheets:
         cells = cache(_cells)
         rows = [
             f"{k.a},{k.a_port},{' '.join(k.a_addresses)},{k.b},{k.b_port},{' '.join(k.b_addresses)},"
-            f"{k.speed}G,{k.ordinal or ''},{kind},{k.state},{(made := cells(kit))[0]},{a},{b},"
+            f"{k.speed}G,{k.ordinal or ''},{run.kind},{k.state},{(made := cells(run.kit))[0]},{a},{b},"
             f"{id},{made[1]},{place(k.a, ',,')},{place(k.b, ',,')}"
-            for (kind, k, kit, _), id, a, b in zip(self.runs, self._ids, self._a, self._b, strict=True)
+            for run, k, id, a, b in zip(self.runs, self._links, self._ids, self._a, self._b, strict=True)
         ]
         return "\n".join([_COLUMNS, *rows, ""])
 
@@ -50,7 +51,7 @@ class Sheets:
         """One row a label, with a cable's two next to each other."""
         place = {name: f"{at.rack_name} U{at.unit}" for name, at in self._positions.items()}.get
         rows = [LABEL_COLUMNS]
-        for (_, k, _, _), id, a, b in zip(self.runs, self._ids, self._a, self._b, strict=True):
+        for k, id, a, b in zip(self._links, self._ids, self._a, self._b, strict=True):
             if k.state != "decommissioned":
                 here, there = f"{k.a},{a},{place(k.a, '')}", f"{k.b},{b},{place(k.b, '')}"
                 rows.append(f"{id},{here},{there},{k.state}\n{id},{there},{here},{k.state}")

@@ -4,10 +4,10 @@ Slurm places a job under the lowest switch that has room, and never across switc
 the file is a tree and not the cabling: switches that serve the same hosts, such as a unit's rails, are one.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from string import digits
+from typing import NamedTuple
 
 from netwright_compiler.base.listing import natural
 from netwright_compiler.handover.fabrics import Fabrics
@@ -16,11 +16,12 @@ from netwright_compiler.hosts import HostInterface
 
 HEADER = "# Slurm's topology.conf, from Netwright. It needs TopologyPlugin=topology/tree in slurm.conf.\n"
 _LONGEST_NAME = 58  # Slurm takes 64 characters, and a name that is taken gets a number
-_NUMBERED = re.compile(r"(.*?)([0-9]{1,9})?")
+_MOST_DIGITS = 9  # of a number in a range
+
+_Attached = tuple[tuple[str, ...], frozenset[str]]  # a host's tenants and switches
 
 
-@dataclass(frozen=True)
-class _Branch:
+class _Branch(NamedTuple):
     name: str
     tenants: tuple[str, ...]
     switch: str  # any real one in it
@@ -28,11 +29,10 @@ class _Branch:
 
 def topology_conf(fabrics: Fabrics, hosts: Mapping[str, Sequence[HostInterface]]) -> str:
     """Hosts of different tenants are in different trees, as are those of fabrics that no link joins."""
-    leaves: dict[tuple[tuple[str, ...], frozenset[str]], list[str]] = defaultdict(list)
-    for host in sorted(hosts, key=natural):
-        if used := _for_jobs(hosts[host], fabrics):
-            tenants = tuple(sorted({each.tenant for each in used}))
-            leaves[tenants, frozenset([cable.switch for each in used for cable in each.cables])].append(host)
+    leaves: dict[_Attached, list[str]] = defaultdict(list)
+    for host, interfaces in hosts.items():
+        if (attached := _for_jobs(interfaces, fabrics))[1]:
+            leaves[attached].append(host)
     lines, taken = [HEADER], Counter[str]()
 
     def add(tenants: tuple[str, ...], switch: str, children: str) -> _Branch:
@@ -44,11 +44,11 @@ def topology_conf(fabrics: Fabrics, hosts: Mapping[str, Sequence[HostInterface]]
         return _Branch(name, tenants, switch)
 
     tops, joined = [], Groups[str]()
-    for (tenants, switches), nodes in leaves.items():
-        first, *others = ordered = sorted(switches, key=natural)
+    for (tenants, switches), nodes in sorted(leaves.items(), key=lambda leaf: natural(min(leaf[1]))):
+        first, *others = ordered = sorted(switches, key=natural) if len(switches) > 1 else [*switches]
         joined.join((first, other) for other in others)
         remark = f"  # {' '.join(ordered)}" if others else ""
-        tops.append(add(tenants, first, f"Nodes={hostlist(nodes)}{remark}"))
+        tops.append(add(tenants, first, f"Nodes={hostlist(sorted(nodes))}{remark}"))
     for links in [[], *_levels(fabrics)]:
         joined.join(links)
         highest: dict[str, str] = {}
@@ -66,15 +66,21 @@ def topology_conf(fabrics: Fabrics, hosts: Mapping[str, Sequence[HostInterface]]
     return "".join(lines)
 
 
-def _for_jobs(interfaces: Sequence[HostInterface], fabrics: Fabrics) -> list[HostInterface]:
-    """Those of its GPUs, or else its fastest: not the front end of a GPU server, and not a BMC."""
-    ranked = [
-        ((each.cables[0].switch in fabrics.back_end, each.cables[0].speed, not each.tag), each)
-        for each in interfaces
-        if not each.unused
-    ]
-    best = max([rank for rank, _ in ranked], default=None)
-    return [each for rank, each in ranked if rank == best]
+def _for_jobs(interfaces: Sequence[HostInterface], fabrics: Fabrics) -> _Attached:
+    """Those of its GPUs' NICs, or else of its fastest: not the front end of a GPU server, and not a BMC."""
+    best, tenants, switches = (False, 0, False), set[str](), set[str]()
+    for each in interfaces:
+        first = each.cables[0]
+        if (
+            not first.unused
+            and (rank := (first.switch in fabrics.back_end, first.speed, not each.tag)) >= best
+        ):
+            if rank > best:
+                best, tenants, switches = rank, set(), set()
+            tenants.add(each.tenant)
+            for cable in each.cables:
+                switches.add(cable.switch)
+    return tuple(sorted(tenants)), frozenset(switches)
 
 
 def _levels(fabrics: Fabrics) -> list[list[tuple[str, str]]]:
@@ -93,9 +99,11 @@ def hostlist(names: Iterable[str]) -> str:
     numbers: dict[str, list[str]] = defaultdict(list)
     plain = []
     for name in names:
-        match = _NUMBERED.fullmatch(name)
-        assert match
-        numbers[match[1]].append(match[2]) if match[2] else plain.append(name)
+        number = name[len(stem := name.rstrip(digits)) :]
+        if 0 < len(number) <= _MOST_DIGITS:
+            numbers[stem].append(number)
+        else:
+            plain.append(name)
     lists = (
         f"{stem}[{','.join(_ranges(each))}]" if each[1:] else stem + each[0] for stem, each in numbers.items()
     )

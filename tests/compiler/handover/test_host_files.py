@@ -237,3 +237,10 @@ def test_real_netplan_and_frr_take_every_kind_of_host(tmp_path):
     assert_netplan_takes(site("overrides: {unit1/rail2: {vlan: 10}}"), tmp_path / "rail")
     (tmp_path / "frr.conf").write_text(files(CLOUD, "pair1-node1")["frr.conf"])
     subprocess.run([shutil.which("vtysh"), "--dryrun", "--inputfile", tmp_path / "frr.conf"], check=True)
+
+
+@pytest.mark.parametrize("built", [CLOUD, design("rail-planes", units=2, nodes=2, rails=2)])
+def test_a_hosts_files_do_not_depend_on_the_hosts_before_it(built):
+    writer = HostFiles(built.model, built.gscs)
+    for host, interfaces in host_interfaces(built.model).items():
+        assert writer.of(interfaces) == files(built, host)
