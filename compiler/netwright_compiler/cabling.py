@@ -108,7 +108,8 @@ def _runs(
             yield (a, b, str(link.ordinal)), run
     for each in model.attachments:
         if each.state not in ABSENT:
-            (switch, port, interface), peer = side(each.switch, each.port), _host_now(each.peer, names)
+            (switch, port, interface), peer = side(each.switch, each.port), each.peer
+            peer = names.get(peer, peer if each.kind == "management" else _host_now(peer, names))
             run = Run(switch, port, peer, each.peer_port, each.speed, each.cable, interface)
             yield (switch, peer, each.peer_port or port), run
 
@@ -128,12 +129,21 @@ def _followed(before: Model, after: Model) -> dict[str, str]:
         if (name := names.get(moved) or names.get(path) or switch.name) != switch.name:
             found[switch.name] = name
     # A pair's hosts are named after its switches' indices, so they follow two that get other indices.
-    racks = {each.peer.rpartition("-")[0] for each in after.attachments} if moves else set()
+    plain = {each.name: each.path.replace("/", "-") for each in after.hosts}
+    racks = {plain.get(e.peer, e.peer).rpartition("-")[0] for e in after.attachments} if moves else set()
     for old, new in moves.items():
         was, now = (pair_of(path).replace("/", "-") for path in (old, new))
         if new in names and was not in racks and now in racks:
             found[f"{was}-"] = f"{now}-"
-    return found
+    return found | _hosts_followed(before, after, found)
+
+
+def _hosts_followed(before: Model, after: Model, names: Mapping[str, str]) -> dict[str, str]:
+    """A host is known by its path, whatever a template or a pin calls it."""
+    old = {each.name: each.path.replace("/", "-") for each in before.hosts}
+    new = {each.path.replace("/", "-"): each.name for each in after.hosts}
+    hosts = {each.peer for each in before.attachments if each.kind == "host"} if old or new else ()
+    return {name: new.get(now, now) for name in hosts for now in [_host_now(old.get(name, name), names)]}
 
 
 def _host_now(name: str, names: Mapping[str, str]) -> str:

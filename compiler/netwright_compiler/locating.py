@@ -74,7 +74,8 @@ def _settings(
         if gsc := gscs.get(device.name):
             kind = device.settings, device.specs, device.snippets, *(b.type for b in device.block.lineage())
             if kind not in alike:
-                keys = {"hardware": "hardware", "hostname": "name", "release": "release"}
+                named_by = "name" if device.settings.name else "hostname"
+                keys = {"hardware": "hardware", "hostname": named_by, "release": "release"}
                 keys |= {} if context.platform else {"platform": "platform"}
                 alike[kind], switch = given(device.settings, keys), Switch.of(device)
                 for feature in features:

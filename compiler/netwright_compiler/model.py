@@ -3,10 +3,10 @@
 from typing import Literal
 
 from netwright_compiler.base.frozen import Frozen
+from netwright_compiler.gsc import MANAGEMENT_PORT as MANAGEMENT_PORT
 from netwright_compiler.gsc import Acl, AclRule, Hardware, State
 
 Direction = Literal["in", "out"]  # as the switch sees it
-MANAGEMENT_PORT = "mgmt"  # the `peer_port` of a management cable; each platform has its own name for it
 
 
 class Block(Frozen):
@@ -131,7 +131,7 @@ class Attachment(Frozen):
 
     A management cable runs from an out-of-band `switch` to the switch that `peer` names. That is no host and
     no link: it has no entry in `Model.hosts`, and only the out-of-band switch has a port for it in its GSC,
-    which is a host port of its VLAN.
+    which is a host port of its VLAN. The `peer_port` is `MANAGEMENT_PORT`.
     """
 
     switch: str

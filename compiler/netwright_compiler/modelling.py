@@ -55,7 +55,7 @@ def build_model(
                     end.peer,
                     end.peer_port,
                     end.speed,
-                    "external" if end.external else "host",
+                    "external" if end.external else "management" if end.managed else "host",
                     end.addresses,
                     end.peer_addresses,
                     end.cable,
@@ -79,6 +79,7 @@ def build_model(
         ),
         pools=tuple(map(str, plan.pools)),
         connected=tuple(sorted({peer.network for peer in document.external.values()} - {""})),
+        hosts=tuple(_hosts(topology)),
         copper=tuple(sorted(name for name in media if document.media[name].is_copper)),
     )
 
@@ -109,6 +110,13 @@ def with_filters(
     return replace(built, switches=tuple(switches), acls=tuple(acls.values()))
 
 
+def _hosts(topology: Topology) -> Iterator[model.Host]:
+    """One whose cables `links` has all removed is no part of the network."""
+    listed = [each for each in topology.servers.values() if each.position or each.has_own_name]
+    cabled = {end.peer for end in topology.attachments if end.attach} if listed else ()
+    return (model.Host(each.name, each.path, each.position) for each in listed if each.name in cabled)
+
+
 def _external_peer(end: End) -> model.ExternalPeer:
     assert end.external
     asn, tenant = end.external.asn, end.external.tenant
@@ -116,7 +124,7 @@ def _external_peer(end: End) -> model.ExternalPeer:
 
 
 def _switch(device: Device, platform: str | None) -> model.Switch:
-    nics = [end for end in device.ends if end.faces == "hosts"] if device.has_hosts else []
+    nics = [end for end in device.ends if end.attach] if device.has_hosts else []
     return model.Switch(
         device.name,
         device.path,
@@ -131,6 +139,7 @@ def _switch(device: Device, platform: str | None) -> model.Switch:
         len({end.peer for end in nics}),
         sum([end.gpu for end in nics]),
         vxlan_guard=device.settings.vxlan_guard,
+        position=device.position,
     )
 
 

@@ -14,8 +14,10 @@ from netwright_compiler.allocation.host_ports import assign_host_ports
 from netwright_compiler.allocation.ids import Ids
 from netwright_compiler.allocation.ledger import Ledger, renames_of
 from netwright_compiler.allocation.named import named_addresses
+from netwright_compiler.allocation.names import Names
 from netwright_compiler.allocation.numbers import assign_asns, assign_fabric_ids
 from netwright_compiler.allocation.pools import Allocator
+from netwright_compiler.allocation.racks import assign_positions
 from netwright_compiler.base.collector import collector_paused
 from netwright_compiler.base.diagnostics import Excused, Problems
 from netwright_compiler.base.sources import Sources
@@ -32,6 +34,7 @@ from netwright_compiler.model import HostRequirement, Model, Requirement
 from netwright_compiler.modelling import build_model, with_filters, with_host_mtus
 from netwright_compiler.physical.cables import choose_cables
 from netwright_compiler.physical.capacity import oversubscription
+from netwright_compiler.physical.out_of_band import cable_management_ports
 from netwright_compiler.physical.ports import assign_ports
 from netwright_compiler.topology import rules
 from netwright_compiler.topology.expansion import expand
@@ -91,9 +94,11 @@ def compile_network(
     with gate("topology"):
         topology, selectors = expand(intent, problems)
         renames = renames_of(intent, topology, problems)
-        wire(topology, intent, selectors, problems)
-        rules.check_links(topology, problems)
         context.ledger = ledger = Ledger(topology, renames, previous, restore, held)
+        names = Names(intent, ledger, problems)
+        names.name_switches(topology, selectors)
+        wire(topology, intent, selectors, names.name_hosts, problems)
+        rules.check_links(topology, problems)
         context.topology, context.selectors, context.hosts = topology, selectors, Hosts(topology, problems)
         for feature in features:
             feature.check_topology()
@@ -104,6 +109,8 @@ def compile_network(
         )
     with gate("physical"):
         allocator = Allocator(ledger, problems, document.displace, named_addresses(topology, document))
+        assign_positions(topology, document, ledger, problems)
+        cable_management_ports(topology, intent, selectors, ledger, problems)
         assign_ports(topology, document, ledger, problems)
         choose_cables(topology, document, problems)
         ratios = oversubscription(topology, problems)

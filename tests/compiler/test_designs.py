@@ -211,7 +211,7 @@ def test_a_new_kind_of_network_is_yaml_alone(tmp_path, monkeypatch):
 
 def test_the_compiler_names_no_design_and_no_role():
     words = {*designs.names(), *(s.role for n, p in SMALL.items() for s in design(n, **p).model.switches)}
-    # These are also words of the language: the keys `evpn` and `dsf`, and the latter's value `fabric`.
-    quoted = re.compile("|".join(f"[\"']{word}[\"']" for word in words - {"dsf", "evpn", "fabric"}))
+    # These are also words of the language: the keys `rack`, `evpn` and `dsf`, and the value `fabric`.
+    quoted = re.compile("|".join(f"[\"']{word}[\"']" for word in words - {"rack", "dsf", "evpn", "fabric"}))
     sources = Path(netwright_compiler.__file__).parent.rglob("*.py")
     assert [file.name for file in sources if quoted.search(file.read_text())] == []

@@ -41,7 +41,7 @@ CASES = [
     (BASE + "routing: {keepalive: 30}", "schema", "bad-value", "set `hold` to 90"),
     (BASE + "management: {domain: $6}", "schema", "expression", "`$`"),
     (BASE + "overrides: {leaf1: {racks: 3}}", "schema", "unknown-key", "goes under `with`"),
-    (BASE + "overrides: {leaf1: {racks: 3}}", "schema", "unknown-key", "vxlan_guard, with"),
+    (BASE + "overrides: {leaf1: {pods: 3}}", "schema", "unknown-key", "vxlan_guard, with"),
     (edited("build: site", ""), "schema", "missing-key", "the entry of `blocks`"),
     (BASE + "links: [{between: [leaf1, leaf2]}]", "topology", "unknown-link", "`links` adds none"),
     (BASE + "overrides: {leaf1: {state: }}", "schema", "bad-value", "choose from planned"),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from netwright_compiler.allocation.management import assign_out_of_band
 from netwright_compiler.allocation.pools import Allocator, Claim, Pool
 from netwright_compiler.allocation.spans import NOTATIONS, Span, covers, merged, span_of
 from netwright_compiler.allocation.subnets import Subnets
@@ -110,7 +111,9 @@ class _Family:
         services = [(device, claim) for device in topology.devices for claim in self._services(device)]
         virtual = list(self._virtual_ips())
         links = list(self._links())
-        management = [(device, claim) for device in topology.devices for claim in self._management(device)]
+        management = [
+            (d, claim) for d in topology.devices if not d.out_of_band for claim in self._management(d)
+        ]
         claims = {"management": [claim for _, claim in management]}
         if self._routed:
             claims["loopbacks"] = [claim for _, claim in loopbacks]
@@ -120,6 +123,9 @@ class _Family:
         if self._problems.count():
             return []
         self._give_management(management)
+        for device, claim in services if self._routed else ():
+            device.services += (claim.text,)
+        assign_out_of_band(topology, self._family, self._allocator)
         subnets = Subnets(topology, self._document.addresses, self._family, self._problems)
         if not self._routed:
             subnets.check(claims)
@@ -128,8 +134,6 @@ class _Family:
             device.loopbacks += (claim.text,)
             if self._family == 4:
                 device.router_id = claim.text.partition("/")[0]
-        for device, claim in services:
-            device.services += (claim.text,)
         for devices, claim, at in virtual:
             topology.virtual_ips[claim.text] = at
             for device in devices:

@@ -59,6 +59,12 @@ class _Header(msgspec.Struct):
     version: int
 
 
+def stored_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 40):
+        raise damaged(f"the allocations hold {text[:60]!r} where a number belongs")
+    return int(text)
+
+
 def damaged(message: str) -> BadInput:
     return BadInput(
         "bad-allocations", message, help="give the allocations.json of an earlier compile, unedited"

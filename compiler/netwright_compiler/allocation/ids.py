@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
-from netwright_compiler.allocation.allocations import damaged
+from netwright_compiler.allocation.allocations import stored_number
 from netwright_compiler.allocation.ledger import Holders, entries
 from netwright_compiler.allocation.pools import Allocator
 from netwright_compiler.base.ids import IdClaim, IdPool
@@ -38,7 +38,7 @@ class Ids:
                 claim.value = value
                 barred.add(value)
         ledger, holder = self._ledger, pool.switches[0] if pool.switches else "/"
-        last = _number(ledger.before(holder, _LAST).get(pool.table, "0"))
+        last = stored_number(ledger.before(holder, _LAST).get(pool.table, "0"))
         free = _free(pool.ranges, last, barred, set(previous.values()))
         for claim in claims:
             if not claim.value:
@@ -112,7 +112,7 @@ class Ids:
             tables = [entries(self._sources[source], switch, pool.table) for switch in pool.switches]
         else:
             tables = self._tables[source].get(pool.table, [])
-        return {key: _number(text) for table in tables for key, text in table.items()}
+        return {key: stored_number(text) for table in tables for key, text in table.items()}
 
 
 def _free(ranges: Sequence[range], last: int, barred: Collection[int], freed: set[int]) -> Iterator[int]:
@@ -120,9 +120,3 @@ def _free(ranges: Sequence[range], last: int, barred: Collection[int], freed: se
     before = (range(each.start, min(each.stop, last + 1)) for each in ranges)
     yield from (value for value in chain(*after, *before) if value not in barred and value not in freed)
     yield from (value for value in sorted(freed) if value not in barred and any(value in r for r in ranges))
-
-
-def _number(text: str) -> int:
-    if not (text.isascii() and text.isdigit()):
-        raise damaged(f"the allocations hold {text[:60]!r} where a number belongs")
-    return int(text)

@@ -49,6 +49,10 @@ class Ledger:
         new = next((prefix for prefix in _prefixes(path) if prefix in self.moves), None)
         return "" if new is None else self.moves[new] + path[len(new) :]
 
+    def sources(self) -> list[Holders]:
+        """In the order in which they give a value back to what had it."""
+        return [self.previous, *self.held, self.restored]
+
     def table(self, holder: str, table: str) -> dict[str, str]:
         return self._written[holder][table]
 
@@ -77,6 +81,11 @@ class Ledger:
 def entries(holders: Holders, holder: str, table: str) -> Mapping[str, str]:
     tables = holders.get(holder)
     return tables.get(table, _NOTHING) if tables else _NOTHING
+
+
+def gathered(holders: Holders, table: str) -> dict[str, str]:
+    """One table of all holders together, for keys that are unique in the network."""
+    return {key: value for tables in holders.values() for key, value in tables.get(table, _NOTHING).items()}
 
 
 def renames_of(intent: Intent, topology: Topology, problems: Problems) -> dict[str, str]:
@@ -145,9 +154,10 @@ def _hosts_of_pairs(moves: Mapping[str, str], topology: Topology) -> Iterator[tu
         if not (device.path in old_paths and device.partner and device.partner.path in old_paths):
             continue
         old, new = pair_of(old_paths[device.path]), pair_of(device.path)
-        for end in device.ends if old == pair_of(old_paths[device.partner.path]) else ():
-            if (host := end.key.partition("#")[0]).startswith(f"{new}/"):
-                yield old + host.removeprefix(new), host
+        groups = device.block.type.hosts if old == pair_of(old_paths[device.partner.path]) else {}
+        for name, group in groups.items():
+            for index in group.count.indices() if group.per_pair == device.group else ():
+                yield f"{old}/{name}{index}", f"{new}/{name}{index}"
 
 
 def _prefixes(path: str) -> Iterator[str]:

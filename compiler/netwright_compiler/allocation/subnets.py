@@ -44,7 +44,8 @@ class Subnets:
         }
         self._check_management(managed)
         self._check_gateways(managed)
-        shared = {span: device for device, span in managed.items() if not device.settings.management.vrf}
+        # The subnet of a port that is cabled to an out-of-band switch is that switch's service prefix.
+        shared = {span: d for d, span in managed.items() if not (d.settings.management.vrf or d.out_of_band)}
         self._check_shared_table(shared, claims)
         self._check_pinned_ports()
         for device in self._topology.devices:

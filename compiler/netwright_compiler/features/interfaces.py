@@ -11,7 +11,7 @@ from netwright_compiler.base.sources import Location
 from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, Named, SwitchSources, Variant, given
 from netwright_compiler.features.roce import lossless_mtu
-from netwright_compiler.gsc import Gsc, Level, Port, PortKind, State
+from netwright_compiler.gsc import Gsc, Level, Port, PortKind, State, management_peer
 from netwright_compiler.intent import values as v
 from netwright_compiler.intent.decoding import Section, key
 
@@ -42,18 +42,20 @@ class InterfacesFeature(Feature):
 
     def record_network(self) -> Entries:
         """Cables to hosts are too many to list, so `record_switch` records them by kind."""
+        topology = self.context.topology
+        named = {each.name for each in topology.servers.values() if each.has_own_name}
         return {
             f"switch:{end.device.name}:port {end.port}": end.spec.at
-            for end in self.context.topology.attachments
-            if end.external or end.overridden
+            for end in topology.attachments
+            if not end.attach or end.overridden or end.peer in named
         }
 
     def record_switch(self, switch: Switch, gsc: Gsc) -> Entries:
         settings = switch.device.settings
         found = given(settings, {"breakout": "port_map", "switch-mtu": "mtu"})
         for end in switch.device.ends:
-            if end.faces == "hosts" and not end.overridden:
-                found[_host_key(end.peer, end.peer_port)] = end.spec.at
+            if end.attach and not end.overridden:
+                found[_host_key(end.key.partition("#")[0].replace("/", "-"), end.peer_port)] = end.spec.at
         for spec in switch.device.specs:
             found |= {f"{name} {spec.at}": at for name, at in given(spec, _CABLE_KEYS).items()}
         largest = max([0, *(port.mtu for port in gsc.ports), *(vlan.mtu for vlan in gsc.vlans)])
@@ -94,6 +96,8 @@ def _port(end: "End", settings: "Settings", roce_mtu: int) -> Port:
     kind: PortKind
     if far:
         kind, peer, peer_port = "cell" if spec.protocol == "cell" else "network", far.device.name, far.port
+    elif end.managed:
+        kind, peer, peer_port = "host", management_peer(end.peer), ""
     else:
         kind, peer, peer_port = "external" if end.external else "host", end.peer, end.peer_port
     lossless = roce_mtu > 0 and spec.lossless and kind != "cell"

@@ -20,6 +20,7 @@ State = Literal["planned", "provisioning", "live", "warm", "drained", "decommiss
 Level = Literal["warm", "drained"]  # of a drain
 PortKind = Literal["network", "host", "external", "cell"]
 
+MANAGEMENT_PORT = "mgmt"  # at the end of a management cable; each platform has its own name for it
 WARM_PREPEND = 3  # extra copies of its AS number that a warm switch or link adds
 ABSENT = ("planned", "decommissioned")  # states that keep their allocations and have no config
 BETWEEN_SWITCHES = ("network", "cell")  # the kinds of port that lead to another switch of the network
@@ -529,6 +530,20 @@ def _newer(detail: str) -> NetwrightError:
 
 def digest(gsc: Gsc) -> str:
     return hashlib.sha256(encode(gsc)).hexdigest()
+
+
+def management_peer(switch: str) -> str:
+    """The `peer` of an out-of-band switch's host port that is cabled to this switch's management port.
+
+    It is not the switch's own name, so that nothing takes the cable for a link.
+    """
+    return f"{switch}:{MANAGEMENT_PORT}"
+
+
+def managed_switch(port: Port) -> str:
+    """The switch whose management port is cabled to this port, if any."""
+    switch, _, name = port.peer.partition(":")
+    return switch if name == MANAGEMENT_PORT else ""
 
 
 def family_of(address: str) -> Family:

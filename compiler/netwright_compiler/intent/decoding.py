@@ -300,7 +300,7 @@ class Decoder:
                 help = "`announce` is a setting of switches: put it in their role, or under `overrides`"
             elif name in _SAID_OTHERWISE:
                 help = _SAID_OTHERWISE[name]
-            elif "with" in keys and help.startswith("choose from"):
+            elif "with" in keys and (help.startswith("choose from") or name.removesuffix("s") in keys):
                 help = f"a block's parameter goes under `with`; otherwise {help}"
             self._problems.add("unknown-key", f"`{name[:80]}` is not a key here", at, help)
 

@@ -90,14 +90,17 @@ class Scope:
                 value, end = self._text(named[1]), named.end()
             else:
                 end = _closing(text, start)
-                try:
-                    value = _written(self._value(_parsed(text[start + 2 : end - 1])))
-                except RecursionError:
-                    raise Misread("the expression is nested too deeply", "split it", "limit") from None
+                value = self.evaluate(text[start + 2 : end - 1])
             expanded, text = expanded + text[:start] + value, text[end:]
             if len(expanded) > _LONGEST:
                 raise Misread(f"the value grows past {_LONGEST} characters", "shorten it", "limit")
         return Node(expanded + text, node.at, quoted=True)
+
+    def evaluate(self, expression: str) -> str:
+        try:
+            return _written(self._value(_parsed(expression)))
+        except RecursionError:
+            raise Misread("the expression is nested too deeply", "split it", "limit") from None
 
     def origin(self, node: Node) -> Location | None:
         """Where the value that a lone `$name` stands for is written."""

@@ -22,6 +22,9 @@ _SWITCH_COLUMNS = (
     "hardware",
     "platform",
     "release",
+    "row",
+    "rack",
+    "unit",
 )
 _CABLE_COLUMNS = ("a_switch", "a_port", "a_addresses", "b_switch", "b_port", "b_addresses", "ordinal")
 # What cabling.csv reports beside the pins.

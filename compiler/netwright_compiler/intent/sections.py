@@ -30,6 +30,7 @@ from netwright_compiler.gsc import State
 from netwright_compiler.intent import values as v
 from netwright_compiler.intent.decoding import Members, Section, key
 from netwright_compiler.intent.hardware import Connector, HardwareModel
+from netwright_compiler.intent.places import HostOverride, OutOfBand, Placing, Racks
 from netwright_compiler.intent.reader import Node
 from netwright_compiler.intent.values import whole
 
@@ -46,6 +47,8 @@ class Medium(Section):
     material: Literal["copper", "fiber"] | None = key(
         "By default `rj45` is copper, and the rest fiber.", None
     )
+    lengths: tuple[v.Length, ...] = key("Those that can be bought, where not the usual ones.", ())
+    fallback: v.Flag = key("It is chosen only where no other medium will do.", False)
 
     @property
     def is_copper(self) -> bool:
@@ -76,7 +79,9 @@ class Distances(Section):
     between: tuple[BuildingRun, ...] = key("Between two named buildings.", ())
 
 
-class Settings(VlanFiltering, EvpnSettings, VlanSettings, RoceSettings, AnnounceSettings, UnmanagedSettings):
+class Settings(
+    Placing, VlanFiltering, EvpnSettings, VlanSettings, RoceSettings, AnnounceSettings, UnmanagedSettings
+):
     """What a switch takes from `defaults`, then from its role, then from `overrides`."""
 
     hardware: v.Label = key("A model from the catalog.", "")
@@ -91,8 +96,7 @@ class Settings(VlanFiltering, EvpnSettings, VlanSettings, RoceSettings, Announce
     service_ipv6: Annotated[int, whole(32, 126)] = key("The length of its IPv6 service prefix.", 64)
     needs: dict[v.GroupName, v.Count] = key("The fewest links that it must have to each role.", {})
     oversubscription: v.Ratio | None = key("The highest ratio of speed down to speed up.", None)
-    building: v.Label = key("In place of the building that its block gives.", "")
-    row: v.Label = key("In place of the row that its block gives.", "")
+    out_of_band: OutOfBand | None = key("Cables its management port to one of these switches.", None)
     management: Management = key("Replaces these keys of the top-level `management`.", Management())
 
 
@@ -168,7 +172,7 @@ class BlockGroup(Group):
     with_: dict[v.Word, Node] = key("Values for the block's `params`.", {})
 
 
-class HostGroup(Group):
+class HostGroup(Placing, Group):
     per: v.GroupName = key("A group of switches: each has a rack of `count` hosts.", "")
     per_pair: v.GroupName = key("A group of switches with `pairs`: each pair has such a rack.", "")
 
@@ -186,7 +190,9 @@ class Require(Section):
 
 class BlockType(ConfederationBlock):
     params: dict[v.Word, Node] = key("Its own parameters, with their defaults.", {})
-    place: Literal["building", "row"] | None = key("Each such block is a building or a row.", None)
+    place: Literal["building", "row", "rack"] | None = key(
+        "Each such block is a building, a row or a rack.", None
+    )
     switches: dict[v.GroupName, SwitchGroup] = key("Groups of switches.", {})
     contains: dict[v.GroupName, BlockGroup] = key("Groups of blocks.", {})
     hosts: dict[v.GroupName, HostGroup] = key("Groups of hosts.", {})
@@ -220,6 +226,9 @@ class Document(Section):
         "Templates: the cages for each peer role, for `hosts` and for `external`.", {}
     )
     distances: Distances = key("Cable runs.", Distances())
+    racks: Racks | None = key(
+        "Gives every switch and host a position, from which cables' lengths follow.", None
+    )
     roce_profiles: dict[v.Name, RoceProfile] = key("Lossless classes.", {})
     defaults: Settings = key("Settings for every switch.", Settings())
     roles: dict[v.GroupName, Role] = key("Kinds of switch.", {})
@@ -240,6 +249,7 @@ class Document(Section):
     acls: dict[AclName, tuple[AclRule, ...]] = key("The first rule that matches decides; none drops.", {})
     management: Management = key("Management of every switch.", Management())
     overrides: dict[v.Selector, Override] = key("Settings and pins for selected switches and blocks.", {})
+    hosts: dict[v.Selector, HostOverride] = key("Names and positions for selected hosts.", {})
     links: tuple[LinkOverride, ...] = key("Settings and pins for selected links.", ())
     pins: tuple[v.Prose, ...] = key("CSV files of pins.", ())
     displace: v.Flag = key("Lets a pin take a value that was allocated to something else.", False)

@@ -15,6 +15,7 @@ Interface = ipaddress.IPv4Interface | ipaddress.IPv6Interface
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 SHARED_PREFIX_HELP = "to originate one prefix from several switches, give them `announce`"
+HOSTNAME = r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?"
 _DECIMAL = r"([0-9]{1,9}(?:\.[0-9]{1,9})?)"
 _LARGEST = 10**12
 _RESERVED_ASNS = (0, 23456, 65535, 2**32 - 1)
@@ -150,6 +151,14 @@ def _length(text: str) -> int:
     number, unit = _groups(_DECIMAL + r"\s*(m|km|ft)?", text)
     metres = Fraction({"m": "1", "km": "1000", "ft": "0.3048"}[(unit or "m").lower()])
     return max(1, ceil(Fraction(number) * metres))
+
+
+def _centimetres(text: str) -> int:
+    number, unit = _groups(_DECIMAL + r"\s*(m|cm|mm|ft|in)?", text)
+    each = {"m": "100", "cm": "1", "mm": "0.1", "ft": "30.48", "in": "2.54"}[(unit or "m").lower()]
+    if (length := ceil(Fraction(number) * Fraction(each))) > 10_000:
+        raise Misread("it is over 100 m", "give it a unit, such as 600mm")
+    return length
 
 
 def _ratio(text: str) -> Fraction:
@@ -334,7 +343,7 @@ GroupName = Annotated[
 ]
 BlockName = Annotated[str, _shaped(_WORD, "pod or pod@2", r"[a-z][a-z0-9-]{0,31}(@[0-9.]{1,9})?", lower=True)]
 Label = Annotated[str, _shaped(_WORD, "100g-dr", r"[a-z0-9]([a-z0-9_.-]{0,61}[a-z0-9])?", lower=True)]
-Hostname = Annotated[str, _shaped("a hostname", "pod1-rack1", r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?", lower=True)]
+Hostname = Annotated[str, _shaped("a hostname", "pod1-rack1", HOSTNAME, lower=True)]
 Release = Annotated[str, _shaped("a software release", "5.15", r"\w[\w.()+-]{0,63}")]
 Word = Annotated[str, _shaped("one word of letters, digits and _.-", "mgmt", r"\w[\w.-]{0,63}")]
 Secret = Annotated[str, Kind("the name of a secret", "bgp-v1", _secret, ("string", "number"))]
@@ -357,6 +366,7 @@ Speed = Annotated[int, Kind("a speed", "100G", _speed, ("string", "integer"))]
 Percent = Annotated[int, Kind("a whole percentage from 1 to 100", "80%", _percent, ("string", "integer"))]
 Rate = Annotated[int, Kind("a rate in bits a second, or up to 100% of a NIC", "2.5G or 50%", _rate)]
 Length = Annotated[int, Kind("a length", "30m or 2km", _length, ("string", "number"))]
+Centimetres = Annotated[int, Kind("a length", "0.6m or 600mm", _centimetres, ("string", "number"))]
 Ratio = Annotated[Fraction, Kind("a ratio", "7:1", _ratio, ("string", "number"))]
 Asn = Annotated[int, Kind("an AS number", "65001 or 64086.59905", _asn, ("string", "number"))]
 AsnRange = Annotated[tuple[int, int], Kind("a range of AS numbers", "64512-65534", _asn_range)]

@@ -220,6 +220,11 @@ hardware:
 media:
   # A medium without a connector has its transceivers built in, and cannot pass a patch panel.
   # Reaches are the nominal ones of each optic's kind; check them against the parts that you buy.
+  # A `fallback` is chosen where nothing else will do: for RJ45 ports, or at a speed that has no other medium.
+  1g-t: {speed: 1G, reach: 100m, connector: rj45, panels: 2, fec: none, fallback: true}
+  1g-sx: {speed: 1G, reach: 550m, connector: lc, panels: 4, fec: none, fallback: true}
+  1g-lx: {speed: 1G, reach: 10km, connector: lc, panels: 6, fec: none, fallback: true}
+  10g-t: {speed: 10G, reach: 100m, connector: rj45, panels: 2, fec: none, fallback: true}
   10g-dac: {speed: 10G, reach: 5m, fec: none, material: copper}
   10g-sr: {speed: 10G, reach: 300m, connector: lc, panels: 4, fec: none}
   10g-lr: {speed: 10G, reach: 10km, connector: lc, panels: 6, fec: none}
@@ -252,3 +257,4 @@ media:
   800g-aoc: {speed: 800G, reach: 30m}
   800g-dr8: {speed: 800G, reach: 500m, connector: mpo-16, panels: 4}
   800g-2fr4: {speed: 800G, reach: 2km, connector: dual-lc, panels: 4}
+  800g-2lr4: {speed: 800G, reach: 10km, connector: dual-lc, panels: 6, fallback: true}

@@ -1,4 +1,4 @@
-"""From kinds of block to every block and switch, each with its settings."""
+"""From kinds of block to every block and switch, each with the settings of its role."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,8 @@ from netwright_compiler.intent.decoding import overlaid
 from netwright_compiler.intent.expressions import Scope
 from netwright_compiler.intent.intent import Intent
 from netwright_compiler.intent.sections import BlockType, Override
-from netwright_compiler.intent.values import SHARED_PREFIX_HELP
 from netwright_compiler.topology.parts import Block, Device, Topology
-from netwright_compiler.topology.selectors import Selectors, Step, steps
-
-_OF_ONE_SWITCH = ("name", "serial", "loopbacks", "services")
-_LONGEST_HOSTNAME = 63
+from netwright_compiler.topology.selectors import Selectors, Step, specificity, steps
 
 
 @dataclass(frozen=True)
@@ -32,11 +28,7 @@ def expand(intent: Intent, problems: Problems) -> tuple[Topology, Selectors]:
     topology.devices.sort(key=order.__getitem__)
     for rank, device in enumerate(sorted(topology.devices, key=lambda device: device.role.tier)):
         device.rank = rank
-    selectors = Selectors(topology.root, topology.devices, intent.document.roles, problems)
-    _apply_overrides(intent, selectors, problems)
-    _check_switches(topology, problems)
-    selectors.by_name |= {device.name: device for device in topology.devices}
-    return topology, selectors
+    return topology, Selectors(topology.root, topology.devices, intent.document.roles, problems)
 
 
 class _Expansion:
@@ -53,7 +45,7 @@ class _Expansion:
     def topology(self) -> Topology:
         withs = [
             _With(steps(part), override)
-            for text, override, _ in sorted(self._intent.overrides, key=lambda entry: _specificity(entry[0]))
+            for text, override, _ in sorted(self._intent.overrides, key=lambda entry: specificity(entry[0]))
             for part in text.split("|")
             if override.with_ and steps(part)
         ]
@@ -125,6 +117,10 @@ class _Expansion:
         parent, label = block.parent, block.path.replace("/", "-") or block.kind
         block.building = label if block.type.place == "building" else parent.building if parent else ""
         block.row = label if block.type.place == "row" else parent.row if parent else ""
+        block.rack = block if block.type.place == "rack" else parent.rack if parent else None
+        if parent and parent.rack and block.type.place:
+            message = f"a {block.type.place} cannot lie in the rack {parent.rack.path or parent.rack.kind}"
+            self._problems.add("bad-value", message, block.type.where("place"), "remove one `place`")
         block.confederation = parent.confederation if parent else None
         if block.type.confederation:
             if block.confederation:
@@ -132,100 +128,3 @@ class _Expansion:
                 help = "keep one level"
                 self._problems.add("not-modelled", message, block.type.where("confederation"), help)
             block.confederation = block
-
-
-def _specificity(selector: str) -> tuple[int, int]:
-    """Broad selectors come first, so that narrow ones win wherever they stand in the file."""
-    path = steps(selector.partition("|")[0])
-    return sum(len(step.indices[0]) == 1 for step in path if step.indices), len(path)
-
-
-def _apply_overrides(intent: Intent, selectors: Selectors, problems: Problems) -> None:
-    # Names first: any other entry may select a switch by its pinned name.
-    for text, override, at in intent.overrides:
-        if override.name and (named := selectors.devices(text, at)):
-            selectors.by_name[override.name] = named[0]
-    selected = [(text, override, at, selectors.devices(text, at)) for text, override, at in intent.overrides]
-
-    def specificity(text: str, devices: list[Device]) -> tuple[bool, tuple[int, int]]:
-        is_named = len(devices) == 1 and (text == devices[0].path or text in selectors.by_name)
-        return is_named, _specificity(text)
-
-    pinned: dict[tuple[Device, str], Override] = {}
-    for text, override, at, devices in sorted(selected, key=lambda entry: specificity(entry[0], entry[3])):
-        _apply_to_blocks(text, override, at, selectors, problems)
-        own = [key for key in _OF_ONE_SWITCH if key in override.given]
-        own += ["management.addresses"] if override.management.addresses else []
-        if own and len(devices) > 1:
-            message = f"`{own[0]}` belongs to one switch, and `{text}` selects {len(devices)}"
-            help = f"name one switch, such as {devices[0].path}"
-            help += f"; {SHARED_PREFIX_HELP}" if own[0] == "services" else ""
-            problems.add("bad-pin", message, at, help)
-            continue
-        if specificity(text, devices)[0]:
-            own += ["asn"] if isinstance(override.asn, int) else []
-            own += [key for key in ("hardware", "platform") if key in override.given]
-        for key in own if devices else ():
-            first = pinned.setdefault((devices[0], key), override)
-            if _pin(first, key) != _pin(override, key):
-                message = f"`{key}` of {devices[0].path} is pinned to two values"
-                help = f"keep this one, or the one at {first.at}"
-                problems.add_unless_excused("bad-pin", message, at, help)
-        shared = {each: overlaid(each, override) for each in {device.settings for device in devices}}
-        for device in devices:
-            device.settings = shared[device.settings]
-            device.name = device.settings.name or device.name
-
-
-def _pin(override: Override, key: str) -> object:
-    return override.management.addresses if "." in key else getattr(override, key)
-
-
-def _apply_to_blocks(
-    text: str, override: Override, at: Location, selectors: Selectors, problems: Problems
-) -> None:
-    if not (override.with_ or override.confederation or override.ranges):
-        return
-    blocks = selectors.blocks(text)
-    if not blocks and selectors.devices(text, at):
-        message = f"`with`, `ranges` and `confederation` apply to blocks, and `{text}` is no block's path"
-        problems.add("bad-pin", message, at, "select a block, such as pod2")
-    if len(blocks) > 1 and (override.ranges or override.confederation):
-        message = f"a pin belongs to one block, and `{text}` selects {len(blocks)}"
-        problems.add("bad-pin", message, at, f"name one block, such as {blocks[0].path}")
-    for block in blocks:
-        block.pinned_ranges += [
-            (prefix, override.where("ranges", n)) for n, prefix in enumerate(override.ranges)
-        ]
-    for block in blocks if override.confederation else ():
-        if block.confederation is not block:
-            help = "give its kind of block `confederation: true`"
-            problems.add("bad-pin", f"{block.path} is not a confederation", at, help)
-        if block.pinned_asn and block.pinned_asn[0] != override.confederation:
-            message = f"`confederation` of {block.path} is pinned to two values"
-            help = f"keep this one, or the one at {block.pinned_asn[1]}"
-            problems.add_unless_excused("bad-pin", message, at, help)
-        block.pinned_asn = override.confederation or 0, override.where("confederation")
-
-
-def _check_switches(topology: Topology, problems: Problems) -> None:
-    names: dict[str, Device] = {}
-    serials: dict[str, Device] = {}
-    for device in topology.devices:
-        settings = device.settings
-        if (other := names.setdefault(device.name, device)) is not device:
-            at = next(
-                (each.settings.where("name") for each in (device, other) if each.settings.name), device.at
-            )
-            message = f"{other.path} and {device.path} are both named {device.name}"
-            problems.add("duplicate-name", message, at, "pin another `name` for one")
-        if settings.serial and (other := serials.setdefault(settings.serial.upper(), device)) is not device:
-            message = f"{other.path} and {device.path} both have the serial {settings.serial}"
-            problems.add_unless_excused("duplicate-name", message, settings.where("serial"), "correct one")
-        if len(device.name) > _LONGEST_HOSTNAME:
-            message = f"the hostname {device.name} is over {_LONGEST_HOSTNAME} characters"
-            problems.add("limit", message, device.at, "shorten the groups' names, or pin a `name`")
-        if not settings.hardware:
-            help = "give the role a model, such as `hardware: sw-32x100g`"
-            message = f"the role `{device.role_name}` has no hardware"
-            problems.add("missing-key", message, device.role.at, help)

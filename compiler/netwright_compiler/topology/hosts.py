@@ -86,7 +86,8 @@ class Hosts:
             for step in path:
                 (place := place.inner(*step)).links.append(link)
             anywhere.inner(*path[-1]).links.append(link)
-            named[link.host].append(link)
+            for name in {link.host, link.path.replace("/", "-")}:
+                named[name].append(link)
         return root, anywhere.groups, named
 
     def knows(self, text: str, start: Block) -> bool:

@@ -10,9 +10,12 @@ from netwright_compiler.base.sources import Location
 from netwright_compiler.features.external import External
 from netwright_compiler.features.snippets import Snippet
 from netwright_compiler.gsc import ABSENT, State
+from netwright_compiler.intent.places import HostOverride, Racks
 from netwright_compiler.intent.sections import Attach, BlockType, Linking, Override, Role
 from netwright_compiler.intent.values import Interface, Network
-from netwright_compiler.model import Cable, Membership
+from netwright_compiler.model import Cable, Membership, Position
+
+_UNPLACED = HostOverride()
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +29,8 @@ class Block:
     devices: "dict[str, dict[int, Device]]" = field(default_factory=dict)
     building: str = ""
     row: str = ""
+    rack: "Block | None" = None  # itself, or the block around it, that is a rack
+    placing: HostOverride = _UNPLACED  # where overrides put it or a block around it, with its hosts
     confederation: "Block | None" = None  # itself, or the one around it
     pinned_asn: tuple[int, Location] | None = None
     pinned_ranges: list[tuple[Network, Location]] = field(default_factory=list)
@@ -80,6 +85,16 @@ class Device:
     system_ports: tuple[int, int] | None = None
     aggregates: list[str] = field(default_factory=list)
     snippets: tuple[Snippet, ...] = ()
+    position: Position | None = None
+    out_of_band: "Device | None" = None  # the switch that its management port is cabled to
+
+    @property
+    def holder(self) -> str:
+        return self.path
+
+    @property
+    def indices(self) -> dict[str, int]:
+        return self.block.indices | {self.group: self.index}
 
     @property
     def specs(self) -> tuple[Linking, ...]:
@@ -114,6 +129,41 @@ class Device:
 
     def index_in(self, group: str) -> int | None:
         return self.index if group == self.group else self.block.indices.get(group)
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Server:
+    """A host."""
+
+    path: str
+    name: str
+    block: Block
+    group: str
+    index: int
+    settings: HostOverride
+    at: Location
+    top: Device | None  # with `per` or `per_pair`, the switch of its rack, or one of the two
+    ends: "list[End]" = field(default_factory=list)
+    position: Position | None = None
+
+    @property
+    def holder(self) -> str:
+        return self.block.holder
+
+    @property
+    def has_own_name(self) -> bool:
+        return self.name != self.path.replace("/", "-")
+
+    @property
+    def indices(self) -> dict[str, int]:
+        """By group, that of each step of its path."""
+        steps = [(step.rstrip(digits), step) for step in self.path.split("/")]
+        return {group: int(step.removeprefix(group)) for group, step in steps}
+
+    def rename(self, name: str) -> None:
+        self.name = name
+        for end in self.ends:
+            end.peer = name
 
 
 def pair_of(switch: str) -> str:
@@ -163,6 +213,7 @@ class End(msgspec.Struct, eq=False):
     # The peers of a cable that are tagged or in a tenant. Each is an end with addresses, but with no port.
     children: "tuple[End, ...]" = ()
     parent: "End | None" = None
+    managed: Device | None = None  # the switch whose management port the cable leads to
 
     @property
     def link_key(self) -> str:
@@ -208,6 +259,9 @@ class Topology:
     links: list[tuple[End, End]] = field(default_factory=list)  # the end of lower rank first
     attachments: list[End] = field(default_factory=list)
     virtual_ips: dict[str, Location] = field(default_factory=dict)  # each with the entry that declares it
+    servers: dict[str, Server] = field(default_factory=dict)  # by path
+    racks: Racks | None = None  # with them, every switch and host has a position
+    rows: dict[tuple[str, str], int] = field(default_factory=dict)  # by building and name, their numbers
 
     def paths(self) -> list[str]:
         return [*(block.path for block in self.blocks), *(device.path for device in self.devices)]

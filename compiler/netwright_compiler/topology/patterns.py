@@ -148,8 +148,14 @@ def aligned(
 @dataclass(frozen=True)
 class Rack:
     path: str  # of its hosts, less their index
-    hosts: Members
+    block: Block
+    group: str
     switches: list[Device]
+    top: Device | None = None  # with `per` or `per_pair`, the switch that its hosts stand with
+
+    @property
+    def hosts(self) -> Members:
+        return self.block.type.hosts[self.group].count
 
 
 def racks_of(rule: Attach, block: Block, selectors: Selectors, problems: Problems) -> Iterator[Rack]:
@@ -170,19 +176,19 @@ def racks_of(rule: Attach, block: Block, selectors: Selectors, problems: Problem
         if not hosts or not hosts.count or not rule.nics:
             continue
         switches = choices.get(tuple(home.indices.get(name) for name in rule.align), [])
-        racks = [Rack(f"{home.holder}{group}".lstrip("/"), hosts.count, switches)]
+        racks = [Rack(f"{home.holder}{group}".lstrip("/"), home, group, switches)]
         if hosts.per or hosts.per_pair:
             width = 2 if hosts.per_pair else 1
             by_index = defaultdict(list)
             for switch in switches:
                 by_index[(switch.index - 1) // width].append(switch)
             tops = {
-                (index - 1) // width: pair_of(top.path) if hosts.per_pair else top.path
+                (index - 1) // width: (pair_of(top.path) if hosts.per_pair else top.path, top)
                 for index, top in home.devices[hosts.per or hosts.per_pair].items()
             }
             racks = [
-                Rack(f"{top}/{group}".lstrip("/"), hosts.count, by_index.get(place // rule.share, []))
-                for place, top in tops.items()
+                Rack(f"{path}/{group}".lstrip("/"), home, group, by_index.get(place // rule.share, []), top)
+                for place, (path, top) in tops.items()
             ]
         for rack in racks:
             if rack.switches:

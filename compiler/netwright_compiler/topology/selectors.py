@@ -46,6 +46,12 @@ def steps(text: str) -> tuple[Step, ...]:
     return tuple(found)
 
 
+def specificity(selector: str) -> tuple[int, int]:
+    """Broad selectors come first, so that narrow ones win wherever they stand in the file."""
+    path = steps(selector.partition("|")[0])
+    return sum(len(step.indices[0]) == 1 for step in path if step.indices), len(path)
+
+
 def descend(start: Block, path: Iterable[Step]) -> list[Block]:
     blocks = [start]
     for step in path:

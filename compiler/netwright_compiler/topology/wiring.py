@@ -11,11 +11,13 @@ from netwright_compiler.features.acls import Filtering
 from netwright_compiler.gsc import ABSENT, State
 from netwright_compiler.intent.decoding import Section, overlaid
 from netwright_compiler.intent.intent import Intent
+from netwright_compiler.intent.places import HostOverride
 from netwright_compiler.intent.sections import Linking, LinkOverride
 from netwright_compiler.intent.values import Interface
+from netwright_compiler.model import MANAGEMENT_PORT
 from netwright_compiler.topology.external import external_cables
-from netwright_compiler.topology.parts import Device, End, Pins, Topology
-from netwright_compiler.topology.patterns import Pattern, patterns, racks_of
+from netwright_compiler.topology.parts import Device, End, Pins, Server, Topology
+from netwright_compiler.topology.patterns import Pattern, Rack, patterns, racks_of
 from netwright_compiler.topology.selectors import Selectors
 
 _TOO_MANY = "lower the counts, or split the network in two"
@@ -25,14 +27,28 @@ class _HostLinking(Filtering, Linking):
     """The settings of a cable that may lead to a host."""
 
 
-def wire(topology: Topology, intent: Intent, selectors: Selectors, problems: Problems) -> None:
+def wire(
+    topology: Topology,
+    intent: Intent,
+    selectors: Selectors,
+    name_hosts: Callable[[Topology], None],
+    problems: Problems,
+) -> None:
+    """The hosts are named before the entries of `links` select them."""
     wiring = _Wiring(topology, intent, selectors, problems)
     wiring.connect()
     wiring.attach_hosts()
     wiring.attach_routers()
     problems.check()
-    wiring.override(intent.links)
+    name_hosts(topology)
+    wiring.override(each for each in intent.links if not is_management_entry(each, topology, selectors))
     wiring.assign_ends()
+
+
+def is_management_entry(entry: LinkOverride, topology: Topology, selectors: Selectors) -> bool:
+    """An external router may have a port of that name too."""
+    parts = entry.between[1].split("|") if entry.peer_port == MANAGEMENT_PORT else ()
+    return any(selectors.selects(part.strip(), topology.root) for part in parts)
 
 
 class _Wiring:
@@ -42,6 +58,8 @@ class _Wiring:
         self._selectors = selectors
         self._problems = problems
         self._spec: Callable[[Linking, Section], Linking] = cache(overlaid)
+        self._host_settings: Callable[[HostOverride, Section], HostOverride] = cache(overlaid)
+        self._unplaced = HostOverride()
         routing = intent.document.routing
         self._plain = Linking(protocol=routing.protocol, unnumbered=routing.unnumbered)
         self._numbered = _HostLinking(protocol="bgp", unnumbered=False)
@@ -97,9 +115,9 @@ class _Wiring:
             nics = [(f"{rule.nic}{n + 1}", rack.switches[n % len(rack.switches)]) for n in range(rule.nics)]
             gpus = {nic for nic, _ in nics[: rule.gpu * rule.nics // rule.planes]}  # each is counted once
             for index in rack.hosts.indices():
-                path = f"{rack.path}{index}"
-                name = path.replace("/", "-")
-                self._topology.attachments += [
+                server = self._server(rack, index)
+                path, name = server.path, server.name
+                ends = [
                     End(
                         device,
                         f"{path}#{nic}",
@@ -114,6 +132,18 @@ class _Wiring:
                     )
                     for nic, device in nics
                 ]
+                server.ends += ends
+                self._topology.attachments += ends
+
+    def _server(self, rack: Rack, index: int) -> Server:
+        path, block, servers = f"{rack.path}{index}", rack.block, self._topology.servers
+        if path not in servers:
+            group = block.type.hosts[rack.group]
+            # A host that stands with a switch goes where that switch goes.
+            settings = self._host_settings(self._unplaced if rack.top else block.placing, group)
+            name = path.replace("/", "-")
+            servers[path] = Server(path, name, block, rack.group, index, settings, group.at, rack.top)
+        return servers[path]
 
     def attach_routers(self) -> None:
         spec_of = partial(self._spec, self._numbered)
@@ -128,7 +158,9 @@ class _Wiring:
             found[near.device][far.device].append(near)
             found[far.device][near.device].append(far)
         for end in self._topology.attachments:
-            found[end.device][end.peer].append(end)
+            path = end.key.partition("#")[0].replace("/", "-")
+            for name in {end.peer, path} if end.attach else [end.peer]:
+                found[end.device][name].append(end)
         return found
 
     def _between(self, entry: LinkOverride) -> Iterator[End]:
@@ -228,7 +260,7 @@ class _Wiring:
         absent = {device for device in topology.devices if not device.present}
         for end in topology.attachments:
             device = end.device
-            end.state = _state(end.spec.state, [device]) if device in absent else end.spec.state
+            end.state = cable_state(end.spec.state, [device]) if device in absent else end.spec.state
             device.ends.append(end)
             if end.external:
                 device.protocols.add("bgp")
@@ -241,7 +273,9 @@ class _Wiring:
                 device.has_underlay_hosts |= bool(end.attach and end.attach.underlay)
         for near, far in topology.links:
             a, b, spec = near.device, far.device, near.spec
-            near.state = far.state = _state(spec.state, [a, b]) if a in absent or b in absent else spec.state
+            near.state = far.state = (
+                cable_state(spec.state, [a, b]) if a in absent or b in absent else spec.state
+            )
             a.ends.append(near)
             b.ends.append(far)
         for device in topology.devices:
@@ -251,6 +285,6 @@ class _Wiring:
             device.protocols = device.protocols or {self._document.routing.protocol}
 
 
-def _state(own: State, devices: list[Device]) -> State:
+def cable_state(own: State, devices: list[Device]) -> State:
     states = [own, *(device.settings.state for device in devices)]
     return next((state for state in sorted(states) if state in ABSENT), own)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from netwright_compiler.base.listing import folded
-from netwright_compiler.gsc import Gsc
+from netwright_compiler.gsc import Gsc, managed_switch
 from netwright_compiler.model import Model
 from netwright_controller.planning.jobs import faces_outside
 
@@ -32,6 +32,9 @@ class Domains:
                 )
                 limits[uplinks[name]] = len(uplinks[name]) // 2
             limits.update((peers, len(peers) // 2) for peers in _serving_the_same(side))
+        for name, gsc in gscs.items():  # A switch is never written to together with its out-of-band switch.
+            managed = filter(None, map(managed_switch, gsc.ports if gsc.vlans else ()))
+            limits.update((frozenset((name, each)), 1) for each in managed)
         self._apart = {group.text: frozenset(group.switches) for group in models[-1].apart}
         limits.update((members, 1) for members in self._apart.values())
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from netwright_compiler.base.listing import some
 from netwright_controller.planning.jobs import KINDS, Job, Kind
+from netwright_controller.planning.out_of_band import ManagementPaths
 from netwright_controller.planning.plan import NoSafeOrder, Wave
 from netwright_controller.planning.safety import SafetyCheck, Unsafe
 from netwright_controller.planning.waves import PlanState, WaveBuilder
@@ -50,7 +51,8 @@ def find_order(builder: WaveBuilder, safety: SafetyCheck, network: Network, max_
 
     jobs = sorted(builder.work.jobs, key=rank)
     start = PlanState(dict(builder.running), set(), {})
-    path = [_Node(jobs, start, network, [], _candidates(jobs, jobs, builder))]
+    management = ManagementPaths(builder.running, builder.wanted)
+    path = [_Node(jobs, start, network, [], _candidates(jobs, jobs, builder, management))]
     dead_ends: set[frozenset[Job]] = set()
     objection: Unsafe | None = None
     postponed: set[Job] = set()  # so that one job which must wait does not hold up the batches behind it
@@ -67,6 +69,7 @@ def find_order(builder: WaveBuilder, safety: SafetyCheck, network: Network, max_
             continue
         waves = builder.waves(batch, current := here.current.copy(), canary=canary)
         try:
+            management.check(waves, here.current.state, builder.gscs)
             waves, network = _checked(waves, here.network, builder, safety, len(batch))
         except NotIndependent:
             continue
@@ -78,7 +81,7 @@ def find_order(builder: WaveBuilder, safety: SafetyCheck, network: Network, max_
             continue
         if len(left) < fewest:
             tries, fewest = max_tries, len(left)
-        path.append(_Node(left, current, network, waves, _candidates(jobs, left, builder)))
+        path.append(_Node(left, current, network, waves, _candidates(jobs, left, builder, management)))
     if path and not path[-1].left:
         return [node.waves for node in path], path[-1].network
     found = (
@@ -108,7 +111,9 @@ def _checked(
     return passed, network
 
 
-def _candidates(jobs: list[Job], left: list[Job], builder: WaveBuilder) -> Iterator[tuple[list[Job], bool]]:
+def _candidates(
+    jobs: list[Job], left: list[Job], builder: WaveBuilder, management: ManagementPaths
+) -> Iterator[tuple[list[Job], bool]]:
     """Batches to try next, best first, each with whether it is a canary."""
     domains = builder.domains
     waiting = set(left)
@@ -117,6 +122,7 @@ def _candidates(jobs: list[Job], left: list[Job], builder: WaveBuilder) -> Itera
     count = Counter(domains.role[name] for name in set(done))
     visited = Counter(role for role, _ in {(domains.role[name], domains.domain[name]) for name in done})
     ready = [job for job in left if job.kind != "undrain" or Job("bring-up", job.switch) not in waiting]
+    ready = management.ready(ready)
 
     def untried(name: str) -> bool:
         return (domains.role[name], domains.platform[name]) not in proven

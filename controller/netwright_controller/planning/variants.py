@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from netwright_compiler.gsc import Bgp, Confederation, Gsc, Port, StaticRoute
+from netwright_compiler.gsc import Bgp, Confederation, Gsc, Port, StaticRoute, managed_switch, management_peer
 from netwright_compiler.gsc.interfaces import Interface, connected, interfaces
 
 POLICY_FIELDS = ("policies", "prefix_lists", "community_lists", "as_path_lists")
@@ -154,7 +154,11 @@ def with_group_names(gsc: Gsc, names: Mapping[str, str]) -> Gsc:
 
 
 def with_switch_names(gsc: Gsc, names: Mapping[str, str]) -> Gsc:
-    ports = tuple(replace(p, peer=names[p.peer]) if p.peer in names else p for p in gsc.ports)
+    def peer(port: Port) -> str:
+        managed = managed_switch(port)
+        return management_peer(names.get(managed, managed)) if managed else names.get(port.peer, port.peer)
+
+    ports = tuple(p if (name := peer(p)) == p.peer else replace(p, peer=name) for p in gsc.ports)
     dsf = gsc.dsf
     if dsf:
         dsf = replace(dsf, nodes=tuple(replace(n, name=names.get(n.name, n.name)) for n in dsf.nodes))

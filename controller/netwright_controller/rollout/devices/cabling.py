@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from netwright_compiler.base.frozen import Frozen
-from netwright_compiler.gsc import Gsc
+from netwright_compiler.gsc import Gsc, managed_switch
 from netwright_controller.planning import in_service
 from netwright_controller.rollout.devices.switches import Switches
 from netwright_twin.report import Result
@@ -51,11 +51,28 @@ def check_cabling(switches: Switches, running: Mapping[str, Gsc]) -> Cabling:
         if (far := _end(neighbor))[0] in with_lldp or (name, port) in planned
         if port in native[name].values() or far in planned
     }
+    managed = {
+        (name, native[name][port.name]): switch
+        for name, gsc in with_lldp.items()
+        for port in gsc.ports
+        if (switch := managed_switch(port))
+    }
+    # Many switches send no LLDP from their management port, so silence there is no fault.
+    to_management = {near: seen.pop(near) for near in managed if near in seen}
     asked = {near: far for near, far in planned.items() if near[0] in heard}
-    faults = tuple(_faults(asked, seen))
+    faults = (*_faults(asked, seen), *_management_faults(managed, to_management))
     confirmed = {frozenset((near, far)) for near, far in asked.items() if seen.get(near) == far}
     result: Result = "pass" if confirmed and not unchecked else "not-run"
     return Cabling("fail" if faults else result, len(confirmed), faults, unchecked)
+
+
+def _management_faults(planned: Mapping[End, str], seen: Mapping[End, End]) -> Iterator[CableFault]:
+    for near, far in seen.items():
+        if far[0] != planned[near]:
+            detail = (
+                f"{' '.join(near)} leads to {' '.join(far)}, not to the management port of {planned[near]}"
+            )
+            yield CableFault("miscabled", near[0], (near[1],), detail)
 
 
 def _faults(planned: Mapping[End, End], seen: Mapping[End, End]) -> Iterator[CableFault]:
