@@ -103,7 +103,7 @@ iface vni7
 """
 NOT_THE_FORWARDER = """
 replies = {"evpn es": [{"accessPort": "bond1", "flags": ["nonDF"]}], "evpn": {}}
-segments.vty.show = lambda daemon, subject: replies[subject]
+segments.vty.Session.show = lambda self, subject: replies[subject]
 segments.follow(config)
 """
 # Sends a frame in by the tunnel, and tells whether the host got it.

@@ -15,7 +15,7 @@ from netwright_vendors.onbox import outlines, probes
 from netwright_vendors.onbox.replacing import Part, converge, read_all
 from netwright_vendors.onbox.system import Failure, read_json, run_json, start_at_boot, write
 from netwright_vendors.onbox.transaction import Configurable
-from netwright_vendors.platforms.frr.switch import releases, router_macs, segments, syntax, vtysh
+from netwright_vendors.platforms.frr.switch import listing, releases, router_macs, segments, syntax, vtysh
 
 HOME = Path("/etc/frr/netwright")
 _STARTUP = HOME / "startup.json"
@@ -81,6 +81,7 @@ class Switch(Configurable):
             if not outlines.plain(config.get(file, "")):
                 raise Failure("rejected", f"the new config's {file} is empty")
         converge(_PARTS, running, _settings(config), syntax.described)
+        listing.keep()
 
     def startup(self) -> dict[str, str]:
         saved: dict[str, str] = read_json(_STARTUP) or {"interfaces": "iface lo\n"}

@@ -115,13 +115,13 @@ def _sole_writer() -> Iterator[None]:
 
 def _steps(segments: Segments) -> Iterator[None]:
     state = written = None
-    refresh = 0.0
+    refresh, zebra = 0.0, vty.Session("zebra")
     with _sole_writer():
         macs = known_macs.KnownMacs(segments.tunnels)
         while True:
             # While zebra restarts, the kernel forwards as before, and so the rules stay too.
-            with contextlib.suppress(Failure):
-                state = election(vty.show("zebra", "evpn es"), vty.show("zebra", "evpn"))
+            with contextlib.suppress(Failure, OSError):
+                state = election(zebra.show("evpn es"), zebra.show("evpn"))
             if state and (state != written or time.monotonic() > refresh):
                 nftables.replace(_TABLES, segments.rules(state, macs.elements))
                 segments.share_answers_with({peer for each in state[0].values() for peer in each})

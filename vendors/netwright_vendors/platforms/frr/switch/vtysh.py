@@ -13,7 +13,7 @@ from typing import Any
 
 from netwright_vendors.onbox import outlines
 from netwright_vendors.onbox.system import Failure, attempt, run_json, write
-from netwright_vendors.platforms.frr.switch import delta, releases, syntax, vty
+from netwright_vendors.platforms.frr.switch import delta, listing, releases, syntax, vty
 
 _NEEDED = ("zebra", "bgpd", "staticd")
 # The daemon behind a top-level line, for those that a config need not use. vtysh drops such a line in
@@ -30,13 +30,14 @@ _OPTIONAL = {
 _ZEBRA_SECONDS = 30
 _PROBE_SECONDS = 7  # after a script that makes a route map, bgpd holds new neighbors back for up to 5 s
 _RELEASE = re.compile(r"^FRRouting (\d+\.\d+\S*)", re.MULTILINE)
+_CONFIG_STARTS = "Building configuration..."
 _FAILED_LINE = re.compile(r"^line (\d+): ", re.MULTILINE)
 _last_read: dict[str, str] = {}  # saves a change the time of starting vtysh once more
 
 
 def release() -> str:
     """As FRR prints it, such as `10.3` or `8.5.1`."""
-    return _release(attempt(["vtysh", "-c", "show version"]))
+    return _release(listing.current())
 
 
 def _release(done: CompletedProcess[str]) -> str:
@@ -46,14 +47,18 @@ def _release(done: CompletedProcess[str]) -> str:
     raise Failure("bad-reply", f"vtysh did not tell FRR's release; it said: {said or 'nothing'}")
 
 
+def _daemons(done: CompletedProcess[str]) -> list[str]:
+    return done.stdout.partition(_CONFIG_STARTS)[0].rstrip().rpartition("\n")[2].split()
+
+
 def read() -> dict[str, str]:
     """vtysh leaves out, without a word, the config of a daemon that is not running."""
-    done = attempt(["vtysh", "-c", "show version", "-c", "show daemons", "-c", "show running-config"])
+    done = listing.current()
     if refusal := releases.refusal(running := _release(done)):
         raise Failure("unsupported", refusal)
     _last_read["release"] = running
-    start, _, text = done.stdout.partition("Building configuration...")
-    daemons = start.rstrip().rpartition("\n")[2].split()
+    text = done.stdout.partition(_CONFIG_STARTS)[2]
+    daemons = _daemons(done)
     needed = (*_NEEDED, "mgmtd") if releases.number(running) >= releases.MGMTD else _NEEDED
     if absent := [name for name in needed if name not in daemons]:
         raise Failure(
@@ -75,7 +80,7 @@ def require_daemons(config: str) -> None:
         for start, daemon in _OPTIONAL.items()
         if any(outlines.starts_with_any(line, [start]) for line in tree)
     }
-    running = attempt(["vtysh", "-c", "show daemons"]).stdout.split() if used else []
+    running = _daemons(listing.current()) if used else []
     for daemon, start in used.items():
         if daemon not in running:
             raise Failure(
