@@ -145,6 +145,14 @@ def test_a_drain_leaves_multihomed_ports_for_after_routing_and_an_undrain_opens_
     assert sorted(change(drained, LEAF).returning) == ["swp6", "swp7"]
 
 
+@pytest.mark.parametrize("level", ["warm", "drained"])
+def test_a_drain_changes_the_evpn_policy_of_each_session_once(level):
+    drained = drain_switch(LEAF, level)
+    for old, new in ((LEAF, drained), (drained, LEAF)):
+        moves = [line for line in routing(old, new) if line.startswith("neighbor ") and "evpn-out" in line]
+        assert len(moves) == len({line.split()[1] for line in moves}) > 0
+
+
 def test_the_filters_of_a_segment_follow_zebras_election():
     def rules(*flags, uplinks=1):
         segment = {"flags": ["local", *flags], "accessPort": "bond3", "vteps": [{"vtep": "10.0.0.2"}]}

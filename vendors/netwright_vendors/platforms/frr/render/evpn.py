@@ -26,10 +26,16 @@ _STARTUP_DELAY = 15
 _PLAIN_HOST_ROUTES = "no use-es-l3nhg"
 
 
+def _export(gsc: Gsc) -> str:
+    """A route map that changed under one name would be built twice, and bgpd would send its routes twice."""
+    return f"{evpn.EXPORT}-{gsc.tunnel.drain}" if gsc.tunnel and gsc.tunnel.drain else evpn.EXPORT
+
+
 def with_export_policy(gsc: Gsc) -> Gsc:
     if not (found := evpn.export_policy(gsc)):
         return gsc
-    return replace(gsc, policies=(*gsc.policies, found[0]), as_path_lists=gsc.as_path_lists + found[1])
+    policy = replace(found[0], name=_export(gsc))
+    return replace(gsc, policies=(*gsc.policies, policy), as_path_lists=gsc.as_path_lists + found[1])
 
 
 def with_subnet_policies(gsc: Gsc) -> Gsc:
@@ -97,7 +103,7 @@ def default_family(gsc: Gsc, bgp: Bgp, names: Mapping[str, str]) -> Iterator[str
         if group.name in used:
             yield from allow_own_as(group)
             yield f"neighbor {group.name} route-map {_IMPORT} in"
-            yield f"neighbor {group.name} route-map {evpn.EXPORT} out"
+            yield f"neighbor {group.name} route-map {_export(gsc)} out"
     yield from (f"neighbor {each.address or names[each.port]} activate" for each in neighbors)
     if gsc.tunnel:
         yield "advertise-all-vni"
@@ -145,7 +151,7 @@ def route_maps(gsc: Gsc) -> Iterator[str]:
             # With a segment, zebra announces the MAC address of each VLAN's interface. Here that is the
             # anycast gateway's, which would displace the other switches' own.
             yield f"mac access-list {_GATEWAY} seq 5 permit {gsc.tunnel.gateway_mac}"
-            entries[f"{evpn.EXPORT} deny 5"] = (f"match mac address {_GATEWAY}",)
+            entries[f"{_export(gsc)} deny 5"] = (f"match mac address {_GATEWAY}",)
         entries[f"{_LEAKED} deny 5"] = (f"match tag {_LEAKED_TAG}",)
         entries[f"{_LEAKED} permit 10"] = (f"set tag {_LEAKED_TAG}",)
         entries[f"{_OWN_ROUTES} deny 10"] = (f"match tag {_LEAKED_TAG}",)
