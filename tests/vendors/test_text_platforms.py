@@ -52,6 +52,7 @@ TESTED_APART = (
     {"unmanaged", "local-as", "remove-private-as", "default-originate", "graceful-restart", "acls", "bonds"}
     | {"well-known-communities", "large-communities", "dynamic-neighbors", "subinterfaces", "evpn", "tenants"}
     | {"stretched-subnets", "trunks", "multihoming", "vrf-leaking", "vrf-sessions", "vrf-loopbacks"}
+    | {"cable-headroom", "pfc-watchdog", "load-balancing"}
     | {"vrf-dhcp-relay", "ipv6-tunnels"}
 )
 

@@ -2,13 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-
-from msgspec.structs import replace
+from operator import attrgetter
 
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.sources import Sources
 from netwright_compiler.gsc import VXLAN_HEADER, Bgp, Gsc, Port, family_of
 from netwright_compiler.gsc.interfaces import interfaces, member_ports
+
+# What both ends of a lossless link must share. The watchdog and load balancing are each switch's own affair.
+_AGREED = (
+    "dscp",
+    "priority",
+    "cnp_dscp",
+    "cnp_priority",
+    "ecn_min_kb",
+    "ecn_max_kb",
+    "ecn_probability",
+    "headroom_kb",
+)
+_lossless_class = attrgetter(*_AGREED)
 
 
 def check_invariants(gscs: Mapping[str, Gsc], sources: Sources, problems: Problems) -> None:
@@ -54,10 +66,10 @@ class _Invariants:
     def _check_roce(self, gsc: Gsc, port: Port, far: Port) -> None:
         ours = gsc.roce if port.lossless else None
         theirs = self._gscs[port.peer].roce if far.lossless else None
-        if ours and theirs and (ours == theirs or ours == replace(theirs, name=ours.name)):
+        if ours and theirs and (ours == theirs or _lossless_class(ours) == _lossless_class(theirs)):
             return
         if ours and theirs:
-            field, here, there = _difference(ours, theirs, ours.__struct_fields__[1:])
+            field, here, there = _difference(ours, theirs, _AGREED)
             cause = f"{field} is {here} on {gsc.name} and {there} on {port.peer}"
         else:
             cause = f"of {gsc.name} and {port.peer}, only {gsc.name if ours else port.peer} has one"

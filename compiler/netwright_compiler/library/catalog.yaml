@@ -47,7 +47,6 @@ hardware:
       - &sfp {cages: 2, connector: sfp+, speeds: [10G], side: true}
     height: 1
     chip: tomahawk
-    buffer_mb: 15
     load_balancing: [hash]
     source: device/arista/x86_64-arista_7060_cx32s
   arista-7060dx5-32:
@@ -100,7 +99,11 @@ hardware:
       - {cages: 48, connector: sfp28, speeds: [25G, 10G, 1G], names: {nxos: "Ethernet1/[1-48]"}}
       - {<<: *qsfp28, cages: 6, names: {nxos: "Ethernet1/[49-54]"}}
     height: 1
-    source: device-types/Cisco/N9K-C93180YC-FX3.yaml. The breakouts are the usual ones of QSFP28.
+    max_paths: 128
+    buffer_mb: 40
+    source: >-
+      device-types/Cisco/N9K-C93180YC-FX3.yaml. The limits are those of Cisco's data sheet, at second hand. The
+      breakouts are the usual ones of QSFP28.
   cisco-9336c-fx2:
     groups:
       - {<<: *qsfp28, cages: 36, names: {nxos: "Ethernet1/[1-36]"}}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rich.table import Table
 from rich.text import Text
 
-from netwright_compiler.base.listing import counted, folded
+from netwright_compiler.base.listing import counted, folded, some
 from netwright_controller.cli.output import printable, say
 from netwright_controller.cli.pages import print_table
 
@@ -45,6 +45,7 @@ def show_status(found: "Status") -> None:
     if len(rows) > _ROWS:
         say(f"... and {len(rows) - _ROWS:,} more, which --json lists")
     _show_releases(found)
+    _show_lossless(found)
     counts = Counter(
         "unconfirmed" if view.pending else "part-way and perhaps drained" if view.step else view.state
         for view in found.switches.values()
@@ -61,6 +62,25 @@ def _show_releases(found: "Status") -> None:
     for (release, caution), names in alike.items():
         line = f"{folded(names)}: " + " ".join(filter(None, [release and f"release {release}.", caution]))
         say(line, "yellow" if caution else "")
+
+
+def _show_lossless(found: "Status") -> None:
+    totals = {name: view.lossless for name, view in found.switches.items() if view.lossless}
+    for title, field in (
+        (("Lossless drops", "drops"), ("Watchdog events", "watchdog_events")) if totals else ()
+    ):
+        counts = {name: getattr(each, field) for name, each in totals.items()}
+        worst = sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])
+        unread = [name for name, count in counts.items() if count is None]
+        clean = len(counts) - len(worst) - len(unread)
+        parts = [some([f"{counts[name]:,} on {name}" for name in worst])]
+        parts += [
+            f"none on {counted(clean, 'switch')}" * bool(clean),
+            f"not run on {folded(unread)}" * bool(unread),
+        ]
+        say(f"{title}: {'; '.join(filter(None, parts))}.", "yellow" if worst else "")
+    if storms := [f"{name} port {port}" for name, each in totals.items() for port in each.stormed]:
+        say(f"The watchdog is acting on a pause storm now: {some(storms)}.", "red")
 
 
 def show_drift(found: "Drift") -> None:

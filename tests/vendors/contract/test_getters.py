@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from netwright_vendors.api.device import PortState
+from netwright_vendors.api.device import LosslessState, PortState
 from netwright_vendors.formats import ages
 from tests.vendors.standins.box import recordings
 from tests.vendors.standins.fixtures import only
@@ -111,6 +111,90 @@ def test_nxos_routes_and_ports(box, connect):
     device = connect()
     assert device.routes() == {"10.1.0.0/24": {"Ethernet1/1", "Ethernet1/2/1"}}
     assert device.ports() == {"Ethernet1/1": PortState(up=True, errors=2, pfc_frames=7)}
+
+
+@only("eos")
+def test_eos_lossless_counters(box, connect):
+    def port(drops):
+        classes = {f"TC{n}": {"dropPrecedences": {"DP0": {"droppedPackets": drops * n}}} for n in (1, 3)}
+        return {"ucastQueues": {"trafficClasses": classes}}
+
+    queues = {"egressQueueCounters": {"interfaces": {"Ethernet1": port(2), "Ethernet2": port(0)}}}
+    box.written["show_interfaces_counters_queue_drops.json"] = json.dumps(queues)
+    assert connect().lossless(3) == {"Ethernet1": LosslessState(6), "Ethernet2": LosslessState(0)}
+    box.written["watchdog"] = {
+        "interfaces": {"Ethernet1": {"txQueues": {"3": {"stuckCount": 2, "recoveryCount": 1}}}}
+    }
+    assert connect().lossless(3) == {
+        "Ethernet1": LosslessState(6, 2, True),
+        "Ethernet2": LosslessState(0, 0, False),
+    }
+    assert connect().lossless(4)["Ethernet1"] == LosslessState(None, 0, False)
+
+
+@only("junos")
+def test_junos_lossless_counters(box, connect):
+    def element(tag, *children, **leaves):
+        texts = (
+            f"<{key.replace('_', '-')}>\n{value}\n</{key.replace('_', '-')}>" for key, value in leaves.items()
+        )
+        return f"<{tag}>{''.join(texts)}{''.join(children)}</{tag}>"
+
+    queues = (element("queue", queue_number=n, queue_counters_total_drop_packets=10 * n) for n in (0, 3))
+    port = element(
+        "physical-interface",
+        element("queue-counters", *queues),
+        element(
+            "ethernet-mac-pfc-statistics", mac_pfc_dot1p=3, input_mac_pfc_frames=5, output_mac_pfc_frames=2
+        ),
+        element("ethernet-pfcwd-statistics", queue_number=3, detected=1, recovered=1),
+        name="et-0/0/0",
+    )
+    bare = element("physical-interface", name="et-0/0/1")
+    box.written = {"get-interface-information": element("interface-information", port, bare)}
+    device = connect()
+    assert device.lossless(3) == {"et-0/0/0": LosslessState(30, 1, False), "et-0/0/1": LosslessState()}
+    assert [each.pfc_frames for each in device.ports().values()] == [7, None]
+
+
+@only("nxos")
+def test_nxos_lossless_counters(box, connect):
+    def table(name, rows):
+        return {f"TABLE_{name}": {f"ROW_{name}": rows}}
+
+    def port(name, entries):
+        groups = [{"eq-qosgrp": number, **table(f"{name}_entry", entries)} for number in ("0", "3")]
+        return table(
+            "module", table("queuing_interface", {"if_name_str": "Ethernet1/1", **table(name, groups)})
+        )
+
+    counts = [
+        ("Tx", "Pkts", 900),
+        ("WRED/AFD & Tail Drop", "Pkts", "4"),
+        ("WRED/AFD & Tail Drop", "Byts", 6000),
+    ]
+    keys = ("eq-stat-type", "eq-stat-units", "eq-uc-stat-value")
+    replies = {
+        "show_queuing_interface": port(
+            "qosgrp_egress_stats", [dict(zip(keys, each, strict=True)) for each in counts]
+        ),
+        "show_queuing_pfc-queue_detail": port("qosgrp_stats", [{"q-shutdown": "2"}, {"q-restored": "2"}]),
+    }
+    box.written = {f"{name}.json": json.dumps(reply) for name, reply in replies.items()}
+    assert connect().lossless(3) == {"Ethernet1/1": LosslessState(4, 2, False)}
+
+
+@only("nxos")
+def test_nxos_says_when_a_setting_waits_for_a_reload(box, connect):
+    box.running = box.running.replace("version 10.3(9)", "version 10.5(3)")
+    assert "reloaded" not in connect().identity().caution
+    box.written = {
+        "reload-pending": "Following config commands require copy r s + reload :\n=====\n0       hardware profile dlb ; dlb-interface Eth1/5\n"
+    }
+    assert (
+        "`hardware profile dlb` takes effect only once the switch is reloaded."
+        in connect().identity().caution
+    )
 
 
 @only("nxos")

@@ -10,6 +10,7 @@ import yaml
 from tests.benchmarks import beside_pyavd
 from tests.vendors import samples
 from tests.vendors.eos.samples import LEAF, OVER_IPV6
+from tests.vendors.test_roce import config, fabric
 
 pytestmark = pytest.mark.skipif(not beside_pyavd.interpreter(), reason=f"{beside_pyavd.VARIABLE} is not set")
 
@@ -82,3 +83,17 @@ def test_tenants_bonds_acls_and_borders_are_as_pyavd_writes_them():
         "router bgp 4200000001 > dynamic peer max 1000",
         "router bgp 4200000001 > neighbor isp-v4 graceful-restart",
     }
+
+
+def test_headroom_the_watchdog_and_load_balancing_are_as_pyavd_writes_them():
+    tuned = (
+        "load_balancing: dynamic, headroom_by_cable: true, watchdog: {detection_ms: 50, recovery_ms: 1500}"
+    )
+    ours, plain = (lines(samples.text_of(config(fabric(each), "eos"))) for each in (tuned, "watchdog: false"))
+    buffers = {"name": "ai", "ingress": {"headroom": {"unit": "bytes", "memory": 188 * 1024}}}
+    structured = {
+        "ip_hardware": {"fib": {"load_balance_distribution": {"dynamic": {"enabled": True}}}},
+        "platform": {"trident": {"mmu": {"active_profile": "ai", "queue_profiles": [buffers]}}},
+        "priority_flow_control": {"watchdog": {"action": "drop", "timeout": "0.05", "recovery_time": "1.50"}},
+    }
+    assert ours - plain == by_pyavd(structured) - by_pyavd({})

@@ -41,7 +41,11 @@ STATE = {
         "COUNTERS_PORT_NAME_MAP": {"Ethernet0": "oid:0x1"},
         "COUNTERS_QUEUE_NAME_MAP": {"Ethernet0:3": "oid:0x2", "Ethernet0:0": "oid:0x3"},
         "COUNTERS:oid:0x1": {"SAI_PORT_STAT_IF_IN_ERRORS": "2", "SAI_PORT_STAT_PFC_3_RX_PKTS": "40"},
-        "COUNTERS:oid:0x2": {"SAI_QUEUE_STAT_DROPPED_PACKETS": "5"},
+        "COUNTERS:oid:0x2": {
+            "SAI_QUEUE_STAT_DROPPED_PACKETS": "5",
+            "PFC_WD_STATUS": "stormed",
+            "PFC_WD_QUEUE_STATS_DEADLOCK_DETECTED": "1",
+        },
         "COUNTERS:oid:0x3": {"SAI_QUEUE_STAT_DROPPED_PACKETS": "900"},
     },
 }
@@ -269,4 +273,7 @@ class TestSonic(Contract):
     def test_it_reports_serial_sessions_and_counters(self, device):
         assert device.identity().serial == "SERIAL-1"
         assert {each.peer for each in device.sessions()} == {"10.64.0.1", "2001:db8:1::3", "Ethernet4"}
-        assert device.ports() == {"Ethernet0": PortState(True, 2, 40, 5), "Ethernet8": PortState(False)}
+        assert device.ports() == {
+            "Ethernet0": PortState(True, 2, 40, 5, 1, True),
+            "Ethernet8": PortState(False),
+        }

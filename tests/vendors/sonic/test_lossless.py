@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from netwright_compiler import designs
+from netwright_compiler.gsc import Watchdog
 from netwright_compiler.pipeline import compile_network
 from netwright_vendors.api.platform import Impact
 from netwright_vendors.platforms.sonic import PLATFORM
@@ -87,6 +88,29 @@ def test_a_watchdog_keeps_the_operators_timers_and_its_absence_is_drift():
     assert "PFC_WD | Ethernet0 | watchdog: stopped" in canonical(tuned)
     assert canonical(tuned, ["PFC_WD"]) == canonical(tables(SWITCH), ["PFC_WD"])
     assert canonical(patching.target(tuned, tables(SWITCH), {})) == canonical(tables(SWITCH))
+
+
+def with_watchdog(**settings):
+    return replace(SWITCH, roce=replace(SWITCH.roce, watchdog=Watchdog(**settings)))
+
+
+def test_timers_that_the_intent_sets_replace_the_operators_and_go_with_it():
+    running, gsc = rolled_out(SWITCH, PFC_WD={"Ethernet0": THEIRS}), with_watchdog(detection_ms=100)
+    tuned = patching.target(running, tables(gsc), {})
+    assert tuned["PFC_WD"] == tables(gsc)["PFC_WD"]
+    assert direct.split(running, tuned)[0] == [("DEL", "PFC_WD|Ethernet0")]
+    assert canonical(tuned) == canonical(tables(gsc))
+    assert patching.target(tuned, tables(SWITCH), {})["PFC_WD"] == tables(SWITCH)["PFC_WD"]
+    tuned["PFC_WD"]["Ethernet0"]["action"] = "forward"
+    assert canonical(tuned) != canonical(tables(gsc))
+
+
+def test_a_watchdog_that_is_turned_off_stops_and_the_headroom_stays():
+    running, gsc = rolled_out(SWITCH), with_watchdog(enabled=False)
+    stopped = patching.target(running, tables(gsc), {})
+    assert "Ethernet0" not in stopped["PFC_WD"]
+    assert stopped["CABLE_LENGTH"] == running["CABLE_LENGTH"]
+    assert canonical(stopped) == canonical(tables(gsc)) != canonical(running)
 
 
 def test_a_watchdogs_timers_are_no_shorter_than_the_switchs_poll():

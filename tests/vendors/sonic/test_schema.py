@@ -64,6 +64,17 @@ def test_the_ends_of_each_range_that_the_gate_lets_through_are_valid(models, vla
     assert models.faults(database(PLATFORM.render(gsc))) == ""
 
 
+@pytest.mark.parametrize(
+    "watchdog", [g.Watchdog(False), g.Watchdog(True, 100, 100, "forward"), g.Watchdog(True, 5000, 60_000)]
+)
+def test_each_step_of_tuning_the_watchdog_is_valid(models, watchdog):
+    gsc = switch(models)
+    running = patching.target(samples.factory_database(), database(PLATFORM.render(gsc)), {})
+    tuned = replace(gsc, roce=replace(gsc.roce, watchdog=watchdog))
+    target = patching.target(running, database(PLATFORM.render(tuned)), {})
+    assert [models.faults(step) for step in (*direct.split(running, target)[1:3], target)] == ["", "", ""]
+
+
 def test_the_bootstrap_config_is_valid(models):
     assert models.faults(database(PLATFORM.bootstrap(samples.switch()))) == ""
 

@@ -188,6 +188,8 @@ class Eos(Box):
                 return self.written["ping"]
             case ["show", "priority-flow-control", "counters"] if "pfc" in self.written:
                 return self.written["pfc"]
+            case ["show", "priority-flow-control", "counters", "watchdog"] if "watchdog" in self.written:
+                return self.written["watchdog"]
             case ["show", "priority-flow-control", *_]:
                 raise Refusal("Unavailable command (not supported on this hardware platform)")
             case ["show", *words]:

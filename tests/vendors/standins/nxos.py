@@ -182,6 +182,8 @@ class Nxos(Box):
                 )
             case ["diff", "rollback-patch", "checkpoint", name, "running-config"]:
                 return patch(self.checkpoints[name][0], self.running)
+            case ["system", "config", "reload-pending"]:
+                return self.written.get("reload-pending", "")
             case ["lldp", *_]:
                 return self.recorded("get_lldp_neighbors", "show_lldp_neighbors_detail.json")
             case ["bgp" | "bfd" as feature, *_] if f"feature {feature}" not in self.running:

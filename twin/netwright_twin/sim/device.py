@@ -173,7 +173,7 @@ class SimulatedDevice:
             if port.lossless or port.name in counters:
                 errors, drops = counters.get(port.name, (0, 0))
                 found[names[port.name]] = PortState(
-                    up, errors, *((0, drops) if port.lossless else (None, None))
+                    up, errors, *((0, drops, 0, False) if port.lossless else ())
                 )
             else:
                 found[names[port.name]] = _UP if up else _DOWN

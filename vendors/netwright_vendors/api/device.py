@@ -80,6 +80,8 @@ class PortState(Frozen):
     errors: int = 0
     pfc_frames: int | None = None  # None where the platform does not report it
     lossless_drops: int | None = None
+    watchdog_events: int | None = None  # this and the next are as in `LosslessState`
+    stormed: bool | None = None
 
 
 class LosslessState(Frozen):
@@ -143,7 +145,7 @@ class Device(Protocol):
 
 @runtime_checkable
 class LosslessDevice(Protocol):
-    """What a `Device` also reports if its platform renders RoCE."""
+    """What a `Device` also reports if its platform renders RoCE, unless `ports` gives all of it."""
 
     def lossless(self, priority: int) -> Mapping[str, LosslessState]:
         """By port, for the class of this PFC priority. A port that the switch says nothing of is left out."""

@@ -68,6 +68,8 @@ class Profile(Frozen):
     saves_on_commit: bool = False  # it boots what was last committed
     # Its stretched VLANs are one VLAN-aware bundle, which cannot share a VLAN with a VLAN-based switch.
     bundles_vlans: bool = False
+    # Its load balancing sends frames to a MAC address that only a neighbor with the same setting accepts.
+    balances_in_pairs: bool = False
     ansible_network_os: str = ""
     nornir_platform: str = ""  # by default, the platform's own name
     batfish: BatfishDialect | None = None  # without one, Batfish reads the config of a stand-in

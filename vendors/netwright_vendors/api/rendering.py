@@ -59,8 +59,9 @@ def render_all(
         for refusal in refusals:
             refused[refusal].append(name)
     rendered = [gscs[name] for name in configs]
-    for name, refusal in (*_segment_refusals(rendered, sources), *_bundle_refusals(rendered, sources)):
-        refused[refusal].append(name)
+    for across in (_segment_refusals, _bundle_refusals, _balancing_refusals):
+        for name, refusal in across(rendered, sources):
+            refused[refusal].append(name)
     if refused:
         raise IntentError([_diagnostic(*each, files or {}) for each in refused.items()], "platform")
     _check_syntax(by_platform)
@@ -121,6 +122,20 @@ def _bundle_refusals(gscs: Sequence[Gsc], sources: Sources) -> Iterator[tuple[st
             cause = f"{gsc.platform} cannot stretch VLAN {vlan} to {other.name}, which runs {other.platform}"
             help = "give the subnet's switches one platform, or make it `routed`"
             at = sources.feature(gsc.name, "stretched-subnets")
+            yield gsc.name, _Refusal("unsupported-feature", cause, help, at)
+
+
+def _balancing_refusals(gscs: Sequence[Gsc], sources: Sources) -> Iterator[tuple[str, _Refusal]]:
+    balancing = {gsc.name: gsc for gsc in gscs if gsc.roce and gsc.roce.load_balancing != "hash"}
+    rendered = {gsc.name for gsc in gscs} if balancing else set()
+    for gsc in balancing.values():
+        if not registry.profile(gsc.platform).balances_in_pairs:
+            continue
+        peers = {port.peer for port in gsc.ports if port.lossless and port.kind == "network"} & rendered
+        if any(peer not in balancing or balancing[peer].platform != gsc.platform for peer in peers):
+            cause = f"{gsc.platform} balances load only toward switches that run it with load balancing too"
+            help = "give both ends of its lossless links this platform and load balancing, or use `hash`"
+            at = sources.feature(gsc.name, "load-balancing")
             yield gsc.name, _Refusal("unsupported-feature", cause, help, at)
 
 

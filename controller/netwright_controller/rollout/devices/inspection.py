@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from netwright_controller.deployments import SwitchRecord, Version
+from netwright_controller.rollout.devices.counters import LosslessTotals, has_lossless_ports, read_lossless
 from netwright_controller.rollout.devices.switches import Switches
 from netwright_vendors.api.device import Device
 from netwright_vendors.api.platform import Config
+from netwright_vendors.api.port_names import port_names
 
 
 @dataclass(repr=False)
@@ -21,6 +23,7 @@ class Finding:
     unsaved: bool = False
     pending: str = ""  # the name of a commit whose timer is running
     ports_up: tuple[str, ...] = ()
+    lossless: LosslessTotals | None = None
 
 
 def on_record(record: SwitchRecord | None) -> list[Version]:
@@ -36,7 +39,11 @@ def is_blank(record: SwitchRecord | None, found: Finding) -> bool:
 
 
 def inspect(
-    switches: Switches, versions: Mapping[str, Sequence[Version]], *, ports: bool = False
+    switches: Switches,
+    versions: Mapping[str, Sequence[Version]],
+    *,
+    ports: bool = False,
+    lossless: bool = False,
 ) -> dict[str, Finding]:
     context = switches.context
     context.load_gscs(version.gsc for each in versions.values() for version in each)
@@ -44,14 +51,14 @@ def inspect(
     def find(switch: str) -> Finding:
         if switches.is_absent(switch):
             return Finding(blank=True)
-        return switches.ask(switch, partial(_examine, switches, switch, versions[switch], ports))
+        return switches.ask(switch, partial(_examine, switches, switch, versions[switch], ports, lossless))
 
     found, errors = switches.each("reading", versions, find)
     return {switch: found.get(switch) or Finding(error=errors[switch].message) for switch in versions}
 
 
 def _examine(
-    switches: Switches, switch: str, versions: Sequence[Version], ports: bool, device: Device
+    switches: Switches, switch: str, versions: Sequence[Version], ports: bool, lossless: bool, device: Device
 ) -> Finding:
     reading = switches.read(switch, device)
     config, gsc, platform = reading.config, switches.gsc(switch), switches.platform(switch)
@@ -72,4 +79,7 @@ def _examine(
         finding.blank = matcher.is_blank(config, switches.gsc(switch))
     if ports and not finding.blank:
         finding.ports_up = switches.ports_up(switch, device)
+    if lossless and not finding.blank and has_lossless_ports(gsc):
+        names = {theirs: ours for ours, theirs in port_names(gsc, platform.name).items()}
+        finding.lossless = read_lossless(device, gsc, names)
     return finding

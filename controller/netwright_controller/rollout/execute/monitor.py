@@ -14,6 +14,7 @@ from netwright_controller.deployments.events import Check
 from netwright_controller.planning import in_service
 from netwright_controller.planning.plan import Wave
 from netwright_controller.rollout import health
+from netwright_controller.rollout.devices import has_lossless_ports, lossless_totals
 from netwright_controller.rollout.execute.other_routes import OtherRoutes
 from netwright_controller.rollout.execute.run import Run, Stop, reasons
 from netwright_controller.rollout.health import Baseline, OperState, SwitchBaseline
@@ -25,9 +26,15 @@ _POLL = 0.5
 _NOISE_WINDOW = 2.0
 _COMMAND_SECONDS = 60.0
 _BUILT_IN = (
-    *("reachable", "sessions", "bfd", "routes", "interfaces", "lossless"),
+    *("reachable", "sessions", "bfd", "routes", "interfaces", "lossless", "pfc-watchdog"),
     *("vrf-sessions", "vrf-routes", "tunnels", "bonds", "probes"),
 )
+_CHECK_OF = {
+    "errors": "interfaces",
+    "lossless drops": "lossless",
+    "PFC frames": "lossless",
+    "watchdog events": "pfc-watchdog",
+}
 
 Batches = Sequence[Mapping[str, int]]  # in each batch, the step of each switch
 
@@ -299,17 +306,21 @@ class Monitor:
         self, network: Network, switch: str, seen: OperState, was: SwitchBaseline, flapping: Collection[str]
     ) -> dict[str, list[str] | None]:
         gsc, ports = network.gscs[switch], seen.ports or {}
-        links, lossless = list(health.link_faults(network, switch, seen, was)), list[str]()
+        faults = {"interfaces": list(health.link_faults(network, switch, seen, was))}
         peers = {port.name: port.peer for port in gsc.ports}
         for port, counter, rise in health.rising(self._counters.get(switch, {}), ports, self._run.rules):
             # A link that the wave takes down and up may count errors while it trains.
             if port not in was.noisy and switch not in flapping and peers[port] not in flapping:
                 fault = f"{switch}: {rise:,} new {counter} on port {port}"
-                (links if counter == "errors" else lossless).append(fault)
-        if not any(port.lossless for port in gsc.ports):
-            return {"interfaces": links}
-        reported = any(p.pfc_frames is not None or p.lossless_drops is not None for p in ports.values())
-        return {"interfaces": links, "lossless": lossless if reported else None}
+                faults.setdefault(_CHECK_OF[counter], []).append(fault)
+        found: dict[str, list[str] | None] = {"interfaces": faults["interfaces"]}
+        if gsc.roce and has_lossless_ports(gsc):
+            totals = lossless_totals(gsc, ports)
+            found["lossless"] = faults.get("lossless") or (None if totals.drops is None else [])
+            if not gsc.roce.watchdog or gsc.roce.watchdog.enabled:
+                unread = totals.watchdog_events is None
+                found["pfc-watchdog"] = faults.get("pfc-watchdog") or (None if unread else [])
+        return found
 
     def _observe(self, network: Network, switch: str, *, routes: bool) -> OperState:
         return health.observe(self._run.switches, network.gscs[switch], routes=routes)
@@ -344,4 +355,4 @@ def _with(network: Network, down: Failures) -> Network:
 
 
 def _counting(ports: Mapping[str, PortState]) -> bool:
-    return any(port.errors or port.lossless_drops or port.pfc_frames for port in ports.values())
+    return any(p.errors or p.lossless_drops or p.pfc_frames or p.watchdog_events for p in ports.values())

@@ -219,6 +219,7 @@ def rising(
             ("errors", was.errors, port.errors, rules.max_errors),
             ("lossless drops", was.lossless_drops, port.lossless_drops, rules.max_errors),
             ("PFC frames", was.pfc_frames, port.pfc_frames, rules.max_pfc_frames),
+            ("watchdog events", was.watchdog_events, port.watchdog_events, 0),
         ):
             if old is not None and new is not None and new - old > limit:
                 yield name, counter, new - old

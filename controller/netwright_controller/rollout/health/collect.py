@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar, cast
 
 from netwright_compiler.gsc import Gsc
-from netwright_controller.rollout.devices import Switches
+from netwright_controller.rollout.devices import Switches, read_ports
 from netwright_controller.rollout.health.checks import all_up, seen_down
 from netwright_controller.rollout.health.state import OperState
 from netwright_twin.engine import Failures, Network
@@ -25,8 +25,8 @@ def observe(switches: Switches, gsc: Gsc, *, routes: bool) -> OperState:
             seen.bfd = {names.get(s.peer, s.peer): s.bfd_up for s in sessions if s.bfd_up is not None}
             lacking = (s.peer for s in sessions if s.established and s.evpn_up is False)
             seen.without_evpn = frozenset(names.get(peer, peer) for peer in lacking)
-        if gsc.ports and (ports := if_supported(device.ports, "interfaces", seen.unsupported)) is not None:
-            seen.ports = {names[name]: state for name, state in ports.items() if name in names}
+        if gsc.ports:
+            seen.ports = if_supported(lambda: read_ports(device, gsc, names), "interfaces", seen.unsupported)
         routed = routes and (gsc.bgp or gsc.openr or gsc.dsf)
         if routed and (table := if_supported(device.routes, "routes", seen.unsupported)) is not None:
             ours = {hops: frozenset(names.get(hop, hop) for hop in hops) for hops in set(table.values())}

@@ -46,7 +46,7 @@ class Drift(Frozen, omit_defaults=False):
 def read_status(context: RolloutContext) -> Status:
     fleet = _Fleet(context)
     with fleet.switches:
-        return fleet.status(devices.inspect(fleet.switches, fleet.versions))
+        return fleet.status(devices.inspect(fleet.switches, fleet.versions, lossless=True))
 
 
 def drift(context: RolloutContext) -> Drift:
@@ -146,6 +146,7 @@ class _Fleet:
         quarantined = bool(record and record.quarantined)
         if identity := self.switches.identities.get(name):
             view = replace(view, release=identity.release, caution=identity.caution)
+        view = replace(view, lossless=found.lossless)
         return replace(view, unsaved=found.unsaved, pending=bool(found.pending), quarantined=quarantined)
 
     def _why_unknown(self, name: str, found: Finding) -> str:

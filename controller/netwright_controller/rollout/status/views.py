@@ -19,6 +19,7 @@ from netwright_controller.deployments import (
 )
 from netwright_controller.planning.plan import Outage, Plan
 from netwright_controller.rollout import policy
+from netwright_controller.rollout.devices import LosslessTotals
 from netwright_controller.rollout.plans import Need, Overwrite, StoredPlan
 from netwright_controller.rollout.sequence import StepSequence
 from netwright_controller.store import Store
@@ -81,6 +82,7 @@ class SwitchView(Frozen, omit_defaults=False):
     quarantined: bool = False
     release: str = ""  # of its software; this and `caution` come only from reading the switch
     caution: str = ""
+    lossless: LosslessTotals | None = None  # likewise, of a switch that has lossless ports
 
 
 class RolloutView(Frozen, omit_defaults=False):

@@ -15,7 +15,14 @@ from napalm.base.exceptions import ReplaceConfigException, UnsupportedVersion
 from napalm.eos import EOSDriver
 from pyeapi.eapilib import CommandError, EapiConnection
 
-from netwright_vendors.api.device import DeviceError, Identity, PendingCommit, PortState, SessionState
+from netwright_vendors.api.device import (
+    DeviceError,
+    Identity,
+    LosslessState,
+    PendingCommit,
+    PortState,
+    SessionState,
+)
 from netwright_vendors.api.platform import Config
 from netwright_vendors.formats.text.device import CandidateDevice, guarded
 from netwright_vendors.platforms.eos import getters
@@ -149,6 +156,15 @@ class EosDevice(CandidateDevice):
                 errors = counts.get("totalInErrors", 0) + counts.get("totalOutErrors", 0)
                 states[name] = PortState(port["lineProtocolStatus"] == "up", errors, pauses.get(name))
         return states
+
+    @guarded
+    def lossless(self, priority: int) -> Mapping[str, LosslessState]:
+        queues = watchdog = None
+        with contextlib.suppress(CommandError):
+            [queues] = self._show("show interfaces counters queue drops")
+        with contextlib.suppress(CommandError):
+            [watchdog] = self._show("show priority-flow-control counters watchdog")
+        return getters.lossless(queues, watchdog, priority)
 
     def _own_vrfs(self) -> set[str]:
         return {"default", self._platform.management_vrf(self.running())}

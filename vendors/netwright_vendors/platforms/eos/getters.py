@@ -1,10 +1,10 @@
-"""Reads eAPI's replies about sessions, routes, tunnels and bonds."""
+"""Reads eAPI's replies about sessions, routes, tunnels, bonds and lossless queues."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from netwright_vendors.api.device import SessionState
+from netwright_vendors.api.device import LosslessState, SessionState
 
 _NOT_LEARNED = ("connected", "static", "dropRoute", "bgpAggregate", "attachedHost", "kernel")
 
@@ -58,3 +58,19 @@ def distributing(channel: Any) -> frozenset[str]:
     return frozenset(
         port for port, each in ports.items() if each.get("actorPortState", {}).get("distributing")
     )
+
+
+def lossless(queues: Any, watchdog: Any, priority: int) -> dict[str, LosslessState]:
+    """Either reply may be None. The watchdog's lists a port only once it has had an event."""
+    found = {}
+    for name, port in queues["egressQueueCounters"]["interfaces"].items() if queues else ():
+        queue = port.get("ucastQueues", {}).get("trafficClasses", {}).get(f"TC{priority}")
+        drops = queue and sum(each["droppedPackets"] for each in queue["dropPrecedences"].values())
+        found[name] = LosslessState(drops if queue else None)
+    if watchdog is None:
+        return found
+    for name in {*found, *watchdog["interfaces"]}:
+        counts = watchdog["interfaces"].get(name, {}).get("txQueues", {}).get(str(priority), {})
+        stuck, recovered = counts.get("stuckCount", 0), counts.get("recoveryCount", 0)
+        found[name] = LosslessState(found.get(name, LosslessState()).drops, stuck, stuck > recovered)
+    return found

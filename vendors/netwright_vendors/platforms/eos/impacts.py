@@ -12,7 +12,13 @@ _PEER = rf"{_BGP}neighbor (?:interface )?\S+"
 
 IMPACTS = [
     (
-        any_of("service routing protocols model", "hardware tcam", "platform ", "ip hardware fib"),
+        # Buffer profiles and load balancing take effect at once, and disturb traffic while they do.
+        any_of(
+            "service routing protocols model",
+            "hardware tcam",
+            "platform (?!trident mmu queue profile )",
+            "ip hardware fib(?! load-balance distribution )",
+        ),
         Impact.RELOAD,
     ),
     (

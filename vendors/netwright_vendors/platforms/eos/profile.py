@@ -8,6 +8,7 @@ CAPABILITIES = Capabilities(
     features=frozenset(
         {"bgp", "unnumbered", "confederation", "aggregates", "as-path-lists", "allow-own-as", "max-prefixes"}
         | {"dotted-asn", "bfd", "bgp-password", "breakout", "vlan", "dhcp-relay", "roce", "management-vrf"}
+        | {"cable-headroom", "pfc-watchdog", "load-balancing"}
         | {"management-acl", "users", "tacacs", "radius", "ntp", "dns", "syslog", "snmp", "lldp"}
         | {"snippets", "unmanaged", "static-routes", "local-as", "remove-private-as", "default-originate"}
         | {"graceful-restart", "well-known-communities", "large-communities", "dynamic-neighbors", "acls"}
@@ -47,6 +48,7 @@ PROFILE = Profile(
             Topic.ROCE: (
                 r"(qos profile|service-profile|(uc-)?tx-queue) \S+|no priority|bandwidth guaranteed .*",
                 r"(qos trust|qos map|priority-flow-control|random-detect ecn) .*",
+                r"(ip hardware fib load-balance|platform trident mmu queue|ingress headroom) .*",
             ),
             Topic.TENANTS: (
                 r"link tracking group netwright-uplinks|recovery delay \d+",

@@ -102,6 +102,9 @@ ipv6 route (vrf <name> )?<prefix6> (Null0|<ipv6>( <n>)?|(<link>(\.<n>)?|Vlan<n>)
 vlan <n>
 qos map dscp <n> to traffic-class [0-7]
 priority-flow-control pause watchdog (default (timeout|recovery-time) <n>\.<n>|action drop)
+ip hardware fib load-balance distribution dynamic
+platform trident mmu queue profile <name>( apply)?
+   ingress headroom bytes <n>
 qos profile <name>
    qos trust dscp
    priority-flow-control (on|priority [0-7] no-drop)

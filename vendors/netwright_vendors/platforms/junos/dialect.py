@@ -144,7 +144,8 @@ DIALECT = Dialect(
         r"|route-distinguisher|instance-type|service-type|system-id|local-as|local-address)) "
     ),
     unused_port=re.compile(
-        rf"(?:class-of-service )?interfaces et-[\d/:]+ (?:(?P<shut>disable)|.*)|{_TENANT} interface et-\S+\.0"
+        rf"(?:class-of-service )?interfaces (?:et|xe|ge)-[\d/:]+ (?:(?P<shut>disable)|.*)"
+        rf"|{_TENANT} interface (?:et|xe|ge)-\S+\.0"
     ),
     free_text=re.compile(
         rf'(?:[^"]* )?(?:description|snmp (?:contact|location)|login (?:message|announcement)) {_VALUE};?$'

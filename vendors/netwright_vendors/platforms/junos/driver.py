@@ -16,6 +16,7 @@ from netwright_vendors.api.device import (
     DeviceError,
     Identity,
     LldpNeighbor,
+    LosslessState,
     PendingCommit,
     PortState,
     SessionState,
@@ -149,11 +150,20 @@ class JunosDevice(CandidateDevice):
     def ports(self) -> Mapping[str, PortState]:
         counters = ("input-error-list/input-errors", "output-error-list/output-errors")
         found = {}
-        for port in self._rpc.get_interface_information(extensive=True).iter("physical-interface"):
-            if (name := text_at(port, "name")).startswith(("et-", "xe-", "ge-")):
-                errors = sum(int(text_at(port, each) or 0) for each in counters)
-                found[name] = PortState(text_at(port, "oper-status") == "up", errors)
+        for name, port in self._front_panel().items():
+            errors = sum(int(text_at(port, each) or 0) for each in counters)
+            found[name] = PortState(text_at(port, "oper-status") == "up", errors, getters.pause_frames(port))
         return found
+
+    @guarded
+    def lossless(self, priority: int) -> Mapping[str, LosslessState]:
+        return {name: getters.lossless(port, priority) for name, port in self._front_panel().items()}
+
+    def _front_panel(self) -> dict[str, Any]:
+        ports = self._rpc.get_interface_information(extensive=True).iter("physical-interface")
+        return {
+            name: port for port in ports if (name := text_at(port, "name")).startswith(("et-", "xe-", "ge-"))
+        }
 
     @guarded
     def lldp(self) -> Mapping[str, LldpNeighbor]:

@@ -1,4 +1,4 @@
-"""What the replies of Junos say about sessions, routes, tunnels and bonds.
+"""What the replies of Junos say about sessions, routes, tunnels, bonds and lossless queues.
 
 PyEZ gives `True` for an empty reply, which is what a feature that is not configured returns.
 """
@@ -6,7 +6,7 @@ PyEZ gives `True` for an empty reply, which is what a feature that is not config
 from collections.abc import Iterator
 from typing import Any
 
-from netwright_vendors.api.device import SessionState
+from netwright_vendors.api.device import LosslessState, SessionState
 
 _LEARNED = ("BGP", "OSPF", "OSPF3", "IS-IS")
 
@@ -105,3 +105,28 @@ def bonds(lacp: Any) -> dict[int, frozenset[str]]:
         )
         for bond in every(lacp, "lacp-interface-information")
     }
+
+
+def pause_frames(port: Any) -> int | None:
+    counts = [each.text for way in ("input", "output") for each in port.iter(f"{way}-mac-pfc-frames")]
+    return sum(map(int, counts)) if counts else None
+
+
+def lossless(port: Any, priority: int) -> LosslessState:
+    """From one port of the extensive reply."""
+    drops = (
+        text_at(queue, "queue-counters-total-drop-packets")
+        for queue in port.iterfind("queue-counters/queue")
+        if text_at(queue, "queue-number") == str(priority)
+    )
+    dropped = next((int(each) for each in drops if each), None)
+    for section in port.iter("ethernet-pfcwd-statistics"):
+        # One section may hold several queues, each as a run of the same elements.
+        columns = (
+            [int(each.text) for each in section.iter(tag)]
+            for tag in ("queue-number", "detected", "recovered")
+        )
+        for queue, detected, recovered in zip(*columns, strict=False):
+            if queue == priority:
+                return LosslessState(dropped, detected, detected > recovered)
+    return LosslessState(dropped)

@@ -8,6 +8,7 @@ CAPABILITIES = Capabilities(
     features=frozenset(
         {"bgp", "unnumbered", "confederation", "aggregates", "as-path-lists", "allow-own-as", "max-prefixes"}
         | {"dotted-asn", "bfd", "bgp-password", "breakout", "vlan", "dhcp-relay", "roce", "management-vrf"}
+        | {"cable-headroom", "pfc-watchdog", "load-balancing"}
         | {"management-acl", "users", "tacacs", "radius", "ntp", "dns", "syslog", "snmp", "lldp"}
         | {"snippets", "unmanaged", "static-routes", "local-as", "remove-private-as", "default-originate"}
         | {"graceful-restart", "well-known-communities", "large-communities", "dynamic-neighbors", "acls"}
@@ -56,7 +57,7 @@ PROFILE = Profile(
             ),
             "hiding a local AS number from the paths that are learned": (r"private",),
             Topic.PORTS: (r"set interfaces \S+ (ether-options fec|number-of-sub-ports) \S+",),
-            Topic.ROCE: (r"set class-of-service .*",),
+            Topic.ROCE: (r"set class-of-service .*", r"set forwarding-options (enhanced-)?hash-key .*"),
             "how flows are spread over equal-cost paths": (r"export netwright-balance",),
             Topic.TIE_BREAK: (r"external-router-id",),
             "the atomic-aggregate attribute": (

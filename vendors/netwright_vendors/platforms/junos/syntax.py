@@ -80,6 +80,16 @@ def _nested(rules: str, depth: int) -> str:
 _FORWARDING = (
     """
 forwarding-options {
+    hash-key {
+        family inet {
+            layer-[34];
+    enhanced-hash-key {
+        ecmp-dlb {
+            (flowlet|per-packet);
+            flowlet {
+                inactivity-interval <n>;
+            ether-type {
+                ipv[46];
     dhcp-relay {"""
     + _nested(_RELAY, 2)
     + "        dhcpv6 {"
@@ -207,10 +217,13 @@ class-of-service {
     congestion-notification-profile {
         <name> {
             pfc-watchdog;
+            pfc-watchdog {
+                ((poll-interval|detection|recovery) <n>|watchdog-action forward);
             (input|output) {
+                cable-length <n>;
                 (dscp|ieee-802\.1) {
                     code-point [01]+ {
-                        (pfc|flow-control-queue [0-7]);
+                        (pfc|mru <n>|flow-control-queue [0-7]);
     interfaces {
         <port> {
             (congestion-notification-profile|scheduler-map) <name>;
@@ -290,7 +303,7 @@ GRAMMAR = Grammar(
     string=r'([\w./:-]++|"([^"\\\n]|\\.)*+")',
     names=r"(<name>|\[( <name>)++ \])",
     ips=r"(<ip>|\[( <ip>)++ \])",
-    port=r"(et-0/0/<n>(:<n>)?|ae<n>)",
+    port=r"((et|xe|ge)-0/0/<n>(:<n>)?|ae<n>)",
     unit=r"(<port>|irb|lo0)\.<n>",
     mac="[0-9a-f]{2}(:[0-9a-f]{2}){5}",
     target="target:<n>:<n>",

@@ -26,18 +26,28 @@ def _spell(line: str) -> str:
 
 
 def _unfolded(config: Tree) -> Tree:
-    """NX-OS folds VLANs, breakouts and the members of a confederation into ranges."""
+    """NX-OS folds VLANs, breakouts, balanced ports and the members of a confederation into ranges."""
     result: Tree = {}
     for line, children in config.items():
         found = _FOLDED.fullmatch(line)
         lines = [f"{found[1]}{n}{found[3] or ''}" for n in numbers(found[2])] if found else []
         if line.startswith("router bgp "):
             children = _unfolded(children)
+        elif line == "hardware profile dlb":
+            children = {each: {} for setting in children for each in _one_port_each(setting)}
         elif _ONE_PORT.fullmatch(line):
             children = _without_idle_lines(children)
         for each in lines or [line]:
             result[each] = merge(result[each], children) if each in result else children
     return result
+
+
+def _one_port_each(line: str) -> list[str]:
+    """For a list such as `dlb-interface Eth1/1-4, Ethernet1/9/2`."""
+    if not line.startswith("dlb-interface "):
+        return [line]
+    spans = re.findall(r"((?:\d+/)+)(\d+(?:-\d+)?)", line)
+    return [f"dlb-interface Eth{lead}{number}" for lead, span in spans for number in numbers(span)] or [line]
 
 
 def _without_idle_lines(lines: Tree) -> Tree:
@@ -62,6 +72,7 @@ DIALECT = Dialect(
         r"icam monitor scale",
         r"username \S+ passphrase lifetime 99999 warntime 14 gracetime 3",
         r"nxapi https port 443",
+        r"hardware profile dlb mode flowlet",
     ),
     ordered=re.compile(
         r"((?:tacacs|radius)-server host|aaa group server \S+ \S+ server|policy-map type qos \S+ class"
@@ -97,7 +108,7 @@ DIALECT = Dialect(
                 r"feature (?:lldp|dhcp|tacacs\+)$",
                 r"interface \S+ (?:description|ip(?:v6)? dhcp relay) ",
                 r"interface Vlan\d+ ipv6 nd (?:managed|other)-config-flag",
-                r"(?:interface \S+ )?priority-flow-control watch-dog",
+                r"(?:interface \S+ )?priority-flow-control (?:watch-dog|auto-restore )",
                 r"interface \S+ ip(?:v6)? (?:port )?(?:access-group|traffic-filter) ",
                 r"interface loopback\d+",
                 rf"{_PEER} (?:description |address-family \S+ unicast (?:route-map|maximum-prefix) )",

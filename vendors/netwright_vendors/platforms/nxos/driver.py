@@ -21,7 +21,14 @@ from napalm.nxapi_plumbing import RPCClient
 from napalm.nxapi_plumbing.errors import NXAPICommandError
 from napalm.nxos import NXOSDriver
 
-from netwright_vendors.api.device import DeviceError, Identity, PendingCommit, PortState, SessionState
+from netwright_vendors.api.device import (
+    DeviceError,
+    Identity,
+    LosslessState,
+    PendingCommit,
+    PortState,
+    SessionState,
+)
 from netwright_vendors.api.platform import Config
 from netwright_vendors.formats.text.device import NapalmDevice, guarded
 from netwright_vendors.formats.text.tree import Tree
@@ -75,6 +82,8 @@ class NxosDevice(NapalmDevice):
             caution = f"NX-OS {release} is older than 9.2, so Netwright will read it and not change it."
         elif number[:2] > _NEWEST:
             caution = f"NX-OS {release} is newer than 10.3, the last release that Netwright was checked with."
+        if number >= releases.LOAD_BALANCING and (waiting := self._awaiting_reload()):
+            caution = f"`{waiting[0]}` takes effect only once the switch is reloaded. {caution}".strip()
         return Identity(hostname, "nxos", self._read("show inventory", getters.serial), release, caution)
 
     @guarded
@@ -125,6 +134,20 @@ class NxosDevice(NapalmDevice):
         with contextlib.suppress(NXAPICommandError):  # not every model has PFC
             flow_control = self._api.show("show interface priority-flow-control")
         return self._read("show interface", lambda reply: getters.ports(reply, flow_control))
+
+    @guarded
+    def lossless(self, priority: int) -> Mapping[str, LosslessState]:
+        queues = watchdog = None
+        with contextlib.suppress(NXAPICommandError):
+            queues = self._api.show("show queuing interface")
+        with contextlib.suppress(NXAPICommandError):
+            watchdog = self._api.show("show queuing pfc-queue detail")
+        return getters.lossless(queues, watchdog, priority)
+
+    def _awaiting_reload(self) -> list[str]:
+        with contextlib.suppress(NXAPICommandError):
+            return getters.awaiting_reload(self._run("show system config reload-pending"))
+        return []
 
     def _enabled(self) -> Tree:
         """The running config, since a feature's commands exist only while it is on."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from netwright_vendors.api.device import PortState, SessionState
+from netwright_vendors.api.device import LosslessState, PortState, SessionState
 from netwright_vendors.formats import ages
 
 _LEARNED = ("bgp", "ospf", "isis")
@@ -166,3 +166,41 @@ def _peer(name: str) -> str:
 
 def _port(name: str) -> str:
     return re.sub(r"^Po(?=\d)", "port-channel", re.sub(r"^Eth(?=\d)", "Ethernet", name))
+
+
+def lossless(queues: Any, watchdog: Any, priority: int) -> dict[str, LosslessState]:
+    """Either reply may be None."""
+    drops = {}
+    for port in _queuing(queues):
+        groups = (
+            each for each in rows(port, "qosgrp_egress_stats") if str(each["eq-qosgrp"]) == str(priority)
+        )
+        counts = [
+            int(entry["eq-uc-stat-value"])
+            for group in groups
+            for entry in rows(group, "qosgrp_egress_stats_entry")
+            if "Drop" in entry["eq-stat-type"] and entry["eq-stat-units"] == "Pkts"
+        ]
+        if counts:
+            drops[_port(port["if_name_str"])] = sum(counts)
+    found = {name: LosslessState(count) for name, count in drops.items()}
+    for port in _queuing(watchdog):
+        groups = (each for each in rows(port, "qosgrp_stats") if str(each["eq-qosgrp"]) == str(priority))
+        entries = [entry for group in groups for entry in rows(group, "qosgrp_stats_entry")]
+        if any("q-shutdown" in entry for entry in entries):
+            stuck, restored = (
+                sum(int(each.get(key, 0)) for each in entries) for key in ("q-shutdown", "q-restored")
+            )
+            name = _port(port["if_name_str"])
+            found[name] = LosslessState(drops.get(name), stuck, stuck > restored)
+    return found
+
+
+def _queuing(reply: Any) -> list[Any]:
+    """Cisco's reference has the ports at the top, and switches put them under their module."""
+    return [*rows(reply, "queuing_interface"), *rows(reply, "module", "queuing_interface")]
+
+
+def awaiting_reload(text: str) -> list[str]:
+    """From `show system config reload-pending`, which numbers the commands."""
+    return [command.partition(" ;")[0].strip() for command in re.findall(r"(?m)^\d+\s+(\S.*)", text)]

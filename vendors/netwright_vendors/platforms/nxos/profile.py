@@ -8,6 +8,7 @@ CAPABILITIES = Capabilities(
     features=frozenset(
         {"bgp", "unnumbered", "confederation", "aggregates", "as-path-lists", "allow-own-as", "max-prefixes"}
         | {"dotted-asn", "bfd", "bgp-password", "breakout", "vlan", "dhcp-relay", "roce", "management-vrf"}
+        | {"cable-headroom", "pfc-watchdog", "load-balancing"}
         | {"management-acl", "users", "tacacs", "radius", "ntp", "dns", "syslog", "snmp", "lldp"}
         | {"snippets", "unmanaged", "static-routes"}
         | {"local-as", "remove-private-as", "default-originate", "graceful-restart", "well-known-communities"}
@@ -31,6 +32,7 @@ CAPABILITIES = Capabilities(
 )
 
 PROFILE = Profile(
+    balances_in_pairs=True,
     ansible_network_os="cisco.nxos.nxos",
     batfish=BatfishDialect(
         format="CISCO_NX",
@@ -41,6 +43,8 @@ PROFILE = Profile(
             Topic.ROCE: (
                 r"(pause pfc-cos|bandwidth remaining percent|random-detect|priority-flow-control) .*",
                 r"class-map type (network-qos|queuing) c-(out-)?8q-\S+",  # built into the switch
+                r"class-map type queuing c-in-q\d|pause buffer-size .*",
+                r"(hardware profile dlb|dlb-interface \S+|mode per-packet|flowlet-aging \d+)",
             ),
             Topic.TENANTS: (r"ip dhcp relay (information option( vpn)?|source-interface \S+)",),
             "ACLs on bridged ports": (r"access-group \S+ (in|out)",),

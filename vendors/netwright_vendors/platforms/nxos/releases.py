@@ -6,6 +6,7 @@ from typing import NamedTuple
 from netwright_vendors.formats.text.tree import Tree
 
 MULTIHOMING = (10, 6)
+LOAD_BALANCING = (10, 5)
 
 
 class Need(NamedTuple):
@@ -15,6 +16,8 @@ class Need(NamedTuple):
 
 
 def needs(config: Tree) -> Iterator[Need]:
+    if "hardware profile dlb" in config:
+        yield Need(LOAD_BALANCING, "dynamic load balancing", "upgrade it to 10.5(1) or later, or use `hash`")
     if "evpn multihoming" in config:
         help = "upgrade it to 10.6(1) or later, or use routed hosts with `bgp`; Netwright does not use vPC"
         yield Need(MULTIHOMING, "EVPN multihoming", help)

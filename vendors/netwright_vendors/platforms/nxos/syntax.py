@@ -17,7 +17,7 @@ interface ((Ethernet1/<n>(/<n>)?|port-channel<n>)(\.<n>)?|loopback<n>|mgmt0|Vlan
   (switchport( access vlan <n>)?|spanning-tree port type edge( trunk)?)
   switchport (mode trunk|trunk native vlan <n>|trunk allowed vlan <n>([,-]<n>)*)
   ipv6 nd (managed|other)-config-flag
-  (priority-flow-control (mode|watch-dog-interval) on|service-policy type qos input <name>)
+  (priority-flow-control (mode|watch-dog-interval) on|service-policy type (qos|queuing) input <name>)
   (vrf member <name>|(ip (port )?access-group|ipv6 (port )?traffic-filter) <name> (in|out))
   (lacp rate fast|channel-group <n> mode active|encapsulation dot1q <n>|evpn multihoming core-tracking)
   (fabric forwarding mode anycast-gateway|ip(v6)? dhcp relay source-interface loopback<n>)
@@ -89,7 +89,10 @@ policy-map type (qos|queuing|network-qos) <name>
   class (type (queuing|network-qos) )?<name>
     (set qos-group [0-7]|pause pfc-cos [0-7]|mtu <n>|priority level 1|bandwidth remaining percent <n>)
     random-detect minimum-threshold <n> kbytes maximum-threshold <n> kbytes drop-probability <n> weight 0 ecn
-priority-flow-control watch-dog-interval on
+    pause buffer-size <n> pause-threshold <n> resume-threshold <n>
+priority-flow-control (watch-dog-interval on|watch-dog shutdown-multiplier <n>|auto-restore multiplier <n>)
+hardware profile dlb
+  (dlb-interface Eth[\d/]+(,Eth[\d/]+)*|mode per-packet|flowlet-aging <n>)
 system qos
   service-policy type (queuing output|network-qos) <name>
 username <name> (password 5 <word> role <name>|sshkey <text>)

@@ -20,6 +20,7 @@ systemctl restart bgp
 CAPABILITIES = Capabilities(
     features=frr.ROUTING
     | {"breakout", "vlan", "dhcp-relay", "roce", "management-vrf", "management-acl", "tacacs", "radius"}
+    | {"cable-headroom", "pfc-watchdog"}
     | {"ntp", "dns", "syslog", "snmp", "lldp", "snippets", "unmanaged"}
     | {"local-as", "remove-private-as", "default-originate", "graceful-restart", "dynamic-neighbors"}
     | {"well-known-communities", "large-communities", "acls", "bonds", "subinterfaces", "trunks"}
@@ -75,7 +76,7 @@ PROFILE = Profile(
         own_sections=("MGMT_INTERFACE", "MGMT_PORT"),
         max_cage=32,
         # The VM has no buffer pools, without which the driver refuses lossless ports.
-        lacks=frozenset({"roce"}),
+        lacks=frozenset({"roce", "cable-headroom", "pfc-watchdog"}),
         setup=_split_mode,
     ),
     trial=frr.PROFILE.trial,

@@ -38,7 +38,9 @@ def whole(gsc: Gsc, snippets: Tree) -> Tree:
             management.port(gsc.management),
         ),
         **management.snmp(gsc.management),
-        **vlans.dhcp_relay([vlan for vlan in gsc.vlans if not vlan.vrf]),
+        **merge(
+            roce.load_balancing(gsc.roce), vlans.dhcp_relay([vlan for vlan in gsc.vlans if not vlan.vrf])
+        ),
         **policy.options(gsc, export.policies(gsc) | tenants.policies(gsc), tenants.communities(gsc)),
         **roce.class_of_service(gsc, names),
         **section("firewall", filters),

@@ -12,8 +12,7 @@ from netwright_vendors.formats.text.routemaps import IP, address_lines
 from netwright_vendors.formats.text.tree import Tree
 from netwright_vendors.platforms.nxos import ports
 from netwright_vendors.platforms.nxos.limits import LARGEST_MTU, is_multihomed, loopback_number, runs_evpn
-from netwright_vendors.platforms.nxos.render import acl, tenants
-from netwright_vendors.platforms.nxos.render.roce import WATCHDOG
+from netwright_vendors.platforms.nxos.render import acl, roce, tenants
 
 _EDGE = "  spanning-tree port type edge"
 _FEC = {"none": "off", "fec74": "fc-fec", "fec91": "rs-fec", "fec108": "rs-ieee"}
@@ -95,10 +94,7 @@ def _switching(interface: Port | Lag, stretched: set[int]) -> tuple[str, str]:
 
 def _link(gsc: Gsc, port: Port, holder: Port | Lag, *, member: bool = False) -> str:
     """`holder` is the port itself or its port channel, whose members must all be alike."""
-    text = ""
-    if port.lossless and gsc.roce:
-        text += f"  priority-flow-control mode on\n  {WATCHDOG}"
-        text += "" if member else f"  service-policy type qos input {gsc.roce.name}\n"
+    text = roce.on_port(gsc, gsc.roce, port, member=member) if port.lossless and gsc.roce else ""
     # A bridged port takes either the default or the largest frame; the VLAN's interface holds the MTU.
     bridged = holder.vlan or holder.tagged
     text += _mtu((LARGEST_MTU if holder.mtu > 1500 else 1500) if bridged else holder.mtu)

@@ -29,7 +29,7 @@ def config_db(gsc: Gsc, names: Mapping[str, str]) -> Tables:
         **interfaces.vlans(gsc, names),
         **tenants.overlay(gsc),
         **(roce.classes(gsc.roce, list(lossless)) if gsc.roce else {}),
-        **(roce.headroom_and_watchdog(gsc.hardware, lossless) if gsc.roce and lossless else {}),
+        **(roce.headroom_and_watchdog(gsc.hardware, gsc.roce, lossless) if gsc.roce and lossless else {}),
         **management.port(gsc.management),
         **management.services(gsc.management),
         **management.logins(gsc.management),

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from netwright_compiler.gsc import Hardware, Port, Roce
-from netwright_vendors.platforms.sonic.switch.tables import OUR_CABLES, WATCHED, Tables
+from netwright_compiler.gsc import Hardware, Port, Roce, Watchdog
+from netwright_vendors.formats.watchdog import require_times
+from netwright_vendors.platforms.sonic.switch.tables import OUR_CABLES, OUR_TIMERS, WATCHED, Tables
 
 _MAP = "NETWRIGHT"
 _CABLE_STEPS = (5, 40, 300)  # the metres for which each hardware's pg_profile_lookup.ini has rows
@@ -32,7 +33,8 @@ def classes(roce: Roce, ports: list[str]) -> Tables:
                 "green_min_threshold": str(roce.ecn_min_kb * 1024),
                 "green_max_threshold": str(roce.ecn_max_kb * 1024),
                 "green_drop_probability": str(roce.ecn_probability),
-            }
+            },
+            **({OUR_TIMERS: {"ecn": "ecn_none"}} if roce.watchdog else {}),
         },
         "SCHEDULER": {"LOSSLESS": {"type": "DWRR", "weight": "50"}, "CNP": {"type": "STRICT"}},
         "PORT_QOS_MAP": dict.fromkeys(ports, maps | paused),
@@ -40,7 +42,7 @@ def classes(roce: Roce, ports: list[str]) -> Tables:
     }
 
 
-def headroom_and_watchdog(hardware: Hardware, ports: Mapping[str, Port]) -> Tables:
+def headroom_and_watchdog(hardware: Hardware, roce: Roce, ports: Mapping[str, Port]) -> Tables:
     """SONiC's buffer manager sizes a port's headroom from its speed and the length of its cable."""
     cables: dict[str, dict[str, Any]] = {}
     for name, port in ports.items():
@@ -50,10 +52,18 @@ def headroom_and_watchdog(hardware: Hardware, ports: Mapping[str, Port]) -> Tabl
         else:
             # This entry is the image's, so the driver uses it only where the switch has no length of its own.
             cables.setdefault("AZURE", {})[name] = f"{_CABLE_STEPS[-1]}m"
+    return {"CABLE_LENGTH": cables, "PFC_WD": _watchdogs(hardware, roce.watchdog or Watchdog(), list(ports))}
+
+
+def _watchdogs(hardware: Hardware, wanted: Watchdog, ports: list[str]) -> dict[str, dict[str, Any]]:
+    if not wanted.enabled:
+        return {}
+    require_times("sonic", wanted, range(100, 5001), range(100, 60_001))
     # SONiC's own default is 200 ms for each 32 ports, since one poll has to read them all.
-    interval = str(min(200 * -(-hardware.cages // 32), 1000))
-    watchdog = {"action": "drop", "detection_time": interval, "restoration_time": interval}
+    usual = min(200 * -(-hardware.cages // 32), 1000)
+    detection, recovery = wanted.detection_ms or usual, wanted.recovery_ms or usual
+    watchdog = {"action": wanted.action, "detection_time": str(detection), "restoration_time": str(recovery)}
     return {
-        "CABLE_LENGTH": cables,
-        "PFC_WD": {"GLOBAL": {"POLL_INTERVAL": interval}, **dict.fromkeys(ports, watchdog)},
+        "GLOBAL": {"POLL_INTERVAL": str(min(usual, detection, recovery))},
+        **dict.fromkeys(ports, watchdog),
     }

@@ -34,11 +34,13 @@ def split(running: Tables, target: Tables) -> tuple[list[Write], Tables, Tables,
     """The writes that come first, the database before and after the patch, and the writes that follow."""
     start, end = copy.deepcopy(running), copy.deepcopy(target)
     before, after = watched(running), watched(target)
-    # A watchdog reads its port's queues only when it starts, so it is stopped while they change.
+    # A watchdog reads its settings and its port's queues only when it starts, so it stops while they change.
     stopped = [
         port
-        for port in running.get("PFC_WD", {})
-        if port not in target.get("PFC_WD", {}) or before.get(port) not in (None, after.get(port))
+        for port, settings in running.get("PFC_WD", {}).items()
+        if port not in target.get("PFC_WD", {})
+        or (port != "GLOBAL" and settings != target["PFC_WD"][port])
+        or before.get(port) not in (None, after.get(port))
     ]
     for port in stopped:
         del start["PFC_WD"][port]

@@ -223,9 +223,11 @@ class Switch(Configurable):
         counters = _dump("COUNTERS_DB", "COUNTERS*")
         lossless = _dump("CONFIG_DB", "PORT_QOS_MAP|*")
 
+        def of(index: str, name: str) -> dict[str, str]:
+            return counters.get(f"COUNTERS:{counters.get(f'COUNTERS_{index}_NAME_MAP', {}).get(name)}", {})
+
         def total(index: str, name: str, *fields: str) -> int:
-            values = counters.get(f"COUNTERS:{counters.get(f'COUNTERS_{index}_NAME_MAP', {}).get(name)}", {})
-            return sum(int(values.get(f"SAI_{field}", 0)) for field in fields)
+            return sum(int(of(index, name).get(f"SAI_{field}", 0)) for field in fields)
 
         ports = {}
         for key, state in states.items():
@@ -242,6 +244,11 @@ class Switch(Configurable):
                     + total("PG", f"{name}:{each}", "INGRESS_PRIORITY_GROUP_STAT_DROPPED_PACKETS")
                     for each in priorities
                 )
+                queues = (of("QUEUE", f"{name}:{each}") for each in priorities)
+                if watched := [queue for queue in queues if "PFC_WD_STATUS" in queue]:
+                    storms = (queue.get("PFC_WD_QUEUE_STATS_DEADLOCK_DETECTED", 0) for queue in watched)
+                    ports[name]["watchdog_events"] = sum(map(int, storms))
+                    ports[name]["stormed"] = any(queue["PFC_WD_STATUS"] == "stormed" for queue in watched)
         return ports
 
     def routes(self) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from netwright_vendors.platforms.sonic.switch.tables import OUR_CABLES, Tables, watched
+from netwright_vendors.platforms.sonic.switch.tables import OUR_CABLES, Tables, sets_timers, watched
 
 _POOL = "ingress_lossless_pool"  # the buffer manager knows it by this name
 _QUEUE_PROFILE = "egress_lossless_profile"
@@ -77,12 +77,14 @@ def _fit_cables(result: Tables, wanted: Tables) -> None:
 
 
 def _fit_watchdogs(result: Tables, running: Tables, wanted: Tables) -> None:
-    """A watchdog that the switch already has keeps its settings."""
+    """A watchdog that the switch already has keeps its settings, unless the intent sets or did set them."""
     table, asked = result.setdefault("PFC_WD", {}), wanted.get("PFC_WD", {})
     ports = watched(result)
     ours = wanted.get("CABLE_LENGTH", {}).get(OUR_CABLES, {})
     for port in {*(watched(running).keys() - ports), *ours} - asked.keys():
         table.pop(port, None)
+    if sets_timers(wanted) or sets_timers(running):
+        table.update({key: dict(asked[key]) for key in ("GLOBAL", *ports) if key in asked})
     starting = [port for port in ports if port in asked and port not in table]
     if starting and "GLOBAL" in asked:
         table.setdefault("GLOBAL", dict(asked["GLOBAL"]))

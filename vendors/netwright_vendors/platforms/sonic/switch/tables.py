@@ -22,8 +22,11 @@ _IMAGE_TABLES = re.compile(
 )
 OUR_CABLES = "NETWRIGHT"
 """The entry of CABLE_LENGTH that holds the lengths from the intent. Its other entries are the image's."""
+OUR_TIMERS = "NETWRIGHT_WATCHDOG"
+"""A WRED profile that nothing uses. It says that the intent sets the watchdog, which PFC_WD cannot."""
 WATCHED = "pfcwd_sw_enable"
 """The field of PORT_QOS_MAP that lists the queues for the PFC watchdog."""
+_TIMERS = ("POLL_INTERVAL", "action", "detection_time", "restoration_time")
 OURS_IN_IMAGE_TABLES = (
     ("DEVICE_METADATA", "localhost", "hostname"),
     ("DEVICE_METADATA", "localhost", "docker_routing_config_mode"),
@@ -101,6 +104,10 @@ def watched(tables: Tables) -> dict[str, str]:
     return {port: each[WATCHED] for port, each in tables.get("PORT_QOS_MAP", {}).items() if WATCHED in each}
 
 
+def sets_timers(tables: Tables) -> bool:
+    return OUR_TIMERS in tables.get("WRED_PROFILE", {})
+
+
 def parse(text: str) -> Tables:
     tables = documents.parse(text)
     for name, table in tables.items():
@@ -126,9 +133,13 @@ def ours(tables: Tables) -> Tables:
             result.setdefault(name, {}).setdefault(key, {})[field] = value
     if cables := tables.get("CABLE_LENGTH", {}).get(OUR_CABLES):
         result["CABLE_LENGTH"] = {OUR_CABLES: cables}
-        # A watchdog's timers are the operator's to tune, so only the lack of one is a difference.
+        # Unless the intent sets them, the timers are the operator's, and only a missing watchdog differs.
         stopped = (cables.keys() & watched(tables)) - tables.get("PFC_WD", {}).keys()
         result["PFC_WD"] = {port: {"watchdog": "stopped"} for port in stopped}
+    if sets_timers(tables) and (watchdogs := tables.get("PFC_WD", {})).keys() & watched(tables):
+        entries = {key: watchdogs[key] for key in ("GLOBAL", *watched(tables)) if key in watchdogs}
+        settings = {key: {f: each[f] for f in _TIMERS if f in each} for key, each in entries.items()}
+        result["PFC_WD"] = {**result.get("PFC_WD", {}), **settings}
     return {name: table for name, table in result.items() if table}
 
 
