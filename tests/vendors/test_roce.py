@@ -153,6 +153,12 @@ REFUSED = [
     ("eos", fabric("load_balancing: dynamic, flowlet_us: 64"), "idle time of flowlets", "ai:"),
     ("junos", fabric("load_balancing: dynamic, flowlet_us: 8"), "a flowlet's idle time", "ai:"),
     ("nxos", fabric("load_balancing: dynamic", extra=OTHER), "only toward switches that run it", "ai:"),
+    (
+        "nxos",
+        fabric("load_balancing: dynamic", extra="overrides: {leaf1: {release: '10.4.2'}}"),
+        "has no dynamic",
+        "ai:",
+    ),
     ("eos", fabric("flowlet_us: 64"), "and no flowlets", "ai:"),
     ("eos", fabric("watchdog: {detection_ms: 15}"), "in steps of 10, not 15", "ai:"),
     ("junos", fabric("watchdog: {detection_ms: 250}"), "not after 250 ms", "ai:"),

@@ -61,6 +61,10 @@ class Hardware(Frozen, cache_hash=True):
         """Those of the side ports too."""
         return self.groups or _one_group(self.cages, self.cage_speed, self.lanes, self.breakout_lanes)
 
+    def lanes_of(self, cage: int) -> int:
+        """Quicker than asking `group`, as renderers ask for every port."""
+        return self.group(cage).lanes if self.groups else self.lanes
+
     def group(self, cage: int) -> CageGroup:
         groups = self.all_groups()
         for group in groups:

@@ -188,9 +188,8 @@ def test_nxos_lossless_counters(box, connect):
 def test_nxos_says_when_a_setting_waits_for_a_reload(box, connect):
     box.running = box.running.replace("version 10.3(9)", "version 10.5(3)")
     assert "reloaded" not in connect().identity().caution
-    box.written = {
-        "reload-pending": "Following config commands require copy r s + reload :\n=====\n0       hardware profile dlb ; dlb-interface Eth1/5\n"
-    }
+    heading = "Following config commands require copy r s + reload :\n=====\n"
+    box.written = {"reload-pending": heading + "0       hardware profile dlb ; dlb-interface Eth1/5\n"}
     assert (
         "`hardware profile dlb` takes effect only once the switch is reloaded."
         in connect().identity().caution

@@ -10,7 +10,7 @@ _USUAL = {40: 4, 50: 2, 100: 4, 200: 4, 400: 8, 800: 8, 1600: 8}
 
 
 def lanes_used(hardware: Hardware, port: Port) -> int:
-    return max(1, min(_USUAL.get(port.speed, 1), hardware.group(port.cage).lanes // port.split))
+    return max(1, min(_USUAL.get(port.speed, 1), hardware.lanes_of(port.cage) // port.split))
 
 
 def fec_clause(hardware: Hardware, port: Port) -> str:
@@ -43,7 +43,7 @@ def require_fec(platform: str, hardware: Hardware, port: Port) -> None:
 
 def stated_lanes(hardware: Hardware, port: Port) -> int:
     """Those that the model gives each port of this breakout, or 0."""
-    stated = hardware.group(port.cage).breakout_lanes
+    stated = hardware.group(port.cage).breakout_lanes if hardware.groups else hardware.breakout_lanes
     return next((lanes for ports, speed, lanes in stated if (ports, speed) == (port.split, port.speed)), 0)
 
 
@@ -54,9 +54,11 @@ def lanes_apart(hardware: Hardware, port: Port) -> int:
 
 def lanes_before(hardware: Hardware, cage: int) -> int:
     """In all the cages that have lower numbers."""
-    return sum(min(group.count, max(cage - group.first, 0)) * group.lanes for group in hardware.all_groups())
+    if not hardware.groups:
+        return (cage - 1) * hardware.lanes
+    return sum(min(group.count, max(cage - group.first, 0)) * group.lanes for group in hardware.groups)
 
 
 def is_twisted_pair(hardware: Hardware, port: Port) -> bool:
     """Such a port must negotiate its speed, and has no error correction to choose."""
-    return hardware.group(port.cage).connector == "rj45"
+    return bool(hardware.groups) and hardware.group(port.cage).connector == "rj45"

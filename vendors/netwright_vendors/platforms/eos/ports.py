@@ -21,7 +21,7 @@ _NAME = re.compile(r"Ethernet(\d+)[\d/]*")
 
 
 def _usual_name(hardware: Hardware, cage: int) -> str:
-    return f"Ethernet{cage}" if hardware.group(cage).lanes == 1 else f"Ethernet{cage}/1"
+    return f"Ethernet{cage}" if hardware.lanes_of(cage) == 1 else f"Ethernet{cage}/1"
 
 
 NAMING = Naming("eos", r"Ethernet(\d+)(?:/1)?", _usual_name)

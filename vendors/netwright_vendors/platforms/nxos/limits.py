@@ -13,7 +13,7 @@ from netwright_vendors.api.platform import Unrenderable, require_mtu, require_ra
 from netwright_vendors.formats.lanes import require_link
 from netwright_vendors.formats.matching import widest_multipath
 from netwright_vendors.formats.text.routemaps import FINAL_DENY
-from netwright_vendors.platforms.nxos.releases import MULTIHOMING
+from netwright_vendors.platforms.nxos.releases import LOAD_BALANCING, MULTIHOMING
 
 LARGEST_MTU = 9216
 MOST_PATHS = 128
@@ -44,9 +44,14 @@ def has_vnis_without_vlans(gsc: Gsc) -> bool:
     """
     if is_multihomed(gsc):
         return True
-    stated = tuple(map(int, re.findall(r"\d+", gsc.release)[:2]))
-    is_recent = not stated or stated >= MULTIHOMING
+    is_recent = _may_run(gsc, MULTIHOMING)
     return bool(gsc.tunnel and gsc.tunnel.paired and family_of(gsc.tunnel.source) == 4 and is_recent)
+
+
+def _may_run(gsc: Gsc, release: tuple[int, int]) -> bool:
+    """Whether the release that the switch states, if any, is this one or later."""
+    stated = tuple(map(int, re.findall(r"\d+", gsc.release)[:2]))
+    return not stated or stated >= release
 
 
 def loopback_number(vrf: Vrf) -> int:
@@ -72,6 +77,9 @@ def require_within(gsc: Gsc) -> None:
             _at_most("communities to add in a term", len(term.add_communities), 32, "policy.add", item)
     if gsc.roce:
         _roce(gsc.roce)
+        if gsc.roce.load_balancing != "hash" and not _may_run(gsc, LOAD_BALANCING):
+            message = f"nxos {gsc.release} has no dynamic load balancing"
+            raise Unrenderable(message, feature="load-balancing", help="use 10.5(1) or later, or `hash`")
     _management(gsc.management)
 
 
