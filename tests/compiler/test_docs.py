@@ -73,7 +73,7 @@ def test_the_reference_is_current():
 
 
 def examples():
-    pages = ("intent", "physical", "places", "allocation", "routing", "acls")
+    pages = ("intent", "hardware", "physical", "places", "roce", "allocation", "routing", "acls")
     return [
         text
         for page in pages

@@ -61,6 +61,11 @@ def test_a_fiber_passes_over_the_rj45_ports():
     assert ports(build(text), "host") == [("49", 1), ("50", 1)]
 
 
+def test_an_rj45_port_gets_twisted_pair_though_a_fiber_has_less_reach():
+    compiled = build(site("nvidia-sn2201", extra=COPPER))
+    assert {each.cable.connector for each in compiled.model.attachments if each.switch == "leaf1"} == {"rj45"}
+
+
 @pytest.mark.parametrize("port_map", ["", "{hosts: 60-70}", "{spine: 1-2}"])
 def test_no_cable_takes_a_side_port_unasked(port_map):
     extra = f"port_maps: {{m: {port_map}}}\ndefaults: {{port_map: m}}" if port_map else ""
@@ -114,6 +119,12 @@ def model(text):
 GROUP = "cages: 8, speeds: [100G]"
 OSFP_ONLY = "media: {osfp-dr: {speed: 100G, reach: 500m, connector: lc, panels: 4, fits: [osfp]}}"
 REFUSED = [
+    (
+        site("cisco-9336c-fx2", connect="medium: osfp-dr", extra=OSFP_ONLY),
+        "cable-medium",
+        "qsfp28",
+        "osfp-dr",
+    ),
     (site(attach="speed: 400G"), "port-speed", "needs a 400G port, which arista-7050sx3-48yc8 lacks", "400G"),
     (
         site(connect="links: 5"),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.intent.sections import Document, Linking, Medium, Run
 from netwright_compiler.model import Cable
+from netwright_compiler.physical.cages import connectors, takes
 from netwright_compiler.physical.runs import Measured, Runs
 from netwright_compiler.topology.parts import Device, End, Topology
 
@@ -22,7 +23,7 @@ class _Need(NamedTuple):
     panels: int
     speed: int
     medium: str
-    rj45: bool  # one end takes nothing else
+    connectors: tuple[str, ...]  # of the cages that it must fit
     has_cords: bool = False  # no cable with built-in transceivers has its shape
 
 
@@ -30,10 +31,12 @@ def choose_cables(topology: Topology, document: Document, problems: Problems) ->
     runs = Runs(topology, document, problems)
     ends = [*(near for near, _ in topology.links), *topology.attachments]
     chosen: dict[object, Cable | None] = {}
+    models = {device.settings.hardware for device in topology.devices}
+    knows_cages = any(group.connector for model in models for group in document.hardware[model].groups)
     # Without racks no length is known, so the legs of a splitter keep those that `distances` gives.
     for legs, has_cords in _splitters(ends) if topology.racks else ():
         ways = [runs.of(end) for end in legs]
-        needs = [_need(end, way) for end, way in zip(legs, ways, strict=True)]
+        needs = [_need(end, way, document) for end, way in zip(legs, ways, strict=True)]
         longest = needs.index(max(needs))
         need = _for_all(legs, needs, problems)._replace(has_cords=has_cords)
         if (wanted := (legs[longest].spec, need)) not in chosen:
@@ -43,17 +46,19 @@ def choose_cables(topology: Topology, document: Document, problems: Problems) ->
     for end in ends:
         if not (topology.racks and _split_cages(end)):
             way = runs.of(end)
-            alike: tuple[Linking, int, Run] = end.spec, end.speed, way
+            cages = tuple(connectors(end, document)) if knows_cages else ()
+            alike: tuple[Linking, int, Run, object] = end.spec, end.speed, way, cages
             if alike not in chosen:
-                chosen[alike] = _cable(_need(end, way), end, way, document, problems)
+                chosen[alike] = _cable(_need(end, way, document), end, way, document, problems)
             end.cable = (end.far or end).cable = chosen[alike]
 
 
-def _need(end: End, way: Run) -> _Need:
+def _need(end: End, way: Run, document: Document) -> _Need:
     spec = end.spec
     panels = spec.panels if spec.panels is not None else 0 if spec.length else way.panels
     is_measured = isinstance(way, Measured) and not spec.length
-    return _Need(spec.length or way.length, is_measured, panels, end.speed, spec.medium, bool(end.managed))
+    cages = tuple(sorted(set(connectors(end, document))))
+    return _Need(spec.length or way.length, is_measured, panels, end.speed, spec.medium, cages)
 
 
 def _split_cages(end: End) -> list[Cage]:
@@ -89,8 +94,8 @@ def _for_all(legs: Sequence[End], needs: Sequence[_Need], problems: Problems) ->
         help = "give them one `medium`, or give them cages of their own"
         problems.add("cable-medium", message, end.spec.where("medium"), help)
     medium = named[0].spec.medium if named else ""
-    panels, rj45 = max(need.panels for need in needs), any(need.rj45 for need in needs)
-    return max(needs)._replace(medium=medium, panels=panels, rj45=rj45)
+    cages = tuple(sorted({connector for need in needs for connector in need.connectors}))
+    return max(needs)._replace(medium=medium, panels=max(need.panels for need in needs), connectors=cages)
 
 
 def _cable(need: _Need, end: End, way: Run, document: Document, problems: Problems) -> Cable | None:
@@ -106,7 +111,9 @@ def _cable(need: _Need, end: End, way: Run, document: Document, problems: Proble
     spec, ends = end.spec, f"from {end.device.path} to {end.leads_to}"
     if not media:
         message = f"{need.medium or 'the catalog'} cannot carry the {end.speed}G cable {ends}"
-        message += ", which ends in an RJ45 port" if need.rj45 else ""
+        others = " and ".join(each for each in need.connectors if each != "rj45")
+        message += ", which ends in an RJ45 port" if "rj45" in need.connectors else ""
+        message += f", and must fit {others} cages" if others else ""
         message += ", whose broken-out cages need transceivers and cords" if need.has_cords else ""
         problems.add("cable-medium", message, spec.at, "choose another `medium`, or add one to `media`")
         return None
@@ -122,7 +129,9 @@ def _cable(need: _Need, end: End, way: Run, document: Document, problems: Proble
 
 
 def _has_shape(medium: Medium, need: _Need) -> bool:
-    return (medium.connector == "rj45" or not need.rj45) and bool(medium.connector or not need.has_cords)
+    return all(takes(each, medium) for each in need.connectors) and bool(
+        medium.connector or not need.has_cords
+    )
 
 
 def _bought(length: int, medium: Medium) -> int:

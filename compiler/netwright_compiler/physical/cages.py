@@ -1,6 +1,6 @@
 """Which of a model's cages a cable may take, and in which order."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from netwright_compiler.base.listing import counted, ranges
@@ -25,7 +25,7 @@ def choose(document: Document, hardware: str, map_name: str, faces: str, speed: 
     ranked = []
     for numbers, group in model.numbered():
         split = split_for(group, speed, breakout)
-        if split and (not medium or takes(group, document.media[medium])):
+        if split and (not medium or takes(group.connector, document.media[medium])):
             ranked.append(((split > 1, max(group.speeds)), numbers, split))
     usable = {cage: (rank, split) for rank, numbers, split in ranked for cage in numbers}
     best = sorted((cage for cage in cages if cage in usable), key=lambda cage: usable[cage][0])
@@ -43,21 +43,25 @@ def usual_speeds(document: Document, hardware: str, map_name: str, faces: str, p
     return {speed for group in groups for speed in group.speeds}
 
 
-def takes(group: CageGroup, medium: Medium) -> bool:
+def takes(connector: str | None, medium: Medium) -> bool:
     """Twisted pair needs an RJ45 port, or a module that is made only for SFP cages."""
-    if not group.connector:
+    if not connector:
         return True
     if medium.fits:
-        return group.connector in medium.fits
+        return connector in medium.fits
     if medium.connector == "rj45":
-        return group.connector == "rj45" or group.connector.startswith("sfp")
-    return group.connector != "rj45"
+        return connector == "rj45" or connector.startswith("sfp")
+    return connector != "rj45"
 
 
-def group_at(end: End, document: Document) -> CageGroup:
-    group = document.hardware[end.device.settings.hardware].group_of(end.cage)
-    assert group, "the end has its port"
-    return group
+def connectors(end: End, document: Document) -> Iterator[str]:
+    """Of the cages at a cable's ends, where they are known. A management port is RJ45."""
+    for each in (end, end.far):
+        group = each and document.hardware[each.device.settings.hardware].group_of(each.cage)
+        if group and group.connector:
+            yield group.connector
+    if end.managed:
+        yield "rj45"
 
 
 def described(model: HardwareModel) -> str:
