@@ -57,7 +57,7 @@ def takes(connector: str | None, medium: Medium) -> bool:
 def connectors(end: End, document: Document) -> Iterator[str]:
     """Of the cages at a cable's ends, where they are known. A management port is RJ45."""
     for each in (end, end.far):
-        group = each and document.hardware[each.device.settings.hardware].group_of(each.cage)
+        group = each and each.cage and document.hardware[each.device.settings.hardware].group_of(each.cage)
         if group and group.connector:
             yield group.connector
     if end.managed:
