@@ -57,7 +57,7 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     after = network.becoming(wanted, Failures())
     # A switch that is put in quarantine may well be forwarding until its neighbors drain it.
     before = network.changed(failures=known) if out else network
-    safety = SafetyCheck(network, after, request.model)
+    safety = SafetyCheck(network, after, request.model, deployed=request.deployed)
     deployed = request.deployed or request.model
     exits = only_exits(network, after)
 

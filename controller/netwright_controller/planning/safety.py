@@ -6,7 +6,7 @@ A wave whose subsets cannot all be covered is cut into smaller ones.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -32,16 +32,30 @@ class Unsafe(Exception):
     )
 
 
+class Overloaded(Unsafe):
+    help = (
+        "add capacity in a change of its own first; or pause or slow the job, and lower its `rate` in this "
+        "change; or raise `utilization`"
+    )
+
+
 class SafetyCheck:
     """Protects the traffic that `before` delivers, failures and all, and that `after` is meant to.
 
     `after` has no failures in it: otherwise draining a rack's last working uplink would excuse itself.
     """
 
-    def __init__(self, before: Network, after: Network, model: Model, steady: Collection[str] = ()) -> None:
-        self._invariant = Invariant(before, after, model, steady)
+    def __init__(
+        self,
+        before: Network,
+        after: Network,
+        model: Model,
+        steady: Collection[str] = (),
+        deployed: Model | None = None,
+    ) -> None:
+        self._invariant = Invariant(before, after, model, steady, deployed)
         self._idle = not any(map(in_service, before.gscs.values()))
-        self._ends, self._model = (before, after), model
+        self._ends, self._model, self._deployed = (before, after), model, deployed
         self.states_checked = 0
 
     @property
@@ -54,7 +68,7 @@ class SafetyCheck:
         for switch in self._model.switches:
             roles[switch.role].append(switch.name)
         watched = {name: None for names in roles.values() for name in (*names[:_WATCHED], *names[-_WATCHED:])}
-        return SafetyCheck(*self._ends, self._model, watched)
+        return SafetyCheck(*self._ends, self._model, watched, self._deployed)
 
     def pieces(self, network: Network, wave: Wave, gscs: Mapping[str, Gsc]) -> tuple[list[Wave], Network]:
         """The wave in as many parts as it takes, and the network after them. Raises `Unsafe`."""
@@ -80,6 +94,9 @@ class SafetyCheck:
             raise Unsafe(f"During {step}: {breach}")
         self._check(done, f"After {step}", wave.outage)
         checked = ["after"]
+        disturbances = _Disturbances(wave, [network, done], invariant)
+        self._check_disturbed(done, wave.switches, disturbances, step)
+        self._check_disturbed(network, (), disturbances, step)
 
         if wave.links or wave.restarts:
             for side in (network, done):
@@ -90,6 +107,7 @@ class SafetyCheck:
             count = 0
             for subset, partly in combinations(network, done, wave.switches, invariant):
                 self._check(partly, f"With only {folded(subset)} through {step}", wave.outage)
+                self._check_disturbed(partly, subset, disturbances, step)
                 count += 1
             if len(wave.steps) <= MOST_GROUPS:
                 checked.append(f"all {count} partial")
@@ -106,6 +124,57 @@ class SafetyCheck:
         self.states_checked += 1
         if counterexample := self._invariant.check(state, excused):
             raise Unsafe(f"{when}: {counterexample}")
+        if counterexample := self._invariant.overload(state):
+            raise Overloaded(f"{when}: {counterexample}")
+
+    def _check_disturbed(
+        self, state: Network, done: Collection[str], parts: "_Disturbances", step: str
+    ) -> None:
+        for down, disturbed in parts.states(state, done):
+            self.states_checked += 1
+            if counterexample := self._invariant.overload(disturbed):
+                raise Overloaded(f"During {step}, with only {folded(down)} disturbed: {counterexample}")
+
+
+class _Disturbances:
+    """The states in which only some switches of a wave are down, or have their links down.
+
+    Such a state delivers all that one with everything down does, but it may put more on a link: once every
+    short path has gone, the traffic spreads over the longer ones, and until then it all takes the last.
+    """
+
+    def __init__(self, wave: Wave, ends: Sequence[Network], invariant: Invariant) -> None:
+        self._load, self._size = invariant.load, len(wave.steps)
+        self._restarts = set(wave.restarts).intersection(wave.switches) if self._load else set()
+        self._seen: set[tuple[frozenset[str], frozenset[str]]] = set()
+        links: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        for name, port in wave.links if self._load else ():
+            ports = (end.nodes[name].ports.get(port) for end in ends if name in end.nodes)
+            for each in (name, *(own.peer for own in ports if own)):
+                links[each].add((name, port))
+        self._parts = {
+            name: Failures(links=frozenset(links[name])) for name in wave.switches if name in links
+        }
+        self._parts |= {name: Failures(frozenset([name])) for name in wave.switches if name in self._restarts}
+
+    def states(
+        self, state: Network, done: Collection[str], down: frozenset[str] = frozenset()
+    ) -> Iterator[tuple[frozenset[str], Network]]:
+        """Only parts that carry traffic are taken down, so a wave that was drained first has none."""
+        moving = [
+            name
+            for name, part in self._parts.items()
+            if name not in down and self._load.would_move(state, part)
+        ]
+        if moving and self._size > MOST_GROUPS:
+            raise NotIndependent(MOST_GROUPS)
+        for name in moving:
+            more, part = down | {name}, self._parts[name]
+            # It does not matter which config a switch has while it is down.
+            if (key := (frozenset(done) - (more & self._restarts), more)) not in self._seen:
+                self._seen.add(key)
+                yield more, (disturbed := _without(state, part.switches, part.links))
+                yield from self.states(disturbed, done, more)
 
 
 class PreflightCheck:

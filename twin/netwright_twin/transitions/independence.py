@@ -2,6 +2,8 @@
 
 The wave's switches are sorted into groups, such that no two of one group bear on the same guarded traffic.
 Any subset then looks, to each flow, like some combination of whole groups.
+
+Loads add up where flows do not meet otherwise, so under a utilization limit all declared traffic is one flow.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -63,11 +65,20 @@ class _Group:
     shared: Bits = NOTHING  # destinations for which a member may affect others' traffic
     private: Bits = NOTHING  # and those for which one affects only its own
     tenants: frozenset[str] = frozenset()  # those that a member affects, if it leaves the underlay alone
+    loaded: bool = False  # a member affects the declared traffic
 
     def take(
-        self, name: str, claims: tuple[Bits, Bits] | None, tenants: frozenset[str], *, pivot: bool
+        self,
+        name: str,
+        claims: tuple[Bits, Bits] | None,
+        tenants: frozenset[str],
+        *,
+        pivot: bool,
+        loaded: bool,
     ) -> bool:
         """Adds a switch unless a member affects its tenants, or the destinations that it `claims`."""
+        if loaded and (self.loaded or self.closed):
+            return False
         if tenants:
             if self.closed or self.tenants & tenants:
                 return False
@@ -82,6 +93,8 @@ class _Group:
                 return False
             self.free, self.shared, self.private = False, self.shared | shared, self.private | private
         self.members.append(name)
+        if loaded:
+            self.free, self.loaded = False, True
         return True
 
 
@@ -105,9 +118,13 @@ class _Sorter:
         self._tenants = {
             name: tenants & hosts.tenants for name, tenants in edits.items() if tenants is not None
         }
+        load = invariant.load
+        self._traffic = union([bits for _, bits in load.pairs()])
+        self._loaded = {name for name, tenants in edits.items() if tenants and tenants & load.tenants}
         moving = [name for name in moving if name not in self._tenants]
+        self._loaded.update(name for name in moving if load.changes_members(*self._sides[name]))
         # Any route may be the one that keeps a multihop session up, or that a tunnel takes.
-        is_entangled = start.multihop or done.multihop or hosts.tenants
+        is_entangled = start.multihop or done.multihop or hosts.tenants or load.tenants
         self._unmeasured = {name for name in moving if is_entangled or _is_unmeasured(*self._sides[name])}
         self._mute = {name for name in moving if name not in self._unmeasured and self._is_mute(name)}
         self._pivots = self._find_pivots([name for name in moving if name not in self._mute])
@@ -232,7 +249,9 @@ class _Sorter:
     def _place(self, name: str, found: Mapping[str, Influence], groups: Sequence[_Group]) -> bool:
         claims = self._claims(name, found)
         tenants = self._tenants.get(name, frozenset())
-        return any(group.take(name, claims, tenants, pivot=name in self._pivots) for group in groups)
+        loaded = name in self._loaded or any(bits.intersect(self._traffic) for bits in claims or ())
+        pivot = name in self._pivots
+        return any(group.take(name, claims, tenants, pivot=pivot, loaded=loaded) for group in groups)
 
     def _sorted(self, found: Mapping[str, Influence]) -> Groups:
         groups = [_Group() for _ in range(MOST_GROUPS)]

@@ -21,6 +21,7 @@ from netwright_twin.engine.prefixes import NOTHING, Bits, packed, union, within
 from netwright_twin.explain.causes import Causes
 from netwright_twin.report import Counterexample
 from netwright_twin.transitions.hosts import KeptHosts
+from netwright_twin.transitions.load import KeptLoad
 from netwright_twin.transitions.separation import Separation
 
 
@@ -44,14 +45,25 @@ class Invariant:
     derive from one another through `changed`.
     """
 
-    def __init__(self, before: Network, after: Network, model: Model, steady: Collection[str] = ()) -> None:
-        """The `steady` switches must also keep as many next hops to each service as both ends give them."""
+    def __init__(
+        self,
+        before: Network,
+        after: Network,
+        model: Model,
+        steady: Collection[str] = (),
+        deployed: Model | None = None,
+    ) -> None:
+        """The `steady` switches must also keep as many next hops to each service as both ends give them.
+
+        `model` is that of `after`, and `deployed` that of `before`.
+        """
         self._before, self._model, self._steady = before, model, steady
         self._after = self._related(after)
         if vrfs := before.vrfs or self._after.vrfs:  # those that are no tenant's
             raise BadInput("not-modelled", f"the twin does not model a rollout's states in VRF {vrfs[0]}")
         self.separation = Separation(before.gscs, after.gscs)
         self.hosts = KeptHosts(before, self._after, model, self.separation)
+        self.load = KeptLoad(before, self._after, model, deployed)
         self._scenarios = _scenarios(self._before, self._after, model)
         self._with_peers: WeakKeyDictionary[Network, list[Network]] = WeakKeyDictionary()
         self._conditions: list[_Conditions] = []
@@ -86,7 +98,8 @@ class Invariant:
     @property
     def guarded(self) -> Guarded:
         conditions = self._current_conditions()
-        self._guarded = self._guarded or Guarded([pair for each in conditions for pair in each.pairs()])
+        pairs = chain(*(each.pairs() for each in conditions), self.load.pairs())
+        self._guarded = self._guarded or Guarded(list(pairs))
         return self._guarded
 
     def check(self, state: Network, excused: Collection[str] = ()) -> Counterexample | None:
@@ -96,6 +109,11 @@ class Invariant:
             pairs = zip(self._current_conditions(), self.views(state), strict=True)
             underlay = (found for each, view in pairs for found in each.breaches(view, excused))
             return next(chain(underlay, self.hosts.breaches(state, excused)), None)
+
+    def overload(self, state: Network) -> Counterexample | None:
+        """A link that the declared traffic fills beyond the declared utilization."""
+        with collector_paused():
+            return next(self.load.breaches(self._related(state)), None)
 
 
 def _scenarios(before: Network, after: Network, model: Model) -> list[outside.Scenario]:
