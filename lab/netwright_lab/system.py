@@ -1,5 +1,6 @@
 """The operating system of a lab switch: its keys, its files under /etc, and how its daemons start."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -112,6 +113,22 @@ def sysctls(node: str) -> Mapping[str, int]:
     return _EDGE_SYSCTLS if node == EDGE else _SWITCH_SYSCTLS
 
 
+def _own_hash(switch: str) -> str:
+    """Makes a switch choose among next hops independently of the others, as real switches do.
+
+    Namespaces share one seed, so flows that took the first next hop on one tier would do so on the next. And
+    policy 1 reuses the hash that a sender's socket left in the packet, which a virtual cable does not erase.
+    Policy 3 hashes the fields that it is given: addresses, protocol and ports. A line that starts with `-`
+    may fail, as the seed needs Linux 6.11.
+    """
+    lines = [f"-net.ipv4.fib_multipath_hash_seed = {zlib.crc32(switch.encode()) or 1}"]
+    for family in ("ipv4", "ipv6"):
+        lines += [
+            f"-net.{family}.fib_multipath_hash_{setting}" for setting in ("fields = 0x37", "policy = 3")
+        ]
+    return "".join(f"{line}\n" for line in lines)
+
+
 def make_login_key(folder: Path) -> None:
     private, public = _key_pair()
     write(folder, {LOGIN_KEY: private, f"{LOGIN_KEY}.pub": public, KNOWN_HOSTS: ""})
@@ -122,6 +139,7 @@ def etc(node: str, folder: Path, managed: bool) -> dict[str, str]:
     files = {"sysctl.conf": "".join(f"{key} = {value}\n" for key, value in sysctls(node).items())}
     if node == EDGE:
         return files
+    files["sysctl.conf"] += _own_hash(node)
     files["frr/vtysh.conf"] = "service integrated-vtysh-config\n"
     files["frr/daemons"] = "".join(f"{daemon}=yes\n" for daemon in ("bgpd", "bfdd"))
     if managed:

@@ -6,8 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from netwright_compiler.base.diagnostics import IntentError
-from netwright_compiler.drain import drain_ports
-from netwright_compiler.gsc import digest
+from netwright_compiler.gsc import Policy, Term, digest
 from netwright_compiler.model import Flows, Job, Traffic
 from netwright_controller.planning import planner, search
 from netwright_controller.planning.impact import platform_impact
@@ -107,16 +106,21 @@ def wave_of(gscs, **more):
     return Wave("change", steps, "", **more), {digest(gsc): gsc for gsc in gscs.values()}
 
 
+def avoids(gsc, uplink):
+    """The switch prefers the routes that it hears on its other uplink."""
+    port, less = gsc.ports[uplink].name, Policy("less", (Term("all", "permit", local_preference=50),))
+    neighbors = (
+        replace(each, import_policy="less") if each.port == port else each for each in gsc.bgp.neighbors
+    )
+    return replace(gsc, policies=(*gsc.policies, less), bgp=replace(gsc.bgp, neighbors=tuple(neighbors)))
+
+
 def test_switches_that_share_no_flow_still_add_up_on_a_link():
     # Six racks send 25G each to leaf7, three through each spine, and trade spines.
     built = design("leaf-spine", traffic("matrix: [{from: leaf, to: leaf7, rate: 25G}]", 80), leaves=7)
 
     def avoiding(offset):
-        racks = {f"leaf{n}": built.gscs[f"leaf{n}"] for n in range(1, 7)}
-        return {
-            name: drain_ports(gsc, {gsc.ports[(at + offset) % 2].name}, "drained")
-            for at, (name, gsc) in enumerate(racks.items())
-        }
+        return {f"leaf{n}": avoids(built.gscs[f"leaf{n}"], (n + offset) % 2) for n in range(1, 7)}
 
     before = Network(built.gscs | avoiding(0))
     after, (wave, gscs) = before.changed(avoiding(1)), wave_of(avoiding(1))
