@@ -229,7 +229,7 @@ class Flows(Frozen):
     source sends to the next. Otherwise it divides its rate equally among the targets on other hosts.
     """
 
-    name: str  # its rail or its row; empty if the job has neither
+    name: str  # its row, and its rail or plane; empty if the job has none
     rate: int  # Mb/s from each source
     sources: tuple[str, ...]
     targets: tuple[str, ...] = ()  # empty when they are the sources

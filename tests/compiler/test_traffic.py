@@ -31,6 +31,15 @@ def test_a_block_stands_for_its_hosts_or_else_for_the_switches_that_serve():
     assert row == Flows("", 500, ("pod1-rack1", "pod1-rack2"), ("pod2-rack1",))
 
 
+def test_planes_that_share_nothing_each_carry_their_own_all_to_all():
+    found = flows("all_to_all: node", "rail-planes", nodes=2, rails=2, spines=2)
+    nics = [{name.partition(":")[2] for name in each.sources} for each in found]
+    assert ([each.name for each in found], nics) == (
+        ["plane 1", "plane 2"],
+        [{"rdma1", "rdma2"}, {"rdma3", "rdma4"}],
+    )
+
+
 @pytest.mark.parametrize("job", ["all_to_all: tenant", "all_to_all: server, tenant: tenant"])
 def test_each_tenant_of_a_count_gets_its_own_job(job):
     jobs = design("evpn", f"traffic: {{work: {{{job}}}}}\n").model.traffic.jobs

@@ -53,6 +53,7 @@ class Utilization(Section):
 class _Member(NamedTuple):
     name: str  # as the model has it
     host: str  # or the switch
+    switch: str  # one that it is cabled to
     rail: str = ""
     tenant: str = ""
     speed: int = 0  # Gb/s; 0 for a switch
@@ -126,9 +127,11 @@ class TrafficFeature(Feature):
         rated: TrafficJob | MatrixRow,
     ) -> Iterator[model.Flows]:
         rails: dict[str, tuple[list[_Member], list[_Member]]] = defaultdict(lambda: ([], []))
+        planes = self._planes([*sources, *targets])
         for side, members in enumerate((sources, targets)):
             for member in members:
-                rails[member.rail if job.by_rail or job.all_reduce else ""][side].append(member)
+                rail = member.rail if job.by_rail or job.all_reduce else planes.get(member.switch, "")
+                rails[rail][side].append(member)
         for rail in sorted(rails, key=natural):
             senders, receivers = rails[rail]
             if senders and receivers and len({each.host for each in (*senders, *receivers)}) > 1:
@@ -139,6 +142,20 @@ class TrafficFeature(Feature):
                     tuple(each.name for each in senders),
                     tuple(each.name for each in receivers) if job.matrix else (),
                 )
+
+    def _planes(self, members: Sequence[_Member]) -> dict[str, str]:
+        """Each switch's plane, if a host has members on several networks that no link joins."""
+        islands = {each.switch: self._islands[each.switch] for each in members}
+        if len({(each.host, islands[each.switch]) for each in members}) == len(
+            {each.host for each in members}
+        ):
+            return {}
+        numbers = {island: number for number, island in enumerate(dict.fromkeys(islands.values()), 1)}
+        return {switch: f"plane {numbers[island]}" for switch, island in islands.items()}
+
+    @cached_property
+    def _islands(self) -> dict[str, str]:
+        return {device.name: first.name for device, first in self.context.topology.islands().items()}
 
     def _rate(self, senders: Sequence[_Member], rated: TrafficJob | MatrixRow) -> int:
         rate, slowest = rated.rate or v.Percentage(100), min(senders, key=lambda each: each.speed)
@@ -204,7 +221,7 @@ class TrafficFeature(Feature):
             if not (device.services or device.loopbacks):
                 message = f"{device.path} has no address, so no traffic starts or ends there"
                 self.problems.add("bad-value", message, at, "select the switches that have hosts")
-            found.setdefault(None, []).append(_Member(device.name, device.name))
+            found.setdefault(None, []).append(_Member(device.name, device.name, device.name))
         return found
 
 
@@ -221,7 +238,9 @@ def _nics(links: "Iterable[HostLink]") -> _ByTenant:
             identity = link.host if each.bgp and each.bgp.loopbacks else link
             for members in (found[each.tenant], *([found[None]] if each is subnets[0] else ())):
                 if identity not in members:
-                    members[identity] = _Member(name, link.host, link.name, each.tenant, speed)
+                    members[identity] = _Member(
+                        name, link.host, first.device.name, link.name, each.tenant, speed
+                    )
                 elif identity is not link:
                     members[identity] = members[identity]._replace(speed=members[identity].speed + speed)
     return {tenant: list(members.values()) for tenant, members in found.items()}

@@ -26,7 +26,7 @@ from netwright_controller.planning.variants import retired, with_group_names, wi
 from netwright_controller.planning.waves import WaveBuilder
 from netwright_controller.planning.withdrawal import refuse_stuck_moves, withdrawals
 from netwright_twin.engine import Failures, Network
-from netwright_twin.transitions import Homes
+from netwright_twin.transitions import Declared, Homes
 from netwright_vendors.api.platform import Impact
 
 _FEWEST_TRIES = 40
@@ -57,7 +57,7 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     after = network.becoming(wanted, Failures())
     # A switch that is put in quarantine may well be forwarding until its neighbors drain it.
     before = network.changed(failures=known) if out else network
-    safety = SafetyCheck(network, after, request.model, deployed=request.deployed)
+    safety = SafetyCheck(network, after, request.model, declared=Declared(request.model, request.deployed))
     deployed = request.deployed or request.model
     exits = only_exits(network, after)
 

@@ -16,7 +16,7 @@ from netwright_compiler.model import Model
 from netwright_controller.planning.jobs import in_service
 from netwright_controller.planning.plan import Wave
 from netwright_twin.engine import Failures, Network
-from netwright_twin.transitions import MOST_GROUPS, Invariant, NotIndependent, combinations
+from netwright_twin.transitions import MOST_GROUPS, Declared, Invariant, NotIndependent, combinations
 
 _WATCHED = 8
 _FIRST_BUILD = "none: nothing was running"
@@ -51,11 +51,11 @@ class SafetyCheck:
         after: Network,
         model: Model,
         steady: Collection[str] = (),
-        deployed: Model | None = None,
+        declared: Declared | None = None,
     ) -> None:
-        self._invariant = Invariant(before, after, model, steady, deployed)
+        self._invariant = Invariant(before, after, model, steady, declared)
         self._idle = not any(map(in_service, before.gscs.values()))
-        self._ends, self._model, self._deployed = (before, after), model, deployed
+        self._ends, self._model, self._declared = (before, after), model, declared
         self.states_checked = 0
 
     @property
@@ -68,7 +68,7 @@ class SafetyCheck:
         for switch in self._model.switches:
             roles[switch.role].append(switch.name)
         watched = {name: None for names in roles.values() for name in (*names[:_WATCHED], *names[-_WATCHED:])}
-        return SafetyCheck(*self._ends, self._model, watched, self._deployed)
+        return SafetyCheck(*self._ends, self._model, watched, self._declared)
 
     def pieces(self, network: Network, wave: Wave, gscs: Mapping[str, Gsc]) -> tuple[list[Wave], Network]:
         """The wave in as many parts as it takes, and the network after them. Raises `Unsafe`."""
@@ -183,8 +183,8 @@ class PreflightCheck:
     `goal` is where the waves lead: the change's GSCs, or in a rollback those from before it.
     """
 
-    def __init__(self, goal: Mapping[str, Gsc], model: Model) -> None:
-        self._goal, self._model = goal, model
+    def __init__(self, goal: Mapping[str, Gsc], model: Model, declared: Declared | None = None) -> None:
+        self._goal, self._model, self._declared = goal, model, declared
         self._after: Network | None = None
 
     def check(
@@ -195,7 +195,7 @@ class PreflightCheck:
             return list(parts)
         self._after = self._after or Network(self._goal)
         network = self._after.becoming(state, failures)
-        safety, pieces = SafetyCheck(network, self._after, self._model), list[Wave]()
+        safety, pieces = SafetyCheck(network, self._after, self._model, (), self._declared), list[Wave]()
         for part in parts:
             more, network = safety.pieces(network, part, gscs)
             pieces += more

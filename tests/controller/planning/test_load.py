@@ -14,6 +14,7 @@ from netwright_controller.planning.plan import NoSafeOrder, PushConfig, Request,
 from netwright_controller.planning.safety import Overloaded, PreflightCheck, SafetyCheck
 from netwright_twin.engine import Failures, Network
 from netwright_twin.overlay import Overlay
+from netwright_twin.transitions import Declared
 from tests.compiler.intents import design
 from tests.controller.planning.small_changes import Change
 from tests.twin.load.pairwise import pairwise
@@ -156,6 +157,23 @@ def test_a_wave_is_judged_again_with_what_has_failed_since(passage):
     assert check.check([wave], start, gscs, Failures())
     with pytest.raises(Overloaded, match="offered 150G of 100G"):
         check.check([wave], start, gscs, Failures(switches=frozenset(["spine3"])))
+
+
+def test_the_way_back_is_judged_with_the_traffic_of_the_change(passage):
+    # The deployed intent has no traffic. Undoing the undrain leaves two spines, or one with spine3 down.
+    change = passage(
+        "leaf-spine",
+        {"spines": 3},
+        old="overrides: {spine1: {platform: eos}}\n",
+        new=traffic("all_to_all: leaf, rate: 150G", 80),
+    )
+    wave, earlier, later = next(each for each in change.states() if each[0].action == "undrain")
+    undo, gscs = wave_of({name: earlier[name] for name in wave.switches})
+    declared = Declared(change.after.model, change.before.model, undoing=True)
+    check = PreflightCheck(change.before.gscs, change.before.model, declared)
+    assert check.check([undo], later, gscs, Failures(links=frozenset([("leaf1", "1")])))
+    with pytest.raises(Overloaded, match="offered 150G of 100G"):
+        check.check([undo], later, gscs, Failures(switches=frozenset(["spine3"])))
 
 
 def test_a_link_that_is_too_full_already_holds_up_only_what_adds_to_it(passage):

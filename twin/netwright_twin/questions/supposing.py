@@ -23,7 +23,10 @@ def what_if(subject: Subject, fail: Sequence[str] = (), drain: Sequence[str] = (
         context = suppose(subject, fail, drain)
         results = tuple(check.run(context) for check in WHAT_IF_CHECKS if check.applies(context.subject))
         lost = cut_off(context)
-        notes, load = (*outages(context), *hosts_cut_off(lost)), load_report(context, failures=False)
+        notes, load = (
+            (*outages(context), *hosts_cut_off(lost), *context.notes),
+            load_report(context, failures=False),
+        )
         return Report("builtin", results, tuple(not_modelled(subject)), notes, tuple(lost), load)
 
 

@@ -21,7 +21,7 @@ from netwright_twin.engine.prefixes import NOTHING, Bits, packed, union, within
 from netwright_twin.explain.causes import Causes
 from netwright_twin.report import Counterexample
 from netwright_twin.transitions.hosts import KeptHosts
-from netwright_twin.transitions.load import KeptLoad
+from netwright_twin.transitions.load import Declared, KeptLoad
 from netwright_twin.transitions.separation import Separation
 
 
@@ -51,11 +51,11 @@ class Invariant:
         after: Network,
         model: Model,
         steady: Collection[str] = (),
-        deployed: Model | None = None,
+        declared: Declared | None = None,
     ) -> None:
         """The `steady` switches must also keep as many next hops to each service as both ends give them.
 
-        `model` is that of `after`, and `deployed` that of `before`.
+        The traffic is that of `model`, unless it is `declared`.
         """
         self._before, self._model, self._steady = before, model, steady
         self._after = self._related(after)
@@ -63,7 +63,7 @@ class Invariant:
             raise BadInput("not-modelled", f"the twin does not model a rollout's states in VRF {vrfs[0]}")
         self.separation = Separation(before.gscs, after.gscs)
         self.hosts = KeptHosts(before, self._after, model, self.separation)
-        self.load = KeptLoad(before, self._after, model, deployed)
+        self.load = KeptLoad(before, self._after, declared or Declared(model))
         self._scenarios = _scenarios(self._before, self._after, model)
         self._with_peers: WeakKeyDictionary[Network, list[Network]] = WeakKeyDictionary()
         self._conditions: list[_Conditions] = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,6 +14,14 @@ from netwright_twin.engine.prefixes import Bits
 from netwright_twin.load import LoadMeter, Loads, overload
 from netwright_twin.overlay import Overlay
 from netwright_twin.report import Counterexample
+
+
+class Declared(NamedTuple):
+    """The models whose traffic a rollout must carry, whichever way it goes."""
+
+    model: Model  # of the change, which gives the jobs and the limit
+    deployed: Model | None = None
+    undoing: bool = False
 
 
 class _Watch:
@@ -35,22 +44,27 @@ class _Watch:
 
 
 class KeptLoad:
-    """The traffic and the limit are those of the new `model`. Without a limit, nothing is computed.
+    """Without a limit, nothing is computed.
 
     Where the change removes, moves or renumbers members, their traffic counts for as long as it can flow.
     """
 
-    def __init__(self, before: Network, after: Network, model: Model, deployed: Model | None) -> None:
-        self._before, self._after, self._model, self._deployed = before, after, model, deployed
+    def __init__(self, before: Network, after: Network, declared: Declared) -> None:
+        self._before, self._after = before, after
+        self._model, self._deployed, self._undoing = declared
 
     def __bool__(self) -> bool:
         return bool(self._model.traffic and self._model.traffic.limit)
 
     @cached_property
     def _watches(self) -> list[_Watch]:
-        found = [_Watch(self._model, [self._before])] if self else []
-        if self and self._deployed and (old := _lasting(self._deployed, self._model)):
-            found.append(_Watch(old, [self._before, self._after]))
+        if not self:
+            return []
+        # Where a rollback leads, the new traffic need not fit, and nor need the old where the change leads.
+        ends = [self._before, self._after]
+        found = [_Watch(self._model, ends if self._undoing else ends[:1])]
+        if self._deployed and (old := _lasting(self._deployed, self._model)):
+            found.append(_Watch(old, ends))
         return found
 
     def breaches(self, state: Network) -> Iterator[Counterexample]:

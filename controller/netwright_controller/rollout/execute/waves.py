@@ -19,6 +19,7 @@ from netwright_controller.rollout.execute.scheduler import Scheduler
 from netwright_controller.rollout.health import Baseline
 from netwright_controller.targets import Swappable
 from netwright_twin.engine import Failures
+from netwright_twin.transitions import Declared
 
 _RETRY_SECONDS = 2.0
 
@@ -138,7 +139,9 @@ class Waves:
         goal = 0 if back else -1
         if goal not in self._checks:
             change = (back and sequence.proposal.before.change) or run.change
-            self._checks[goal] = PreflightCheck(run.gscs(goal), self._model(change))
+            deployed = sequence.proposal.before.change
+            declared = Declared(self._model(run.change), self._model(deployed) if deployed else None, back)
+            self._checks[goal] = PreflightCheck(run.gscs(goal), self._model(change), declared)
         # The twin sees only configs, so a step of any kind is checked as the config that it leaves.
         pushes = tuple(PushConfig(s, sequence.versions[s][step].gsc) for s, step in steps.items())
         parts, state = [replace(sequence.waves[number], steps=pushes)], self._monitor.state()
