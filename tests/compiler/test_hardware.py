@@ -214,10 +214,23 @@ def test_a_device_type_gives_the_cages_and_is_part_of_the_inputs(tmp_path):
     ]
 
 
+def test_another_makers_cages_are_put_in_the_order_of_their_names():
+    text = DEVICE_TYPE.replace("Arista", "Acme").replace(
+        "  - {name: Ethernet5/2, type: 25gbase-x-sfp28}\n", ""
+    )
+    hardware = build(FROM_FILE, files={"types/box.yaml": text}).gscs["leaf1"].hardware
+    assert [(g.count, g.connector, g.names) for g in hardware.groups] == [
+        (4, "sfp28", ()),
+        (2, "qsfp28", ()),
+        (1, "sfp+", ()),
+    ]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "cause"),
     [
         ("10gbase-x-sfpp", "infiniband-ndr", 6, "no kind of cage"),
+        ("manufacturer: Arista", "model: X", 2, "lacks `manufacturer`"),
         ("1.5", "tall", 3, "`u_height` takes a number"),
         ("Ethernet6/1", "Ethernet5/1", 8, "listed twice"),
         ("SFP1, type: 10gbase-x-sfpp", "Ethernet3/1/1, type: 100gbase-x-qsfp28", 6, "is not named as eos"),

@@ -180,3 +180,21 @@ def test_names_that_the_platform_cannot_have_are_refused(names, cause):
     error = refusal(config, named(names), "eos")
     assert cause in error.message
     assert error.diagnostics[0].location.file == "intent.yaml"
+
+
+AS_RELEASED = {
+    "arista-7060cx-32s": "cages: 32, speeds: [100G, 40G], lanes: 4, breakouts: [2x50G, 4x25G, 4x10G]",
+    "nvidia-sn4700": "cages: 32, speeds: [400G, 200G, 100G, 40G], lanes: 8, breakouts: [4x25G]",
+    "nvidia-sn5600": "cages: 64, speeds: [800G, 100G], lanes: 8, breakouts: [4x25G],"
+    " breakout_lanes: {4x25G: 2}",
+}
+
+
+@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "sonic", "frr", "fboss"])
+@pytest.mark.parametrize("model", AS_RELEASED)
+def test_a_model_that_gained_groups_and_side_ports_keeps_its_configs(model, platform):
+    roce = "" if platform == "frr" else "defaults: {roce: ai}\nroce_profiles: {ai: {}}\n"
+    text = site(model, hosts=6, attach="speed: 25G", extra=roce)
+    assert config(text, platform) == config(
+        f"{text}hardware: {{{model}: {{{AS_RELEASED[model]}}}}}", platform
+    )

@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from netwright_compiler.base import limits
 from netwright_compiler.base.diagnostics import Problems
+from netwright_compiler.base.listing import natural
 from netwright_compiler.intent.hardware import CageGroup, Connector, HardwareModel, NameRange
 from netwright_compiler.intent.reader import Node
 from netwright_compiler.intent.values import TRUTHS
@@ -70,6 +72,9 @@ class _Cage(NamedTuple):
 def read_device_type(root: Node, problems: Problems) -> HardwareModel | None:
     before = problems.count()
     maker = _text(root, "manufacturer").lower()
+    if root.entries() and not maker:
+        help = "add it, as it tells whose names the ports have"
+        problems.add("missing-key", "the device type lacks `manufacturer`", root.at, help)
     cages = list(_cages(root, maker, problems))
     if not cages and problems.count() == before:
         help = "name the file of a fixed switch, which lists them under `interfaces`; or write `groups`"
@@ -121,8 +126,10 @@ def _expanded(name: str) -> list[str]:
 
 
 def _groups(cages: list[_Cage], maker: str, problems: Problems) -> tuple[CageGroup, ...]:
-    """In the order of the cages' numbers. Cages whose names give no number follow, in the file's order."""
+    """In the order of the cages' numbers. Cages that are named unlike the others follow."""
     platforms, pattern = _naming(cages, maker)
+    [(usual, _)] = Counter(_stem(cage.name) for cage in cages).most_common(1)
+    cages = sorted(cages, key=lambda cage: (_stem(cage.name) != usual, natural(cage.name)))
     matches = [(cage, re.fullmatch(pattern, cage.name)) for cage in cages]
     matches.sort(key=lambda each: int(each[1][2]) if each[1] else math.inf)
     runs: list[tuple[list[_Cage], NameRange | None]] = []
@@ -151,6 +158,10 @@ def _groups(cages: list[_Cage], maker: str, problems: Problems) -> tuple[CageGro
             message = f"`{members[0].name[:80]}` is not named as {platforms[0]} names the other ports"
             problems.add("bad-value", message, group.at, "correct it, or describe the model with `groups`")
     return tuple(groups)
+
+
+def _stem(name: str) -> str:
+    return re.split("[0-9]", name, maxsplit=1)[0]
 
 
 def _naming(cages: list[_Cage], maker: str) -> tuple[tuple[str, ...], str]:
