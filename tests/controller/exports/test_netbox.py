@@ -112,7 +112,7 @@ def test_an_address_is_on_the_interface_that_the_config_names(switch, loopback, 
     ]:
         found = cells(addresses, "address", "is_primary", interface=name, role=role)
         assert found == [(address, primary) for address in held] != []
-        assert re.search(rf'[ "]{re.escape(name)}[\s";]', config)
+        assert re.search(rf'[ "]{re.escape(name)}[\s";:]', config)
     assert cells(of(switch, made["interfaces"]), "name", mgmt_only="true") == [(management,)]
 
 

@@ -30,7 +30,7 @@ def context(open_office, box, monkeypatch):  # noqa: F811
         yield context
 
 
-@only("eos", *(pytest.param(name, marks=pytest.mark.sweep) for name in ("junos", "nxos")))
+@only("eos", *(pytest.param(name, marks=pytest.mark.sweep) for name in ("junos", "nxos", "cumulus")))
 def test_a_spare_switch_passes_and_is_left_as_it_was(context, box, connect):  # noqa: F811
     platform, before = registry.platform(box.platform), connect().running()
     report = qualify(context, "sw1")

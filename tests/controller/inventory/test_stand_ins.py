@@ -1,4 +1,4 @@
-"""Certificates and serials, which the lab's routers lack, on the stand-ins for EOS, Junos and NX-OS."""
+"""Certificates and serials, which the lab's routers lack, on the stand-ins for switches with an API."""
 
 import ssl
 from contextlib import closing
@@ -17,7 +17,7 @@ from tests.vendors.standins.box import SERIAL
 from tests.vendors.standins.fixtures import box, only  # noqa: F401
 from tests.vendors.standins.servers import certificate
 
-CERTIFICATES = {"eos": [True], "junos": [False], "nxos": [True, False]}
+CERTIFICATES = {"eos": [True], "junos": [False], "nxos": [True, False], "cumulus": [True]}
 
 
 @pytest.fixture

@@ -19,10 +19,21 @@ from tests.vendors.standins.box import SERIAL, scrambled
 from tests.vendors.standins.fixtures import only
 from tests.vendors.standins.servers import HOST, PASSWORD, USER
 
-every = only("eos", "junos", "nxos")
-over_https = only("eos", "nxos")
-READ = {"eos": "show running-config", "junos": "get-configuration", "nxos": "show running-config"}
-APPLY = {"eos": "commit timer", "junos": "commit-configuration", "nxos": "commit-timeout"}
+every = only("eos", "junos", "nxos", "cumulus")
+of_text = only("eos", "junos", "nxos")  # tests/vendors/cumulus has the like of these for a tree
+over_https = only("eos", "nxos", "cumulus")
+READ = {
+    "eos": "show running-config",
+    "junos": "get-configuration",
+    "nxos": "show running-config",
+    "cumulus": "rev=applied",
+}
+APPLY = {
+    "eos": "commit timer",
+    "junos": "commit-configuration",
+    "nxos": "commit-timeout",
+    "cumulus": "state-controls",
+}
 
 
 def rig_of(box):
@@ -75,7 +86,7 @@ def test_a_broken_reply(box, connect, fault):
         device.running()
 
 
-@every
+@of_text
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_whole_reply_that_holds_part_of_a_config(box, connect, kept):
     device = connect()
@@ -84,7 +95,7 @@ def test_a_whole_reply_that_holds_part_of_a_config(box, connect, kept):
         device.running()
 
 
-@every
+@of_text
 def test_a_commit_whose_reply_is_lost_fails_and_is_found_by_name(box, connect):
     rig = rig_of(box)
     box.faults[APPLY[box.platform]] = "cut"
@@ -180,7 +191,7 @@ def test_everything_goes_through_the_jump_host(box, connect, tmp_path):
         bastion.stop()
 
 
-@every
+@of_text
 def test_no_secret_reaches_a_diff_an_error_or_a_log(box, connect, caplog):
     caplog.set_level(logging.DEBUG)
     device = connect()
@@ -202,7 +213,7 @@ def test_no_secret_reaches_a_diff_an_error_or_a_log(box, connect, caplog):
     assert not box.leftovers()
 
 
-@every
+@of_text
 def test_a_restore_brings_back_secrets_that_were_never_managed(box, connect):
     platform = registry.platform(box.platform)
     [file] = box.config

@@ -1,4 +1,4 @@
-"""The contract, on NAPALM's own EOS, Junos and NX-OS drivers against stand-ins."""
+"""The contract, on the drivers for EOS, Junos, NX-OS and Cumulus Linux against stand-ins."""
 
 import pytest
 

@@ -3,9 +3,11 @@
 import contextlib
 
 import pytest
+from msgspec.structs import replace
 
 from netwright_vendors.api import registry
 from tests.vendors import samples
+from tests.vendors.standins.cumulus import Cumulus
 from tests.vendors.standins.eos import Eos
 from tests.vendors.standins.junos import Junos
 from tests.vendors.standins.nxos import Nxos
@@ -15,6 +17,8 @@ STAND_INS = {
     "eos-4.28": lambda folder, config: Eos(folder, config, version="4.28.3M"),
     "junos": Junos,
     "nxos": Nxos,
+    "cumulus": Cumulus,
+    "cumulus-5.11": Cumulus,
 }
 
 
@@ -25,7 +29,8 @@ def only(*names):
 @pytest.fixture
 def box(request, tmp_path):
     """A stand-in that runs the sample switch."""
-    config = samples.resolved(samples.switch(request.param.partition("-")[0]))
+    platform, _, release = request.param.partition("-")
+    config = samples.resolved(replace(samples.switch(platform), release=release))
     with STAND_INS[request.param](tmp_path, config) as started:
         started.config = config
         yield started

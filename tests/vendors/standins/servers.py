@@ -69,10 +69,10 @@ class _Server(socketserver.ThreadingTCPServer):
 class Https(_Server):
     """`box.answer` gives a reply's JSON, and `box.spoil` says what becomes of it."""
 
-    def __init__(self, box, certificate_file):
+    def __init__(self, box, certificate_file, handler=None):
         self.box = box
         self.present(certificate_file)
-        super().__init__(_Api)
+        super().__init__(handler or _Api)
 
     def present(self, certificate_file):
         self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

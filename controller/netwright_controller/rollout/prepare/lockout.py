@@ -10,7 +10,7 @@ from netwright_controller.targets import Credential
 
 _AAA = Credential("", "aaa")
 _ACCOUNT = re.compile(r"^\s*(?:username|(?:set system login )?user) ([\w.-]+)", re.MULTILINE)
-_HOLDS_ACCOUNTS = re.compile(r"username\b|system( login\b|$)")
+_HOLDS_ACCOUNTS = re.compile(r"username\b|system( login\b| aaa( user\b|$)|$)")
 
 
 def require_management(inputs: PlanInputs, proposal: Proposal) -> None:

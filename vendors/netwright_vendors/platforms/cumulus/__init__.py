@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from netwright_compiler.base.secret_text import without_secrets
 from netwright_compiler.gsc import Gsc, Hardware, Management, Port
 from netwright_vendors.api.device import Device, Endpoint
 from netwright_vendors.api.platform import Config
@@ -63,8 +62,8 @@ class Cumulus(StatementPlatform):
         return parse.allowed_sources(_tree(config))
 
     def masked(self, text: str) -> str:
-        """`text`, such as the switch's own error, without the secrets that it shows."""
-        return re.sub(r"\$nvsec\$\w+", MASK, without_secrets(text))
+        """`text`, such as the switch's own error, without the secrets that it shows encrypted."""
+        return re.sub(r"\$nvsec\$\w+", MASK, text)
 
     def shut_ports(self, config: Config, ports: Collection[str], unmanaged: Sequence[str]) -> frozenset[str]:
         return parse.shut_ports(_tree(config), ports, unmanaged)

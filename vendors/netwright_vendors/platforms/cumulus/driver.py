@@ -106,7 +106,7 @@ class CumulusDevice(GuardedDevice):
     def confirm(self, name: str, *, lease: int) -> None:
         revision = self._ours(name)
         if self._at_rest(revision)["state"] == AWAITING:
-            self._api.move(revision, "confirm_yes")
+            self._answer(revision, "confirm_yes")
             if self._at_rest(revision, AWAITING)["state"] in APPLIED:
                 return
         raise self._error("no-pending-commit", f"the commit {name} was undone before it was confirmed")
@@ -116,7 +116,7 @@ class CumulusDevice(GuardedDevice):
         revision = self._ours(name)
         state = self._at_rest(revision)["state"]
         if state in BLOCKING:
-            self._api.move(revision, PROMPTS.get(state, "confirm_no"))
+            self._answer(revision, PROMPTS.get(state, "confirm_no"))
             state = self._at_rest(revision, state)["state"]
         if state in APPLIED:
             raise self._error(
@@ -252,6 +252,14 @@ class CumulusDevice(GuardedDevice):
         if state != AWAITING and state not in APPLIED:
             raise self._error("rejected", f"it did not apply the config ({state}): {issues(found)}")
         return str(state)
+
+    def _answer(self, revision: str, answer: str) -> None:
+        """The switch refuses the answer if its timer has just fired, and the revision then says so."""
+        try:
+            self._api.move(revision, answer)
+        except DeviceError as error:
+            if error.failure != "rejected" or self._api.get("revision", revision)["state"] in BLOCKING:
+                raise
 
     def _at_rest(self, revision: str, leaving: str = "") -> Tree:
         """Waits until the revision has stopped moving, and has left the state `leaving`."""

@@ -37,7 +37,7 @@ def sessions(api: Nvue, vrf: str) -> Sequence[SessionState]:
     configured = api.get(*path, rev="applied", filled="false") if vrf == "default" else {}
     found = []
     for peer, neighbor in api.get(*path).items():
-        is_up = neighbor.get("session-state", neighbor.get("state")) == "established"
+        is_up = (neighbor.get("session-state") or neighbor["state"]) == "established"
         evpn, evpn_up = at(configured, peer, *_EVPN), None
         if evpn.get("state", evpn.get("enable")) in ("enabled", "on"):
             # Only a neighbor's own page says what was agreed, and routes from it make that plain.
@@ -112,7 +112,7 @@ def ports(api: Nvue) -> Mapping[str, PortState]:
                 at(counters, f"{way}-stats", f"{way}-pfc-stats").get("pause-packets") for way in ("rx", "tx")
             ]
             errors = _total([stats.get("in-errors"), stats.get("out-errors")]) or 0
-            is_up = at(port, "link").get("oper-status") == "up"
+            is_up = port["link"]["oper-status"] == "up"
             found[name] = PortState(is_up, errors, _total(pauses), _drops(counters))
     return found
 

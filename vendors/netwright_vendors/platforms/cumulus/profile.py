@@ -58,5 +58,6 @@ def _trial(running: Config) -> tuple[Config, Config] | None:
 
 PROFILE = Profile(
     counts_confederation_segment=True,  # the renderer sets `compare-confed`
+    nornir_platform="cumulus_linux",
     trial=_trial,
 )

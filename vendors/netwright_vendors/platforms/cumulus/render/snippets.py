@@ -3,8 +3,10 @@
 import re
 
 from netwright_compiler.gsc import Gsc, Snippet
+from netwright_vendors.api.platform import Unrenderable
 from netwright_vendors.formats.structured.snippets import belongs_to_image, refusal
 from netwright_vendors.platforms.cumulus import accounts, canonical, check, notation
+from netwright_vendors.platforms.cumulus.render.control_plane import ACL
 from netwright_vendors.platforms.cumulus.tree import (
     Path,
     Tree,
@@ -18,6 +20,7 @@ from netwright_vendors.platforms.cumulus.tree import (
 )
 
 _FRR = ("system", "config", "snippet")
+_ACLS = ("acl", "system control-plane acl")
 # Only one of the keys under these can be set.
 _CHOICES = re.compile(
     r"interface \S+ link (state|breakout)|(acl|router policy route-map) \S+ rule \S+ action"
@@ -27,11 +30,21 @@ _CHOICES = re.compile(
 def applied(tree: Tree, gsc: Gsc) -> Tree:
     for snippet in gsc.snippets:
         tree = merged(tree, _fitted(_read(snippet), tree, snippet))
+    _require_guards(tree, gsc)
     # A port that the config lacks is down, and one that the operator has a setting on must not be.
     for entry in sections(gsc.unmanaged):
         if entry[0] == "interface" and entry[2:] and re.fullmatch(r"swp\d+(s\d+)?", entry[1]):
             tree = merged({"interface": {entry[1]: {"type": "swp"}}}, tree)
     return tree
+
+
+def _require_guards(tree: Tree, gsc: Gsc) -> None:
+    guards = [(*_FRR, "frr.conf"), *sections(f"{place} {ACL}-v{n}" for place in _ACLS for n in (4, 6))]
+    held = split(tree, guards)[1] if gsc.tunnel else {}
+    for entry in gsc.unmanaged:
+        if split(held, sections([entry]))[1]:
+            message = f"the unmanaged entry `{entry}` covers settings that keep tenants apart on cumulus"
+            raise Unrenderable(message, feature="unmanaged", help="name less, or move it to a snippet")
 
 
 def _read(snippet: Snippet) -> Tree:

@@ -1,0 +1,1 @@
+from tests.vendors.standins.fixtures import box, connect  # noqa: F401
