@@ -116,7 +116,7 @@ def test_a_drain_tags_routes_and_prepends_the_local_as_only_toward_a_peer_that_a
     assert terms(link, session.export_policy) == (to_isp,)
 
 
-@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos", "sonic"])
+@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos", "sonic", "cumulus"])
 def test_no_platform_prepends_its_private_number_toward_a_peer_with_a_local_as(platform):
     peer = "external: {isp: {switch: spine1, asn: 64500, local_as: 64496, export: to-external, state: warm}}"
     gsc = design("leaf-spine", peer + f"\noverrides: {{spine1: {{platform: {platform}}}}}").gscs["spine1"]

@@ -151,7 +151,7 @@ def test_an_export_that_drops_the_prefix_fails_verification():
     assert f"border2 no longer announces {PUBLIC}" in check.counterexamples[0].summary
 
 
-@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos", "sonic", "fboss"])
+@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos", "sonic", "fboss", "cumulus"])
 def test_the_example_renders(platform):
     configs = render_all(build(EDGE, platform=platform).gscs)
     assert "to-backup.backup" in "".join(configs["border2"].values())

@@ -86,6 +86,7 @@ LINES = {
     "eos": "neighbor external.isp-v4 maximum-accepted-routes 777",
     "nxos": "maximum-prefix 777 90 restart 5",
     "junos": "accepted-prefix-limit { maximum 777; teardown 90 idle-timeout 5; }",
+    "cumulus": "maximum: 777 warning-threshold: 90 reestablish-wait: 5",
     "fboss": '"post_filter": { "max_routes": 777 }',
 }
 

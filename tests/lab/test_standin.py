@@ -26,7 +26,7 @@ def switch(platform):
     return replace(pair()["r1"], platform=platform, management=PRODUCTION, vlans=(vlan,), snippets=snippets)
 
 
-@pytest.mark.parametrize("platform", ["frr", "eos", "fboss"])
+@pytest.mark.parametrize("platform", ["frr", "eos", "fboss", "cumulus"])
 def test_a_stand_in_has_none_of_productions_endpoints_or_secrets(platform):
     original = switch(platform)
     found = standin.stand_in(original)

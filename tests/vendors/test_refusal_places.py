@@ -51,7 +51,7 @@ def test_a_refused_value_is_marked_in_the_intent(monkeypatch, feature, item, sho
     assert shown in marked(diagnostic)
 
 
-@pytest.mark.parametrize("platform", ["frr", "sonic", "fboss", "eos", "junos", "nxos"])
+@pytest.mark.parametrize("platform", ["frr", "sonic", "fboss", "eos", "junos", "nxos", "cumulus"])
 def test_no_platform_takes_fire_code_at_100g(platform):
     port = Port("1", 1, 100, fec="fc")
     with pytest.raises(Unrenderable, match=r"Fire code|FEC fc") as refused:

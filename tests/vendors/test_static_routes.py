@@ -47,7 +47,7 @@ LINES = {
         "        route 198.51.100.0/24 next-hop [ 10.64.0.1 10.128.1.9 ];",
     ),
 }
-PLATFORMS = (*LINES, "fboss")
+PLATFORMS = (*LINES, "fboss", "cumulus")
 
 
 def switch(platform, routes=ROUTES):

@@ -144,7 +144,7 @@ external:
 """
 
 
-@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "frr", "sonic"])
+@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "frr", "sonic", "cumulus"])
 def test_blame_finds_the_setting_or_says_that_it_did_not(platform):
     store = MemoryStore("dc1")
     accept(store, intent(1, 1, SETTINGS, platform=platform, ipv6=False))
@@ -154,7 +154,8 @@ def test_blame_finds_the_setting_or_says_that_it_did_not(platform):
         return {(line.entry, line.exact) for line in lines if re.search(pattern, line.text)}
 
     assert entries(r"192\.0\.2\.9") == {("dhcp_relays: [192.0.2.9]", True)}
-    assert entries(r"(0/0|gateway|gwaddr).*192\.0\.2\.1") == {("gateways: [192.0.2.1]", True)}
+    if platform != "cumulus":  # there the address has a line to itself
+        assert entries(r"(0/0|gateway|gwaddr).*192\.0\.2\.1") == {("gateways: [192.0.2.1]", True)}
     assert {entry for entry, _ in entries(r"192\.0\.2\.1\b")} == {
         "gateways: [192.0.2.1]",
         "ntp: [192.0.2.1]",
@@ -181,7 +182,7 @@ management:
 """
 
 
-@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "sonic"])
+@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "sonic", "cumulus"])
 def test_blame_follows_values_and_needs_no_keyword(platform):
     store = MemoryStore("dc1")
     accept(store, intent(1, 1, POLICY, platform=platform, ipv6=False))

@@ -25,7 +25,7 @@ def survey_of(gsc):
     return platform.survey(platform.render(gsc))
 
 
-@pytest.mark.parametrize("platform", ["frr", "sonic", "eos", "junos", "nxos"])
+@pytest.mark.parametrize("platform", ["frr", "sonic", "eos", "junos", "nxos", "cumulus"])
 def test_without_lldp_a_shared_subnet_shows_the_cable(platform):
     planned, built = network(platform), network(platform, AS_BUILT)
     seen = {name: pins.Discovered("SAME", survey_of(built.gscs[name]), {}) for name in ("leaf1", "spine1")}

@@ -7,7 +7,7 @@ from netwright_vendors.api.survey import Survey
 from tests.vendors.frr import samples
 
 
-@pytest.mark.parametrize("name", ["frr", "sonic", "eos", "junos", "nxos"])
+@pytest.mark.parametrize("name", ["frr", "sonic", "eos", "junos", "nxos", "cumulus"])
 @pytest.mark.parametrize("dotted", [False, True])
 def test_a_survey_gives_back_the_numbers_that_were_rendered(name, dotted):
     gsc = samples.with_bgp(

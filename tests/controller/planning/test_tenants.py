@@ -60,7 +60,7 @@ def actions(found, switch):
     return [wave.action for wave in found.waves if switch in wave.switches]
 
 
-@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos"])
+@pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos", "cumulus"])
 @pytest.mark.parametrize("host", ["pair1/node1", "leaf1/single1", "tagged"])
 def test_adding_a_tenant_touches_only_its_leaves_and_is_hitless(platform, host):
     old = Cloud({**BONDED, "leaf2/single1": "red"}, platform=platform)

@@ -28,7 +28,7 @@ def test_a_first_rollout_brings_up_blank_switches():
     assert set(world.states().values()) == {"current"}
 
 
-@pytest.mark.parametrize("platform", ["frr", "sonic", "eos", "junos", "nxos"])
+@pytest.mark.parametrize("platform", ["frr", "sonic", "eos", "junos", "nxos", "cumulus"])
 def test_each_platform_takes_a_change_and_a_second_rollout_writes_nothing(platform):
     world = deployed(platform=platform)
     change = world.deploy(NTP, platform=platform, leaves=3)

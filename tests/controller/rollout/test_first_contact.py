@@ -16,6 +16,7 @@ SPARE = {
     "fboss": ("eth1/30/1", "agent.conf sw.ports"),
     "eos": ("Ethernet30/1", "interface Ethernet30/1"),
     "junos": ("et-0/0/29", "interfaces et-0/0/29"),
+    "cumulus": ("swp30", "interface swp30"),
     "nxos": ("Ethernet1/30", "interface Ethernet1/30"),
 }
 

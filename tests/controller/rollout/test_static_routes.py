@@ -5,7 +5,7 @@ import pytest
 from netwright_controller.history.blame import blame
 from tests.controller.rollout.world import INTENT, World
 
-PLATFORMS = ("frr", "sonic", "eos", "junos", "nxos", "fboss")
+PLATFORMS = ("frr", "sonic", "eos", "junos", "nxos", "fboss", "cumulus")
 HOSTS = """\
     hosts: {server: {per: leaf, count: 1}}
     attach: [{hosts: server, to: leaf, speed: 100G}]

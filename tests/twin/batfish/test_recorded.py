@@ -113,6 +113,7 @@ def test_one_of_anything_is_singular():
     assert parsing.read(service, "", snapshot)[0][0].detail == "1 config, with no unlisted warning"
     packets = flows.reachability(service, "", snapshot, {"a": frozenset({"192.0.2.1"})})
     assert packets.detail == "every ping from 1 switch arrives"
-    foreign = {"a": replace(gsc, platform="fboss")}
-    notes = Batfish(Subject(model_of(foreign), foreign), service).findings().notes
-    assert notes[1] == "Batfish cannot read fboss, so FRR stands in for 1 switch"
+    for platform in ("fboss", "cumulus"):
+        foreign = {"a": replace(gsc, platform=platform)}
+        notes = Batfish(Subject(model_of(foreign), foreign), service).findings().notes
+        assert notes[1] == f"Batfish cannot read {platform}, so FRR stands in for 1 switch"

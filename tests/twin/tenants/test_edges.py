@@ -115,11 +115,11 @@ def test_an_edge_that_is_trusted_is_named():
     )
 
 
-@pytest.mark.parametrize("name", ["frr", "eos", "junos", "nxos", "sonic"])
+@pytest.mark.parametrize("name", ["frr", "eos", "junos", "nxos", "sonic", "cumulus"])
 def test_every_platform_renders_the_guard(name):
     for gsc in mixed(platform=name).gscs.values():
         text = "".join(registry.platform(name).render(gsc).values())
-        assert "underlay.guard" in text
+        assert "underlay.guard" in text.replace("_", ".")
 
 
 def first_hops(overlay, source, target):

@@ -71,6 +71,7 @@ def test_a_route_that_cannot_work_is_refused(route, told):
             ["ip route 192.168.1.0/24 172.16.1.9 Vlan", "redistribute static route-map nw-statics.shared"],
         ),
         ("eos", ["ip route vrf red 192.168.1.0/24 Vlan", "network 192.168.0.0/24"]),
+        ("cumulus", ["172.16.1.9:", "route-map: nw-statics_shared"]),
         ("nxos", ["  ip route 192.168.1.0/24 172.16.1.9\n", "network 192.168.0.0/24"]),
         ("junos", ["route 192.168.1.0/24 next-hop 172.16.1.9;", "term static-v4", "term partners"]),
     ],

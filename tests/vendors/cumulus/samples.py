@@ -5,6 +5,7 @@ import functools
 from msgspec.structs import replace
 
 from netwright_compiler import gsc as g
+from netwright_compiler.drain import drain_switch
 from netwright_vendors.api import registry
 from netwright_vendors.platforms.cumulus import notation
 from tests.vendors import samples, tenant_samples
@@ -63,6 +64,7 @@ def everything():
         "routed": _routed(),
         "border": tenant_samples.filtered(tenant_samples.border(leaf())),
         "bgp hosts": tenant_samples.leaf("cumulus", RELAYED, bonded=False),
+        "drained": drain_switch(leaf(), "drained"),
         "spine": tenant_samples.compiled("cumulus").gscs["spine1"],
         "gpu leaf": gpu_leaf(load_balancing="dynamic", headroom_by_cable=True, **tuned),
     }

@@ -1,6 +1,9 @@
 """NVUE's tree from a GSC. Each module writes the schema of 5.15, which `older` takes back to earlier ones."""
 
+from msgspec.structs import replace
+
 from netwright_compiler.gsc import Gsc
+from netwright_vendors.formats import evpn
 from netwright_vendors.platforms.cumulus import older, releases
 from netwright_vendors.platforms.cumulus.notation import Document
 from netwright_vendors.platforms.cumulus.render import (
@@ -19,14 +22,16 @@ from netwright_vendors.platforms.cumulus.render import (
 from netwright_vendors.platforms.cumulus.render.names import native_names
 from netwright_vendors.platforms.cumulus.tree import Tree, add
 from netwright_vendors.platforms.frr import ranges
-from netwright_vendors.platforms.frr.render import evpn
+from netwright_vendors.platforms.frr.render.evpn import with_subnet_policies
 
 
 def whole(gsc: Gsc) -> Document:
     release, names = releases.stated(gsc.release), native_names(gsc)
     # Cumulus Linux routes with FRR, so it has FRR's ranges and needs the same policies for EVPN.
     ranges.require(gsc, ())
-    gsc = evpn.with_subnet_policies(evpn.with_export_policy(gsc))
+    gsc = with_subnet_policies(gsc)
+    if export := evpn.export_policy(gsc):
+        gsc = replace(gsc, policies=(*gsc.policies, export[0]), as_path_lists=gsc.as_path_lists + export[1])
     tree: Tree = {}
     for part in (
         *management.parts(gsc),

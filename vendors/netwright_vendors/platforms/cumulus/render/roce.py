@@ -110,7 +110,7 @@ def _require_adaptive(gsc: Gsc, roce: Roce, ports: list[Port]) -> None:
         raise Unrenderable(message, feature=feature, help=help)
     if roce.flowlet_us:
         message = "adaptive routing on cumulus places each packet, and has no flowlets"
-        raise Unrenderable(message, feature=f"{feature}.flowlet_us", help="remove `flowlet_us`")
+        raise Unrenderable(message, feature="roce.flowlet_us", help="remove `flowlet_us`")
     for port in ports:
         if port.speed not in _ADAPTIVE_SPEEDS or port.lag:
             kind = "is in a bond" if port.lag else f"runs at {port.speed}G"

@@ -12,7 +12,7 @@ _DISCARD = {"blackhole": {"type": "blackhole"}}
 
 
 def parts(gsc: Gsc, names: Names) -> Iterator[Part]:
-    for prefix, hops in static.routes(gsc):
+    for vrf, prefix, hops in static.in_every_vrf(gsc):
         # A next hop is named with its interface, so that BGP never resolves it when that goes down.
         via = {
             hop: {
@@ -21,11 +21,5 @@ def parts(gsc: Gsc, names: Names) -> Iterator[Part]:
             }
             for hop, interface in hops.items()
         }
-        yield _route("default", prefix, via or _DISCARD)
-    for vrf, prefixes in static.vrf_discards(gsc).items():
-        yield from (_route(vrf, prefix, _DISCARD) for prefix in prefixes)
-
-
-def _route(vrf: str, prefix: str, via: Part) -> Part:
-    route = {"address-family": unicast(family_of(prefix)), "via": via}
-    return {"vrf": {vrf: {"router": {"static": {prefix: route}}}}}
+        route = {"address-family": unicast(family_of(prefix)), "via": via or _DISCARD}
+        yield {"vrf": {vrf or "default": {"router": {"static": {prefix: route}}}}}

@@ -8,7 +8,7 @@ from netwright_vendors.formats.linux.names import require_vrf_names
 from netwright_vendors.platforms.cumulus.render.bgp import in_instance, unicast
 from netwright_vendors.platforms.cumulus.render.names import BRIDGE, Names, plain
 from netwright_vendors.platforms.cumulus.tree import Part, each_of
-from netwright_vendors.platforms.frr.render.evpn import SUBNETS
+from netwright_vendors.platforms.frr.render.evpn import STATICS, SUBNETS
 
 _LEAKED = "nw-leaked"
 _OWN_ROUTES = "nw-own-routes"
@@ -43,17 +43,17 @@ def parts(gsc: Gsc, names: Names, release: int) -> Iterator[Part]:
             yield {"bridge": {"domain": {BRIDGE: {"vlan": {vlan.id: {"vni": {vni.id: True}}}}}}}
             yield {"evpn": {"vni": {vni.id: {"rd": vni.route_distinguisher, "route-target": targets}}}}
             yield {"router": {"vrr": {"state": "enabled"}}}
-    imported = {name for vrf in gsc.vrfs for name in vrf.imports}
+    policies = {policy.name for policy in gsc.policies}
     for vrf in gsc.vrfs:
-        yield from _vrf(vrf, gsc.bgp, imported)
+        yield from _vrf(vrf, gsc.bgp, policies)
     yield from _multihoming(gsc, names)
     yield from _route_maps()
 
 
-def _vrf(vrf: Vrf, bgp: Bgp | None, imported: Collection[str]) -> Iterator[Part]:
+def _vrf(vrf: Vrf, bgp: Bgp | None, policies: Collection[str]) -> Iterator[Part]:
     evpn = {"state": "enabled", "vlan": vrf.vlan, "vni": {vrf.vni.id: True}}
     yield {"vrf": {vrf.name: {"evpn": evpn, "loopback": {"ip": {"address": each_of(vrf.loopbacks)}}}}}
-    families = {unicast(family): _family(vrf, family, bgp, imported) for family in vrf.families}
+    families = {unicast(family): _family(vrf, family, bgp, policies) for family in vrf.families}
     yield in_instance(vrf.name, {**_targets(vrf.vni), "address-family": families})
 
 
@@ -65,20 +65,24 @@ def _targets(vni: Vni) -> Part:
     }
 
 
-def _family(vrf: Vrf, family: Family, bgp: Bgp | None, imported: Collection[str]) -> Part:
+def _family(vrf: Vrf, family: Family, bgp: Bgp | None, policies: Collection[str]) -> Part:
     """FRR never leaks a leaked route again, but would announce it in EVPN. So these routes are tagged.
 
     It leaks no aggregate, so the VRF makes its own from the leaked routes, with the same tag.
     """
     aggregates = (each.prefix for each in (bgp.aggregates if bgp else ()) if each.vrf in vrf.imports)
     leaking = {"state": "enabled", "list": each_of(vrf.imports), "route-map": _LEAKED}
-    # FRR 8.4 finds no next hop for a leaked `network`, but does for a redistributed subnet.
-    subnets = {"state": "enabled", "route-map": plain(SUBNETS.format(vrf.name))}
+    # FRR 8.4 finds no next hop for a leaked `network`, but does for a redistributed route.
+    filters = {"connected": SUBNETS.format(vrf.name), "static": STATICS.format(vrf.name)}
     return {
         "route-export": {"to-evpn": {"state": "enabled", "route-map": _OWN_ROUTES}},
         "route-import": {"from-vrf": vrf.imports and leaking},
         "aggregate-route": {each: {"route-map": _LEAKED} for each in aggregates if family_of(each) == family},
-        "redistribute": {"connected": vrf.name in imported and subnets},
+        "redistribute": {
+            kind: {"state": "enabled", "route-map": plain(name)}
+            for kind, name in filters.items()
+            if name in policies
+        },
     }
 
 
@@ -96,7 +100,7 @@ def _route_maps() -> Iterator[Part]:
 def _multihoming(gsc: Gsc, names: Names) -> Iterator[Part]:
     shared = [lag for lag in gsc.lags if lag.segment]
     # NVIDIA asks for it on every endpoint, since one without it sends duplicates to the others' segments.
-    if shared or gsc.hardware.chip != FIRST_SPECTRUM:
+    if shared or (gsc.tunnel and gsc.tunnel.paired) or gsc.hardware.chip != FIRST_SPECTRUM:
         yield {"evpn": {"multihoming": {"state": "enabled"}}}
     settings = {
         names[port.name]: {"uplink": "enabled"} for port in gsc.ports if shared and port.kind == "network"

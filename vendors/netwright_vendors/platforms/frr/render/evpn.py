@@ -15,7 +15,7 @@ _IMPORT = "nw-evpn-in"
 _LEAKED = "nw-leaked"
 _OWN_ROUTES = "nw-own-routes"
 SUBNETS = "nw-subnets.{}"
-_STATICS = "nw-statics.{}"
+STATICS = "nw-statics.{}"
 _GATEWAY = "nw-gateway"
 _LEAKED_TAG = 1  # a tag never leaves the switch
 # Seconds for which multihomed bonds stay down after zebra starts or the first uplink returns, so that BGP
@@ -60,7 +60,7 @@ def with_subnet_policies(gsc: Gsc) -> Gsc:
     statics: dict[str, list[PrefixRule]] = defaultdict(list)
     for route in gsc.static_routes:
         if route.vrf in imported and (route.vrf, route.prefix) in origins:
-            statics[_STATICS.format(route.vrf)].append(PrefixRule(route.prefix))
+            statics[STATICS.format(route.vrf)].append(PrefixRule(route.prefix))
     lists += [PrefixList(name, tuple(rules)) for name, rules in statics.items()]
     policies += [Policy(name, (Term("originated", "permit", prefixes=name),)) for name in statics]
     return replace(gsc, prefix_lists=(*gsc.prefix_lists, *lists), policies=(*gsc.policies, *policies))
@@ -70,7 +70,7 @@ def leakable_routes(vrf: Vrf, imported: Collection[str], policies: Collection[st
     """FRR 8.4 finds no next hop for a leaked `network`, but does for a redistributed route."""
     if vrf.name in imported:
         yield f"redistribute connected route-map {SUBNETS.format(vrf.name)}"
-    if (statics := _STATICS.format(vrf.name)) in policies:
+    if (statics := STATICS.format(vrf.name)) in policies:
         yield f"redistribute static route-map {statics}"
 
 
