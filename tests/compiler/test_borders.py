@@ -120,7 +120,7 @@ def test_a_drain_tags_routes_and_prepends_the_local_as_only_toward_a_peer_that_a
 def test_no_platform_prepends_its_private_number_toward_a_peer_with_a_local_as(platform):
     peer = "external: {isp: {switch: spine1, asn: 64500, local_as: 64496, export: to-external, state: warm}}"
     gsc = design("leaf-spine", peer + f"\noverrides: {{spine1: {{platform: {platform}}}}}").gscs["spine1"]
-    text = "\n".join(render_all({"spine1": gsc})["spine1"].values())
+    text = "\n".join(render_all({"spine1": gsc})["spine1"].values()).replace(",", " ")
     prepends = [line for line in text.splitlines() if "64496 64496 64496" in line]
     assert prepends and f"{gsc.bgp.asn} {gsc.bgp.asn}" not in text
 

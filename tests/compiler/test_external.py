@@ -154,4 +154,5 @@ def test_an_export_that_drops_the_prefix_fails_verification():
 @pytest.mark.parametrize("platform", ["frr", "eos", "junos", "nxos", "sonic", "fboss", "cumulus"])
 def test_the_example_renders(platform):
     configs = render_all(build(EDGE, platform=platform).gscs)
-    assert "to-backup.backup" in "".join(configs["border2"].values())
+    name = "to-backup_backup" if platform == "cumulus" else "to-backup.backup"
+    assert name in "".join(configs["border2"].values())

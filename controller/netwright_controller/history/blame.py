@@ -21,7 +21,7 @@ from netwright_vendors.api.accepted import already_accepted
 from netwright_vendors.api.port_names import port_names
 
 _Lines = dict[str, list[str]]  # by file
-_WORD = re.compile(r"[\w.:/@-]+")
+_WORD = re.compile(r"[\w.:/@-]*(?:[\w./@-]|::)")  # without the colon that ends a key in YAML
 
 
 class BlamedLine(Frozen, omit_defaults=False):
@@ -137,6 +137,7 @@ class _LineSources:
             if isinstance(each, Named):
                 for name in filter(None, (*each.names, *(native[port] for port in each.ports))):
                     self._named.setdefault(name, each.at)
+                    self._named.setdefault(name.replace(".", "_"), each.at)  # where names take no dot
             elif each.gsc != gsc and (other := _render(each.gsc)):
                 claims.append(([*_lacking(rendered, other)], each.at))
         # Where two variants change a line, the one that changes fewer lines is the more specific.

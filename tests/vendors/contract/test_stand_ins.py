@@ -6,7 +6,7 @@ from tests.vendors.contract.suite import Contract, Rig
 from tests.vendors.standins.fixtures import STAND_INS, only
 
 
-@only(*STAND_INS)
+@only(*(pytest.param(name, marks=[pytest.mark.sweep] * (name == "cumulus-5.11")) for name in STAND_INS))
 class TestStandIn(Contract):
     @pytest.fixture
     def rig(self, box):

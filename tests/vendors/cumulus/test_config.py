@@ -49,7 +49,8 @@ def test_ranges_unfold(parent, key, keys):
 
 
 def test_the_spelling_of_the_file_does_not_count():
-    ours = "interface: {swp1: {type: swp, link: {mtu: 9000}}, swp2: {type: swp, link: {mtu: 9000}}}\nevpn: {enable: 'on'}"
+    port = "{type: swp, link: {mtu: 9000}}"
+    ours = f"interface: {{swp1: {port}, swp2: {port}}}\nevpn: {{enable: 'on'}}"
     theirs = (
         "\ufeff- header:\r\n    model: VX\r\n- set:\r\n    acl: {}\r\n    evpn:\r\n      enable: on  # so\r\n"
         "    interface:\r\n      swp1-2:\r\n        link:\r\n          mtu: 9000\r\n"
@@ -144,10 +145,10 @@ def test_adaptive_routing_restarts_the_chip_before_5_13(release, wanted):
 
 
 def test_multihoming_restarts_the_first_spectrum_chip():
-    old, new, _ = tenant_samples.grown("cumulus", "overlay: true\n")
-    on_spectrum = (replace(each, hardware=replace(each.hardware, chip="spectrum")) for each in (old, new))
-    old, new = on_spectrum
-    assert impact(replace(old, tunnel=None), new) == Impact.RELOAD
+    for chip, restarts in (("spectrum", True), ("spectrum-2", False)):
+        paired = replace(leaf(), hardware=replace(leaf().hardware, chip=chip))
+        single = replace(paired, tunnel=replace(paired.tunnel, paired=False), lags=())
+        assert (impact(single, paired) == Impact.RELOAD) == restarts
 
 
 def test_a_snippet_is_merged_in_either_form():
@@ -158,7 +159,8 @@ def test_a_snippet_is_merged_in_either_form():
 
 
 def test_text_for_frr_follows_our_own_and_its_secrets_are_masked():
-    text = "system:\n  config:\n    snippet:\n      frr.conf: |\n        router bgp 1\n         neighbor a password <secret:bgp-v1>\n"
+    text = "system:\n  config:\n    snippet:\n      frr.conf: |\n"
+    text += "        router bgp 1\n         neighbor a password <secret:bgp-v1>\n"
     gsc = with_snippet(leaf(), text)
     assert at(tree(gsc), "system", "config", "snippet")["frr.conf"].startswith("route-map nw-own-routes")
     assert PLATFORM.check(PLATFORM.render(gsc)) == []

@@ -83,6 +83,7 @@ def test_the_check_finds_a_planted_fault(path, value, fault):
     assert fault in found
 
 
+@pytest.mark.sweep
 def test_the_packages_own_model_takes_the_same_configs():
     model = importlib.import_module("nvueschema.models.v5_15").NvueConfig
     for gsc in everything().values():
