@@ -145,7 +145,7 @@ def _kit(cable: Cable, copper: bool, speed: int, a: _End, b: _End, cages: int, m
         what = "direct-attach copper" if copper else "active optical"
         return Kit(cable, _joining(cable.medium, cable.length, speed, a, b, cages, what), is_leg=bool(cages))
     name, fiber = (cable.medium, "") if copper else (cable.connector, _fiber(cable.medium))
-    ends = [() if copper else _transceiver(cable, speed, end) for end in (a, b)]
+    ends = [(_copper_module if copper else _transceiver)(cable, speed, end) for end in (a, b)]
     fans_out = bool(cages) and not copper and not _own_sockets(cable, speed)
     if fans_out and not cable.panels:
         line = _joining(name, cable.length, 0, _End("", a.split), _End("", b.split), cages, "passive fiber")
@@ -170,15 +170,15 @@ def _kit(cable: Cable, copper: bool, speed: int, a: _End, b: _End, cages: int, m
 
 
 def _fiber(medium: str) -> str:
-    if re.search(r"-\d*[sv]r\d*$", medium):
+    if re.search(r"-\d*(sr|vr|sx)\d*$", medium):
         return "multimode"
-    return "single-mode" if re.search(r"-\d*(dr|fr|lr|er|zr|psm|cwdm)\d*$", medium) else f"for {medium}"
+    return "single-mode" if re.search(r"-\d*(dr|fr|lr|er|zr|lx|psm|cwdm)\d*$", medium) else f"for {medium}"
 
 
 def _joining(name: str, length: int, speed: int, a: _End, b: _End, cages: int, what: str) -> Part:
     """A cable that is one part with all its ends."""
     head, leg = sorted((a, b), key=lambda end: (-end.split, end.form_factor in (_NIC, _THEIRS), end))
-    forms = [end.form_factor or "any" for end in (head, leg)]
+    forms = [end.form_factor or "unknown" for end in (head, leg)]
     form_factor = " to ".join(forms) if head.form_factor or leg.form_factor not in ("", _NIC, _THEIRS) else ""
     if not cages:
         return Part("cable", name, length, speed, form_factor, what)
@@ -186,6 +186,13 @@ def _joining(name: str, length: int, speed: int, a: _End, b: _End, cages: int, w
     if head.split == leg.split:
         kind, shape = ("cable", "cage to cage") if cages == 2 else (kind, "crossed among several cages")
     return Part(kind, f"{head.split}x{name}", length, head.split * speed, form_factor, f"{shape}: {what}")
+
+
+def _copper_module(cable: Cable, speed: int, end: _End) -> tuple[Part, ...]:
+    if end.form_factor in ("", cable.connector, _NIC, _THEIRS):
+        return ()
+    what = f"gives a cage one {cable.connector} socket"
+    return (Part("copper-module", f"{speed}g-{cable.connector}", 0, speed, end.form_factor, what),)
 
 
 def _transceiver(cable: Cable, speed: int, end: _End) -> tuple[Part, ...]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from netwright_compiler.base.spreadsheets import csv_text
-from netwright_compiler.gsc import Gsc, Port, State, family_of
+from netwright_compiler.gsc import ABSENT, Gsc, Port, State, family_of
 from netwright_compiler.handover.elevations import racks_of
-from netwright_compiler.model import Link, Model, Position, Switch
+from netwright_compiler.model import Cable, Model, Position, Switch
 from netwright_controller.exports.ports import unconfigured_ports
 from netwright_vendors.api import registry
 from netwright_vendors.api.port_names import interface_names
@@ -30,7 +30,8 @@ _DEVICE_STATUS: dict[State, str] = {
 _CABLE_STATUS: dict[State, str] = {"planned": "planned", "decommissioned": "decommissioning"}
 _ADDRESS_STATUS: dict[State, str] = {"planned": "reserved", "decommissioned": "deprecated"}
 # Each key is a pattern for the last word of a medium's name.
-_CABLE_TYPES = {"dac": "dac-passive", "aoc": "aoc", "sr": "mmf", "dr|fr|lr|cwdm": "smf"}
+_CABLE_TYPES = {"dac": "dac-passive", "aoc": "aoc", "sr|sx": "mmf", "dr|fr|lr|lx|cwdm": "smf"}
+_TWISTED_PAIR = {1: "1000base-t", 10: "10gbase-t"}
 _INTERFACE_TYPES = {
     1: "1000base-x-sfp",
     10: "10gbase-x-sfpp",
@@ -104,7 +105,7 @@ def netbox(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, str]:
         "cables": (
             "side_a_device.description,side_a_type,side_a_name,"
             "side_b_device.description,side_b_type,side_b_name,status,type,length,length_unit",
-            (_cable(link, keys, ports) for link in model.links),
+            _cables(model, gscs, keys, ports),
         ),
         # Networks may draw on the same private ranges, which NetBox takes only in different VRFs.
         "vrfs": ("name,enforce_unique", [(_vrf(network, name), "true") for name in tenants]),
@@ -208,9 +209,14 @@ def _ports(model: Model, gscs: Mapping[str, Gsc]) -> dict[str, dict[str, _Interf
     found: dict[str, dict[str, _Interface]] = {name: {} for name in switches}
 
     def add(switch: Switch, port: Port, state: State) -> None:
+        types = (
+            _TWISTED_PAIR
+            if hardware[switch.hardware].group(port.cage).connector == "rj45"
+            else _INTERFACE_TYPES
+        )
         found[switch.name][port.name] = _Interface(
             registry.platform(switch.platform).port_name(hardware[switch.hardware], port),
-            _INTERFACE_TYPES.get(port.speed, "other"),
+            types.get(port.speed, "other"),
             port.addresses,
             state,
             speed=port.speed,
@@ -241,12 +247,23 @@ def _flag(value: bool) -> str:
     return "true" if value else "false"
 
 
-def _cable(link: Link, keys: Mapping[str, str], ports: Mapping[str, Mapping[str, _Interface]]) -> Row:
-    ends = [(link.a, link.a_port), (link.b, link.b_port)]
-    sides = (field for name, port in ends for field in (keys[name], "dcim.interface", ports[name][port].name))
-    cable = link.cable
-    made = (_cable_type(cable.medium), *_length(cable.length)) if cable else ("", "", "")
-    return *sides, _CABLE_STATUS.get(link.state, "connected"), *made
+def _cables(
+    model: Model,
+    gscs: Mapping[str, Gsc],
+    keys: Mapping[str, str],
+    ports: Mapping[str, Mapping[str, _Interface]],
+) -> Iterator[Row]:
+    def row(a: str, a_port: str, b: str, b_name: str, state: State, cable: Cable | None) -> Row:
+        sides = keys[a], "dcim.interface", ports[a][a_port].name, keys[b], "dcim.interface", b_name
+        made = (_cable_type(cable.medium), *_length(cable.length)) if cable else ("", "", "")
+        return *sides, _CABLE_STATUS.get(state, "connected"), *made
+
+    for link in model.links:
+        yield row(link.a, link.a_port, link.b, ports[link.b][link.b_port].name, link.state, link.cable)
+    for each in model.attachments:
+        if each.kind == "management" and each.state not in ABSENT:
+            name = registry.platform(gscs[each.peer].platform).capabilities.interfaces.management
+            yield row(each.switch, each.port, each.peer, name, each.state, each.cable)
 
 
 def _length(metres: int) -> Row:

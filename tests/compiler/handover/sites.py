@@ -40,6 +40,37 @@ addresses:
   services: [10.128.0.0/12, "2001:db8:100::/40"]
 """
 
+# On real models, in racks, with management cables. The second spine is only planned.
+PLACED = """
+schema: 1
+network: hall
+racks: {units: 24}
+defaults: {platform: eos, out_of_band: oob, management: {vrf: mgmt}}
+port_maps: {twin: {hosts: {cages: 1-8, breakout: 2x400G}}}
+roles:
+  leaf: {hardware: arista-7060x6-64pe, port_map: twin}
+  spine: {tier: 1, hardware: juniper-qfx5230-64cd, platform: junos}
+  oob: {hardware: arista-7050sx3-48yc8, vlan: 10}
+blocks:
+  rack:
+    place: rack
+    switches: {leaf: 1}
+    hosts: {node: {count: 2, height: 8, hostname: "gpu{number:02}"}}
+    attach: [{hosts: node, to: leaf, nic: gpu, gpu: true, speed: 400G}]
+  pod: {place: row, contains: {rack: 2}}
+  site:
+    switches: {spine: 2, oob: 1}
+    contains: {pod: 1}
+    connect: [{bipartite: [leaf, spine], speed: 400G}]
+build: site
+addresses:
+  loopbacks: [10.0.0.0/24]
+  links: [10.1.0.0/24]
+  services: [10.32.0.0/16]
+  management: [192.0.2.0/24]
+overrides: {spine2: {state: planned}}
+"""
+
 
 def site(extra="", after=None, text=SITE):
     return build(text + extra, after)

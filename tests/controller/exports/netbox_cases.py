@@ -70,6 +70,7 @@ CASES = {
         {"buildings": 2, "zones": 1, "racks": 1, "planes": 2, "trunk": 1, "ipv6": False},
         "",
     ),
+    "racks": ("fabric-aggregator", {"grids": 1}, "racks: {units: 48}\n"),
     "aggregator": ("fabric-aggregator", {"grids": 1}, ""),
     "awkward": ("leaf-spine", {"leaves": 3, "spines": 1}, AWKWARD),
 }

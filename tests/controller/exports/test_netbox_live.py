@@ -134,6 +134,10 @@ def assert_holds(netbox, case, network):
         name: gsc.management.addresses[0] for name, gsc in gscs.items() if gsc.management.addresses
     }
 
+    assert {d["name"]: (d["rack"]["name"], d["position"]) for d in devices if d["rack"]} == {
+        s.name: (s.position.rack_name, s.position.unit) for s in model.switches if s.position
+    }
+
     def place(interface):
         return interface["device"]["name"], interface["name"]
 
