@@ -59,7 +59,7 @@ def _assign(
     everywhere = allocator.named[subnet.version].items()
     named = {value - start: each for value, each in everywhere if start <= value < start + end}
     help = f"give {switch.path} a shorter `service_ipv{subnet.version}`"
-    noun, table = f"management addresses of {subnet}", f"management{subnet.version}"
+    noun, table = f"management addresses of {subnet}", f"managed{subnet.version}"
     pool = IdPool(table, noun, [range(_FIRST, end)], switch.role.at, help, [switch.path], named, strict=True)
     ids.assign(pool, list(claims.values()))
     gateway = subnet[0] + 1

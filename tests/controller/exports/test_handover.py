@@ -160,3 +160,8 @@ def test_netbox_gets_rows_racks_positions_and_management_cables(placed):
     }
     far_ends = {(row["side_b_device.description"], row["side_b_name"]) for row in made["cables"]}
     assert len(far_ends & interfaces) == 3
+
+
+def test_compiling_again_moves_nothing(placed):
+    again = site(text=PLACED, after=placed)
+    assert written(again.model, again.gscs) == written(placed.model, placed.gscs)
