@@ -70,13 +70,41 @@ def _replacements(before: Model, after: Model, names: Mapping[str, str]) -> Iter
     for new in after.switches:
         was, now = (f"{each.hardware} {each.platform}" for each in (old.get(new.name, new), new))
         if was != now and new.state not in ABSENT:
-            switch = replace(_NO_RUN, a=new.name)
-            yield WorkItem("replace", switch, switch, now, was)
+            yield replacement(new.name, was, now)
+
+
+def replacement(name: str, old_hardware: str, hardware: str) -> WorkItem:
+    switch = replace(_NO_RUN, a=name)
+    return WorkItem("replace", switch, switch, hardware, old_hardware)
 
 
 def _moved(old: Run, new: Run) -> bool:
     """Another platform has other names for the same ports, and needs no recabling."""
     return old != new and replace(old, a_interface=new.a_interface, b_interface=new.b_interface) != new
+
+
+def in_words(item: WorkItem) -> str:
+    """One line of a work order, for a technician to read."""
+    run, old = item.after or item.before or _NO_RUN, item.before or _NO_RUN
+    if item.action == "replace":
+        other = f"({item.old_hardware}) with {item.hardware}" if item.hardware != item.old_hardware else ""
+        return f"replace {run.a} {other}".strip()
+    ends, old_ends = (" to ".join(named_ends(each)) for each in (run, old))
+    if item.action != "move":
+        return f"{item.action} {ends} ({_medium(run)})"
+    if ends != old_ends:
+        return f"move {old_ends} ({_medium(old)}), so that it joins {ends} ({_medium(run)})"
+    if _medium(old) != _medium(run):
+        return f"change {ends} from {_medium(old)} to {_medium(run)}"
+    return f"reconnect {ends} ({_medium(run)})"
+
+
+def named_ends(run: Run) -> tuple[str, str]:
+    return f"{run.a} {run.a_interface or run.a_port}", f"{run.b} {run.b_interface or run.b_port}".strip()
+
+
+def _medium(run: Run) -> str:
+    return f"{run.speed}G" + (f", {run.cable.medium}, {run.cable.length} m" if run.cable else "")
 
 
 def work_order_csv(items: Iterable[WorkItem]) -> str:

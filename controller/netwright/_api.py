@@ -111,9 +111,10 @@ class Network:
         repair: Collection[str] = (),
         adopt: Collection[str] = (),
         quarantine: Collection[str] = (),
+        replace: Collection[str] = (),
     ) -> PlanView:
         """Plans from what `target` runs or, without one, from the change's parent."""
-        decisions = Decisions(_names(repair), _names(adopt), _names(quarantine))
+        decisions = Decisions(_names(repair), _names(adopt), _names(quarantine), replace=_names(replace))
         return rollouts.plan(self._opened, str(change), target, self._actor, decisions).view
 
     def approve(self, change: Number, target: str, plan: str) -> PlanView:
@@ -130,9 +131,11 @@ class Network:
         """Stops a rollout that any thread or process runs. With `plan` or `change`, only that one."""
         return self._session(target).pause(plan, change)
 
-    def resume(self, target: str, *, plan: str = "", change: int | None = None) -> RolloutView:
+    def resume(
+        self, target: str, *, plan: str = "", change: int | None = None, missing: Collection[str] = ()
+    ) -> RolloutView:
         """Goes on with a paused rollout, or takes over from a controller that has died."""
-        return self._session(target).resume(plan, change)
+        return self._session(target).resume(plan, change, missing=_names(missing))
 
     def abort(self, target: str, *, plan: str = "", change: int | None = None) -> RolloutView:
         """Takes every switch back to what it ran before the rollout."""

@@ -19,7 +19,7 @@ SECRET_VARIABLE = "NETWRIGHT_WEBHOOK_SECRET"
 _TOPICS = [
     f"rollout.{name}"
     for name in (
-        *("started", "wave-started", "wave-passed", "paused", "resumed"),
+        *("started", "wave-started", "wave-passed", "work-ordered", "work-done", "paused", "resumed"),
         *("turned-back", "completed", "rolled-back", "refused", "withdrawn"),
     )
 ]

@@ -15,7 +15,7 @@ TASKS = {
     "Start": "init designs demo doctor platforms schema",
     "Design": "compile verify what-if load trace routes graph",
     "Change": "submit rebase revert drain undrain check waive work-order",
-    "Roll out": "plan approve rollout status pause resume abort drift",
+    "Roll out": "plan approve rollout status pause resume abort drift recable",
     "Switches": "lab trust qualify bootstrap adopt replace-switch",
     "History": "log show diff blame audit replay export import",
     "Other tools": "serve token export-inventory fleet",

@@ -41,6 +41,7 @@ class PlanReport:
             page.heading("Config that Netwright did not write, and would overwrite")
             self._diffs({each.switch: each.diff for each in view.overwrites})
         self._waves(view)
+        self._work(view.waves)
         self._conditions(view)
 
     def dry_run(self, found: DryRun) -> None:
@@ -91,9 +92,16 @@ class PlanReport:
             page.line(f"The twin checked {states}. The way back passes through no others.")
 
     def _wave(self, wave: WaveView) -> tuple[str, ...]:
-        step = wave.action + (" (canary)" if wave.canary else "")
+        step = wave.action + (", recable" if wave.work_order else "") + (" (canary)" if wave.canary else "")
         count, names = f"{len(wave.switches):,}", self._names(wave.switches)
         return str(wave.number), step, count, names, wave.domain, wave.checked
+
+    def _work(self, waves: Sequence[WaveView]) -> None:
+        if rows := [(str(wave.number), line) for wave in waves for line in wave.work_order]:
+            self.page.heading("Work orders")
+            shown = rows if self.whole else rows[:_LINES]
+            self.page.table(("wave", "work"), shown)
+            self._omitted(len(rows) - len(shown), "more lines")
 
     def _conditions(self, view: PlanView) -> None:
         target = f"--target {view.target}"

@@ -1,6 +1,7 @@
 """What a target's switches run, for people."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich.table import Table
@@ -52,6 +53,12 @@ def show_status(found: "Status") -> None:
     )
     tally = ", ".join(f"{count:,} {state}" for state, count in counts.items()) or "no switches"
     say(f"{'Split' if found.split else 'One'} version: {tally}.", "red" if found.split else "green")
+    show_work_order("The rollout is waiting for this work:", found.work_order)
+
+
+def show_work_order(title: str, lines: Sequence[str]) -> None:
+    if lines:
+        say("\n".join([title, *(f"  {line}" for line in lines)]))
 
 
 def _show_releases(found: "Status") -> None:

@@ -103,6 +103,7 @@ class Resumed(OfChange):
     holder: Holder
     repair: tuple[str, ...] = ()  # switches whose hand edits the operator agreed to lose
     displaces: int = 0  # as in `Started`
+    missing: tuple[tuple[str, str], ...] = ()  # switch and port of cables that the operator goes on without
 
 
 @event("rollout.lease-renewed")
@@ -147,6 +148,29 @@ class HostsRenamed(OfChange):
 @event("rollout.hosts-released")
 class HostsReleased(OfChange):
     hosts: tuple[str, ...]
+
+
+@event("rollout.work-ordered")
+class WorkOrdered(OfChange):
+    """From here on, people may be doing a wave's work. Only reading the switches tells how far they are."""
+
+    wave: int
+    back: bool = False  # the work is to be undone
+    switches: tuple[str, ...] = ()  # that are to be replaced
+
+
+@event("rollout.switches-replaced")
+class SwitchesReplaced(OfChange):
+    """Each of these was read, and is the new switch with only its management config."""
+
+    switches: tuple[str, ...]
+
+
+@event("rollout.work-done")
+class WorkDone(OfChange):
+    wave: int
+    back: bool = False
+    check: Check | None = None  # of the cables, if the work put any in place
 
 
 @event("rollout.commit-announced")

@@ -62,6 +62,11 @@ class Progress:
     clearing: dict[str, str] = field(default_factory=dict)  # those that the scheduler has not answered for
     renamed: dict[str, str] = field(default_factory=dict)  # what such hosts are called now
     repair: frozenset[str] = frozenset()
+    order: events.WorkOrdered | None = None  # the work that it is waiting for
+    ordered: set[tuple[int, bool]] = field(default_factory=set)  # each wave, and whether it is being undone
+    done: dict[tuple[int, bool], Check | None] = field(default_factory=dict)  # by the same
+    replaced: set[str] = field(default_factory=set)  # switches whose new hardware is in place
+    missing: set[tuple[str, str]] = field(default_factory=set)  # as in `events.Resumed`
     pause_asked_by: str = ""
     abort_asked_by: str = ""
     rollback: events.RollbackStarted | None = None
@@ -88,6 +93,7 @@ class Progress:
             case events.Resumed():
                 self.lease, self.holder = happened.lease, happened.holder
                 self.repair = frozenset(happened.repair)
+                self.missing.update(happened.missing)
                 self.paused, self.pause_asked_by = None, ""
             case events.PauseRequested():
                 self.pause_asked_by = record.actor.name
@@ -102,6 +108,8 @@ class Progress:
                 self._schedule(happened)
             case events.HostsRenamed():
                 self._rename(happened.names)
+            case events.WorkOrdered() | events.SwitchesReplaced() | events.WorkDone():
+                self._work(happened)
             case events.CommitAnnounced():
                 self._announce(happened)
             case events.CommitAnswered():
@@ -116,12 +124,27 @@ class Progress:
             case events.WavePassed():
                 self.passed.add(happened.wave)
             case events.RollbackStarted():
-                self.rollback = happened
+                self.rollback, self.order = happened, None
             case events.Paused():
                 self.paused = happened
                 self.cleared.add(happened.before_wave)
             case events.Completed() | events.RolledBack() | events.Withdrawn():
                 self.ended = happened
+
+    def _work(self, happened: events.WorkOrdered | events.SwitchesReplaced | events.WorkDone) -> None:
+        match happened:
+            case events.WorkOrdered():
+                self.order = happened
+                self.ordered.add((happened.wave, happened.back))
+                self.done.pop((happened.wave, happened.back), None)
+                # What was written went to the new switch. The old one must not be taken for it.
+                for switch in happened.switches if happened.back else ():
+                    self.positions[switch] = SwitchProgress()
+                    self.replaced.discard(switch)
+            case events.SwitchesReplaced():
+                self.replaced.update(happened.switches)
+            case events.WorkDone():
+                self.order, self.done[happened.wave, happened.back] = None, happened.check
 
     def _schedule(self, happened: events.ClearAsked | events.ClearAnswered | events.HostsReleased) -> None:
         unanswered = {host: self.clearing.pop(host) for host in happened.hosts if host in self.clearing}

@@ -1,5 +1,6 @@
 """Deciding the order of a rollout. It reads neither a switch nor the store. The data types are in `plan`."""
 
+from netwright_controller.planning.cables import Cables, End, ends_of
 from netwright_controller.planning.impact import other_hardware, platform_impact
 from netwright_controller.planning.jobs import in_service
 from netwright_controller.planning.outages import connected

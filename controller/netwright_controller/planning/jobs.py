@@ -1,12 +1,13 @@
 """Sorting a change into jobs: what can simply be applied, and what must be drained first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from netwright_compiler.drain import drained_ports
 from netwright_compiler.gsc import ABSENT, BETWEEN_SWITCHES, Gsc, Port
+from netwright_controller.planning.cables import End, new_ports
 from netwright_controller.planning.impact import Restarts
 from netwright_controller.planning.variants import (
     all_fields_but,
@@ -18,7 +19,6 @@ from netwright_controller.planning.variants import (
 from netwright_twin.transitions import Attached, Homes
 from netwright_vendors.api.platform import Impact
 
-End = tuple[str, str]  # switch and port
 Kind = Literal["bring-up", "hitless", "disruptive", "undrain", "remove"]
 KINDS: tuple[Kind, ...] = get_args(Kind)  # in the order in which they are tried
 _port_settings = all_fields_but(Port, "name cage lane kind description cable_m")
@@ -45,6 +45,8 @@ class Work:
     links: dict[str, list[tuple[End, End]]] = field(default_factory=lambda: defaultdict(list))
     # The ports of those links keep the old settings until that job comes.
     deferred_ports: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # A link that moves to a free port takes that port in the same job, since it has only one cable.
+    new_ports: dict[End, str] = field(default_factory=dict)
     restarts: set[str] = field(default_factory=set)  # disturbed as a whole
     drained_whole: set[str] = field(default_factory=set)  # the others have only their links drained
     # Any write to a switch with a disruptive hand edit undoes the edit, so its neighbors drain it instead.
@@ -57,6 +59,10 @@ class Work:
     carries_others: set[str] = field(default_factory=set)  # jobs that also disturb switches not stranded
     single_points_of_failure: set[str] = field(default_factory=set)  # for a host, an address or a peer
     drain_is_outage: set[str] = field(default_factory=set)  # since a peer or a virtual IP needs them
+
+    def with_new_ports(self, ends: Iterable[End]) -> list[End]:
+        ends = list(ends)
+        return ends + [(end[0], self.new_ports[end]) for end in ends if end in self.new_ports]
 
 
 def in_service(gsc: Gsc | None) -> bool:
@@ -120,6 +126,11 @@ def classify(
                 work.links[own[0]].append((own, other))
                 work.deferred_ports[name].add(port)
                 work.deferred_ports[far[0]].add(far[1])
+
+    moves = new_ports(live, {**live, **wanted}) if seen else {}
+    work.new_ports = {end: port for end, port in moves.items() if end in seen}
+    for (name, _), port in work.new_ports.items():
+        work.deferred_ports[name].add(port)
 
     serving = filter(carries_traffic, live.values())
     servers = Counter(prefix for gsc in serving for prefix in (*gsc.services, *gsc.virtual_ips))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from netwright_compiler.base.errors import NetwrightError
 from netwright_compiler.base.frozen import Frozen
+from netwright_compiler.cabling import WorkItem
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.model import Model
 from netwright_vendors.api.platform import Impact
@@ -49,6 +50,9 @@ class Wave(Frozen):
     restarts: tuple[str, ...] = ()  # switches on which any session or port may go down
     outage: tuple[str, ...] = ()  # switches whose hosts lose the network meanwhile; needs consent
     checked: str = ""  # the states that the twin checked, for people
+    # What people must do. A switch is replaced before the steps, and cables are checked after them.
+    work: tuple[WorkItem, ...] = ()
+    undo_work: tuple[WorkItem, ...] = ()  # the same, for when the wave is undone
 
     @property
     def switches(self) -> tuple[str, ...]:

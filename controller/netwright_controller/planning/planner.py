@@ -25,6 +25,7 @@ from netwright_controller.planning.search import Order, find_order
 from netwright_controller.planning.variants import retired, with_group_names, with_switch_names
 from netwright_controller.planning.waves import WaveBuilder
 from netwright_controller.planning.withdrawal import refuse_stuck_moves, withdrawals
+from netwright_controller.planning.work_orders import with_work
 from netwright_twin.engine import Failures, Network
 from netwright_twin.transitions import Declared, Homes
 from netwright_vendors.api.platform import Impact
@@ -89,8 +90,8 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     outages = find_outages(before, after, (deployed, request.model), waves, gscs)
     _refuse_writes_to_old_hardware(waves, request.swapped)
     swapped = tuple(OldHardware(name, digest(start[name])) for name in sorted(request.swapped))
-    checked = safety.states_checked
-    plan = Plan(tuple(waves), outages, tuple(renamed.items()), checked, swapped, tuple(groups), withdrawn)
+    checked, ordered = safety.states_checked, with_work(waves, start, gscs, request)
+    plan = Plan(ordered, outages, tuple(renamed.items()), checked, swapped, tuple(groups), withdrawn)
     named = {push.gsc: gscs[push.gsc] for push in plan.pushes()}
     return Planned(plan, named, start, safety.sampled_peers if _alters_routing(waves, named, start) else 0)
 

@@ -13,6 +13,7 @@ from netwright_compiler.gsc.interfaces import Interface, connected, interfaces
 POLICY_FIELDS = ("policies", "prefix_lists", "community_lists", "as_path_lists")
 Named = TypeVar("Named", bound=Any)  # any struct with a `name`
 _NAME = attrgetter("name")
+_MODE = attrgetter("split", "speed")
 
 
 def all_fields_but(struct: type[Struct], names: str) -> "attrgetter[tuple[object, ...]]":
@@ -31,8 +32,8 @@ def with_ports_from(base: Gsc, source: Gsc, ports: Collection[str]) -> Gsc:
         return base
     taken = [port for port in source.ports if port.name in ports]
     # A cage has one breakout mode, so a port in another mode displaces all that shared its cage.
-    splits = {port.cage: port.split for port in taken}
-    kept = [p for p in base.ports if p.name not in ports and splits.get(p.cage, p.split) == p.split]
+    modes = {port.cage: _MODE(port) for port in taken}
+    kept = [p for p in base.ports if p.name not in ports and modes.get(p.cage, _MODE(p)) == _MODE(p)]
     lags = {interface_of(p) for p in (*base.ports, *taken) if p.lag and p.name in ports}
     # A LAG that `source` lacks stays for as long as it has members.
     lags -= {interface_of(p) for p in kept} - {lag.name for lag in source.lags}

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from netwright_compiler.drain import drain_ports, drain_switch, drained_ports
 from netwright_compiler.gsc import Gsc, Level, digest
+from netwright_controller.planning.cables import End
 from netwright_controller.planning.domains import Domains
-from netwright_controller.planning.jobs import End, Job, Work, has_hosts
+from netwright_controller.planning.jobs import Job, Work, has_hosts
 from netwright_controller.planning.plan import Action, PushConfig, Wave
 from netwright_controller.planning.variants import equivalent, with_ports_from
 from netwright_twin.transitions import MOST_GROUPS
@@ -112,7 +113,9 @@ class WaveBuilder:
         to_drain: dict[str, set[str]] = defaultdict(set)
         for owner in spared:
             ends = work.drained_by.get(owner) or _ends(work.links.get(owner, ()))
-            for name, port in work.static_users.get(owner, ()) if owner in whole else ends:
+            for name, port in work.with_new_ports(
+                work.static_users.get(owner, ()) if owner in whole else ends
+            ):
                 to_drain[name].add(port)
 
         def drained(name: str, level: Level) -> Gsc:
@@ -153,14 +156,14 @@ class WaveBuilder:
             last = part is parts[-1]
             if last or not removing:
                 current.updated.update(updating)
-            for name, port in _ends(part):
+            for name, port in work.with_new_ports(_ends(part)):
                 current.updated_ports[name] = current.updated_ports.get(name, frozenset()) | {port}
             touched = dict.fromkeys((*updating, *(name for name, _ in _ends(part))))
             add(
                 "remove" if removing and last else "change",
                 {name: drained(name, "drained") for name in touched},
                 forced=self.rewrite.intersection(restarts),
-                links=tuple(own for own, _ in part),
+                links=tuple(work.with_new_ports(own for own, _ in part)),
                 restarts=restarts,
                 outage=cut_off,
             )

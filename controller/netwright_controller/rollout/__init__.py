@@ -10,6 +10,7 @@ from netwright_controller.rollout.operations import (
     approve,
     pause,
     prepare_plan,
+    recable,
     resume,
     roll_out,
 )
@@ -27,6 +28,7 @@ from netwright_controller.rollout.status import (
     WaveState,
     WaveView,
     drift,
+    hardware_awaited,
     last_rollout,
     plan_view,
     read_status,

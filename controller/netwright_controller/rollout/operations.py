@@ -11,14 +11,16 @@ from msgspec.structs import replace
 
 from netwright_compiler.base.errors import BadInput
 from netwright_compiler.base.frozen import Frozen
+from netwright_compiler.cabling import WorkItem
 from netwright_controller.changes import ChangeRejected, checked_message
 from netwright_controller.deployments import Journal, Progress, events, read_records
 from netwright_controller.planning.plan import NoSafeOrder
-from netwright_controller.rollout import execute, policy
+from netwright_controller.rollout import execute, policy, technician
 from netwright_controller.rollout.context import RolloutContext
 from netwright_controller.rollout.devices import TICK
 from netwright_controller.rollout.plans import Decisions, Refusal, StoredPlan, find_plan, matching
 from netwright_controller.rollout.prepare import PlanInputs, needs_of, plan_for, read_plan_inputs
+from netwright_controller.rollout.sequence import StepSequence
 from netwright_controller.rollout.status import PlanView, RolloutView, plan_view, read_status
 from netwright_controller.store import Actor, Store
 from netwright_controller.targets.rules import Rules
@@ -74,9 +76,16 @@ def roll_out(
 
 
 def resume(
-    context: RolloutContext, *, repair: Collection[str] = (), selector: RolloutSelector = _ANY
+    context: RolloutContext,
+    *,
+    repair: Collection[str] = (),
+    missing: Collection[str] = (),
+    selector: RolloutSelector = _ANY,
 ) -> RolloutView:
-    """Continues the rollout, or its rollback. Hand edits on the switches in `repair` may be overwritten."""
+    """Continues the rollout, or its rollback. Hand edits on the switches in `repair` may be overwritten.
+
+    `missing` names cables of the work order that it need not wait for, each as `SWITCH:PORT`.
+    """
     journal = context.journal()
     while True:
         rollout = _open_rollout(context, journal, selector)
@@ -89,8 +98,29 @@ def resume(
         if not (rollout.rollback or rollout.abort_asked_by):
             policy.require_engines(context.store, context.rules, context.name, rollout.started.change)
         switches = _switches_named(context, rollout, repair)
-        if outcome := execute.take_over(context, journal, repair=switches):
+        cables = technician.cables_named(
+            missing, StepSequence(context.store, rollout).awaited if missing else ()
+        )
+        ends = [(cable.a, cable.a_port) for cable in cables]
+        if outcome := execute.take_over(context, journal, repair=switches, missing=ends):
             return outcome
+
+
+def recable(context: RolloutContext, skip: Collection[str] = ()) -> tuple[WorkItem, ...]:
+    """Does and returns the work that a rollout to `sim` or `lab` waits for, less the cables in `skip`."""
+    journal = context.journal()
+    rollout = _open_rollout(context, journal, _ANY)
+    sequence = StepSequence(context.store, rollout)
+    if (order := rollout.order) is None:
+        raise BadInput("no-work-order", f"the rollout to {context.name} is not waiting for hands")
+    skipped = technician.cables_named(skip, sequence.awaited)
+    if order.back:
+        names = list(technician.old_switches_missing(context, sequence, order.switches))
+    else:
+        names = [name for name in order.switches if name in sequence.outgoing]
+    technician.swap(context, sequence, names, back=order.back)
+    technician.recable(context, sequence, order.wave, back=order.back, skipped=skipped)
+    return tuple(item for item in sequence.awaited if item.after not in skipped)
 
 
 def pause(context: RolloutContext, *, wait: bool = True, selector: RolloutSelector = _ANY) -> RolloutView:
@@ -150,7 +180,9 @@ def _roll_out(
         )
     chosen = find_plan(context.store, context.name, change, plan) if plan else None
     if chosen and decisions != _UNDECIDED:
-        raise BadInput("usage", "a stored plan has its own --repair, --adopt, --quarantine and --emergency")
+        raise BadInput(
+            "usage", "a stored plan has its own --repair, --adopt, --quarantine, --replace and --emergency"
+        )
     decisions = chosen.proposal.decisions if chosen else decisions
     policy.require_engines(context.store, context.rules, context.name, change)
     journal = context.journal()

@@ -12,13 +12,15 @@ from netwright_compiler.base.diagnostics import suggest
 from netwright_compiler.base.errors import BadInput, NetwrightError
 from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.base.listing import some
+from netwright_compiler.cabling import replacement
 from netwright_controller.deployments import SwitchRecord, read_records
 from netwright_controller.deployments.events import PLANS, Deployment, PlanPrepared
 from netwright_controller.planning.plan import STEP_KINDS, Plan, Step
 from netwright_controller.store import Filter, Store
 from netwright_twin.engine import Failures
 
-FORMAT = 2
+FORMAT = 3
+_WITHOUT_WORK = 2  # the format of a plan that has no work orders, which earlier releases can still run
 Risk = Literal["outage", "no-timer", "untried-timer", "shut-ports", "unchecked", "deletion", "retry", "undo"]
 RISKS: tuple[str, ...] = get_args(Risk)
 _SEARCHED = 200
@@ -35,6 +37,7 @@ class Decisions(Frozen):
     adopt: tuple[str, ...] = ()  # accept what it runs as the starting point
     quarantine: tuple[str, ...] = ()  # leave it alone, and route around it
     emergency: str = ""  # the reason for taking over a paused rollout, and for skipping its gates
+    replace: tuple[str, ...] = ()  # swap it for another switch of the same kind
 
     def resolved(self, names: Collection[str]) -> "Decisions":
         """Expands patterns. A quarantine wins over the others, so that `--repair '*'` can go with one."""
@@ -45,7 +48,12 @@ class Decisions(Frozen):
         )
         if both := sorted({*repair} & {*adopt}):
             raise BadInput("usage", f"{some(both)} cannot be both repaired and adopted")
-        return Decisions(repair, adopt, quarantine, self.emergency)
+        replace = matching(self.replace, names)
+        if both := sorted({*replace} & {*repair, *adopt, *quarantine}):
+            raise BadInput(
+                "usage", f"{some(both)} cannot be replaced, and be repaired, adopted or quarantined"
+            )
+        return Decisions(repair, adopt, quarantine, self.emergency, replace)
 
 
 def matching(patterns: Collection[str], names: Collection[str]) -> tuple[str, ...]:
@@ -127,7 +135,21 @@ def load_proposal(store: Store, digest: str) -> Proposal:
         raise NetwrightError(
             "store-newer", f"plan {digest[:12]} is from a later release", help="upgrade Netwright"
         )
+    if stored["format"] < FORMAT:
+        _add_replacements(stored["plan"])
     return msgspec.convert(stored, Proposal, dec_hook=_decode_step)
+
+
+def format_of(plan: Plan) -> int:
+    return FORMAT if any(wave.work for wave in plan.waves) else _WITHOUT_WORK
+
+
+def _add_replacements(plan: dict[str, Any]) -> None:
+    """Earlier formats listed the switches to be replaced, each of which was due before its first step."""
+    for name in (old["switch"] for old in plan.get("swapped", ())):
+        wave = next(w for w in plan["waves"] if any(step["switch"] == name for step in w["steps"]))
+        for order in ("work", "undo_work"):
+            wave.setdefault(order, []).append(msgspec.to_builtins(replacement(name, "", "")))
 
 
 def _decode_step(_: type[Step], step: dict[str, Any]) -> Step:

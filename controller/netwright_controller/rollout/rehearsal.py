@@ -11,14 +11,15 @@ from netwright_compiler.base.frozen import Frozen
 from netwright_controller.changes import STREAM
 from netwright_controller.deployments import read_records, write_records
 from netwright_controller.deployments.events import Deployment
-from netwright_controller.planning import in_service
+from netwright_controller.planning import ends_of, in_service
 from netwright_controller.rollout import execute
 from netwright_controller.rollout.context import RolloutContext
 from netwright_controller.rollout.devices import Configs, Switches
 from netwright_controller.rollout.execute import Fault, injecting
 from netwright_controller.rollout.keys import Key
-from netwright_controller.rollout.plans import FORMAT, StoredPlan
+from netwright_controller.rollout.plans import FORMAT, Proposal, StoredPlan
 from netwright_controller.rollout.status import RolloutView
+from netwright_controller.rollout.technician import cables_of
 from netwright_controller.store import MemoryStore, Record, Store
 from netwright_controller.targets.rules import SIM
 from netwright_controller.targets.sim import SimTarget
@@ -85,11 +86,9 @@ def _copy(stage: RolloutContext, fleet: Fleet, stored: StoredPlan) -> StoredPlan
         runs = replace(records[name].runs, digest=digest, fingerprint="", form=switches.matcher.form(gsc))
         records[name] = replace(records[name], runs=runs)
     for old in proposal.plan.swapped:
+        fleet.put_blank(stage.gscs[old.gsc])
         fleet.load(stage.gscs[old.gsc])
-    for switch, port in proposal.failures.links:
-        fleet.set_link(switch, port, up=False)
-    for switch, session in proposal.failures.sessions:
-        fleet.fail_session(switch, session)
+    _copy_failures(fleet, proposal)
     configs = Configs(switches, stage.changes.snapshot(proposal.change))
     copy = replace(
         proposal,
@@ -103,6 +102,18 @@ def _copy(stage: RolloutContext, fleet: Fleet, stored: StoredPlan) -> StoredPlan
     for data in configs.parts.values():
         store.put(data)
     return StoredPlan(store.put(copy.encode()), copy)
+
+
+def _copy_failures(fleet: Fleet, proposal: Proposal) -> None:
+    """Apart from those that the plan's work mends: a cable may have been moved early, or a switch be dead."""
+    old, new = cables_of(item for wave in proposal.plan.waves for item in wave.work)
+    recabled = {end for run in (*old, *new) for end in ends_of(run)}
+    for switch, port in proposal.failures.links - recabled:
+        fleet.set_link(switch, port, up=False)
+    for switch, key in proposal.failures.sessions:
+        sessions = fleet.network.sessions(switch) if recabled else ()
+        if recabled.isdisjoint((switch, each.port) for each in sessions if key in (each.address, each.port)):
+            fleet.fail_session(switch, key)
 
 
 class _OverlayStore(MemoryStore):

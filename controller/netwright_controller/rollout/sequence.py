@@ -4,6 +4,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from netwright_compiler.cabling import WorkItem
 from netwright_compiler.gsc import Gsc
 from netwright_controller.deployments import Progress, SwitchProgress, SwitchRecord, Version, read_records
 from netwright_controller.planning.plan import PushConfig, Step
@@ -23,7 +24,6 @@ class StepSequence:
         self.former = {new: old for old, new in self.proposal.plan.renamed}
         self.quarantined = frozenset(self.proposal.quarantined)
         self.swapped = {old.switch: old.gsc for old in self.proposal.plan.swapped}
-        self.replaced: set[str] = set()  # those of them that this controller has swapped
         self.waves = dict(enumerate(self.proposal.plan.waves, 1))
         self.versions = {switch: [record.runs] for switch, record in self.initial.items()}  # by step
         self.steps: dict[str, dict[int, Step]] = {switch: {} for switch in self.initial}  # by their numbers
@@ -46,12 +46,22 @@ class StepSequence:
 
     @property
     def outgoing(self) -> dict[str, str]:
-        """The switches whose old hardware is still in place, with its GSC. Nothing is asked of those."""
+        """The switches whose new hardware is not known to be in place, with the old one's GSC."""
         progress = self.progress
-        reached = () if progress.rollback else (*progress.cleared, *progress.baselines)
-        gone = self.replaced.union(*(self.step_numbers.get(number, ()) for number in reached if self.swapped))
         untouched = (s for s in self.swapped if not progress.positions[s].touched)
-        return {switch: self.swapped[switch] for switch in untouched if switch not in gone}
+        return {switch: self.swapped[switch] for switch in untouched if switch not in progress.replaced}
+
+    def work(self, number: int, *, back: bool) -> tuple[WorkItem, ...]:
+        return self.waves[number].undo_work if back else self.waves[number].work
+
+    def to_replace(self, number: int) -> tuple[str, ...]:
+        return tuple(i.after.a for i in self.waves[number].work if i.action == "replace" and i.after)
+
+    @property
+    def awaited(self) -> tuple[WorkItem, ...]:
+        """The work that has been ordered, and not yet seen to be done."""
+        order = self.progress.order
+        return self.work(order.wave, back=order.back) if order and not self.progress.ended else ()
 
     def last(self, switch: str) -> int:
         return len(self.versions[switch]) - 1

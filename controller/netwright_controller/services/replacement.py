@@ -10,6 +10,7 @@ from netwright_compiler.base.errors import BadInput, NetwrightError
 from netwright_compiler.gsc import Gsc
 from netwright_controller.inventory import hostkeys, open_inventory, select
 from netwright_controller.inventory.events import Replaced, check_serial, recorded_serials, stream_of
+from netwright_controller.rollout import hardware_awaited
 from netwright_controller.services.trust import records_of
 from netwright_controller.store import Actor
 from netwright_controller.workspace import Workspace
@@ -35,7 +36,7 @@ def replace_switch(
         raise BadInput("usage", f"`{switch}` names {len(more) + 1} switches", help="replace one at a time")
     if serial:
         check_serial(serial)
-    gsc = head.gscs[name]
+    gsc = hardware_awaited(workspace.store, target, name) or head.gscs[name]
     serials = {n: each.serial for n, each in head.gscs.items()} | recorded_serials(workspace.store, target)
 
     shown = hostkeys.presented_by(records_of(inventory, name, gsc.platform))

@@ -8,12 +8,13 @@ from functools import partial
 from typing import NamedTuple
 
 from netwright_compiler.base.errors import BadInput
+from netwright_compiler.cabling import WorkItem
 from netwright_controller import rollout
 from netwright_controller.base.progress import Reporter, silent
 from netwright_controller.deployments import deployment
 from netwright_controller.rollout import Decisions, Drift, PlanView, RolloutSelector, RolloutView
 from netwright_controller.store import Actor, Record
-from netwright_controller.targets import rules_of
+from netwright_controller.targets import check_name, rules_of
 from netwright_controller.workspace import BUILT_IN, Workspace
 
 _NO_DECISIONS = Decisions()
@@ -68,9 +69,17 @@ class Session:
         with self.open() as context:
             return rollout.pause(context, wait=wait, selector=self._selector(plan, change))
 
-    def resume(self, plan: str, change: int | str | None, repair: Collection[str] = ()) -> RolloutView:
+    def resume(
+        self, plan: str, change: int | str | None, repair: Collection[str] = (), missing: Collection[str] = ()
+    ) -> RolloutView:
         with self.open() as context:
-            return rollout.resume(context, repair=repair, selector=self._selector(plan, change))
+            return rollout.resume(
+                context, repair=repair, missing=missing, selector=self._selector(plan, change)
+            )
+
+    def recable(self, skip: Collection[str] = ()) -> tuple[WorkItem, ...]:
+        with self.open() as context:
+            return rollout.recable(context, skip)
 
     def abort(
         self, plan: str, change: int | str | None, repair: Collection[str] = (), *, wait: bool = True
@@ -135,6 +144,14 @@ def plan(
 def stored_plan(workspace: Workspace, target: str, change: int, prefix: str) -> PlanView:
     stored = rollout.find_plan(workspace.store, target, change, prefix)
     return rollout.plan_view(workspace.store, stored, rules_of(workspace, target))
+
+
+def awaiting_hands(workspace: Workspace, target: str) -> RolloutView:
+    view = rollout.last_rollout(workspace.store, check_name(workspace, target))
+    if not view.work:
+        help = "`netwright plan` shows the work of each wave, and `netwright work-order` that of a change"
+        raise BadInput("no-work-order", f"no rollout to {target} is waiting for hands", help=help)
+    return view
 
 
 def targets(workspace: Workspace) -> dict[str, int]:

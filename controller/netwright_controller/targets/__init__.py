@@ -7,7 +7,7 @@ from netwright_controller.targets.target import (
     Credential,
     RemoteTarget,
     Simulated,
-    Swappable,
     Target,
+    Technician,
     WallClock,
 )

@@ -1,15 +1,20 @@
 """A running lab as a target."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
 
 from netwright_compiler.base.errors import BadInput
+from netwright_compiler.cabling import Run
 from netwright_compiler.gsc import Gsc
 from netwright_controller.changes import Snapshot
 from netwright_controller.targets.target import RemoteTarget
-from netwright_lab import faults, hosts
+from netwright_lab import faults, hosts, loading
 from netwright_lab.lab import Lab
 from netwright_twin.backends.lab import peers
+from netwright_vendors.api import registry
 from netwright_vendors.api.device import Endpoint
+from netwright_vendors.api.platform import Config
 
 
 class LabTarget(RemoteTarget):
@@ -38,6 +43,26 @@ class LabTarget(RemoteTarget):
     def set_up_hosts(self, change: Snapshot) -> None:
         hosts.run(self.lab, change.model, change.gscs)
         peers.announce_in_vrfs(self.lab, change.model, change.gscs)
+
+    def swap(self, gsc: Gsc, config: Config | None) -> None:
+        """The switch's namespace stays, with its host key, and gets the other switch's config."""
+        adapted = self.lab.adapt(gsc)
+        if adapted.platform != registry.STAND_IN:
+            raise BadInput(
+                "lab-unsupported", f"the lab cannot replace {gsc.name}, which runs a vendor's image"
+            )
+        config = config or registry.platform(adapted.platform).bootstrap(adapted)
+        self.lab.exec(gsc.name, loading.LOAD_AND_SAVE, stdin=loading.with_agent(config))
+
+    def hold_cables(self, old: Collection[Run], new: Collection[Run]) -> None:
+        """A lab's cables stay where they are anyway."""
+
+    def recable(self, old: Collection[Run], new: Collection[Run], gscs: Mapping[str, Gsc]) -> None:
+        """An old cable goes only if a new one needs its port."""
+        ends = {end for run in new for end in ((run.a, run.a_port), (run.b, run.b_port))}
+        switches = {name for name, _ in ends}.intersection(gscs)
+        ports = {name: tuple(p for p in gscs[name].ports if (name, p.name) in ends) for name in switches}
+        self.lab.grow({name: replace(gscs[name], ports=own) for name, own in ports.items()})
 
     def endpoint(self, switch: str) -> Endpoint:
         return self.lab.endpoint(switch)

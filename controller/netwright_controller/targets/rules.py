@@ -50,9 +50,18 @@ class Rules(Frozen):
     optional: tuple[Literal["sessions", "routes"], ...] = ()  # checks that a platform may be unable to run
     checks: tuple[Command, ...] = ()  # the operator's own health checks
     scheduler: tuple[str, ...] = ()  # a command that clears hosts before their outage
+    hands: Literal["auto", "manual"] = "manual"  # whether `sim` and `lab` carry out work orders by themselves
 
 
-_LAB = Rules(engines=("builtin",), pause_between_buildings=False, bake=0, timer=120, settle=60, parallel=8)
+_LAB = Rules(
+    engines=("builtin",),
+    pause_between_buildings=False,
+    bake=0,
+    timer=120,
+    settle=60,
+    parallel=8,
+    hands="auto",
+)
 # Simulated switches converge at once and share one processor, so waiting and threads gain nothing.
 SIM = msgspec.structs.replace(_LAB, timer=3600, settle=0, batch=4096, parallel=1, sample=8)
 
@@ -65,6 +74,10 @@ def rules_for(target: str, written: Mapping[str, TargetRules]) -> Rules:
         if key not in Rules.__struct_fields__:
             known = [close] if (close := closest(key, Rules.__struct_fields__)) else Rules.__struct_fields__
             raise BadInput("target-rules", f"{where}: unknown rule {key}", help=f"try {', '.join(known)}")
+    if given.get("hands") == "auto" and target not in ("sim", "lab"):
+        raise BadInput(
+            "target-rules", f"{where}: only people can recable real switches", help="remove `hands`"
+        )
     defaults = msgspec.structs.asdict({"sim": SIM, "lab": _LAB}.get(target, Rules()))
     try:
         spelled = {key: _normalized(key, value) for key, value in given.items()}

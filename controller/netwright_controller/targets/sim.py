@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Mapping
 
+from netwright_compiler.cabling import Run
 from netwright_compiler.gsc import Gsc
 from netwright_controller.targets.target import Target
 from netwright_twin.engine import Network
+from netwright_twin.sim import cables
 from netwright_twin.sim.device import SimulatedDevice
 from netwright_twin.sim.fleet import Fleet, secret
 from netwright_vendors.api.device import Device
@@ -48,8 +50,16 @@ class SimTarget(Target):
     def network(self) -> Network:
         return self.fleet.network
 
-    def swap(self, gsc: Gsc) -> None:
+    def swap(self, gsc: Gsc, config: Config | None) -> None:
         self.fleet.put_blank(gsc)
+        if config:
+            self.fleet.load(gsc, config)
+
+    def hold_cables(self, old: Collection[Run], new: Collection[Run]) -> None:
+        cables.hold(self.fleet, old, new)
+
+    def recable(self, old: Collection[Run], new: Collection[Run], gscs: Mapping[str, Gsc]) -> None:
+        cables.recable(self.fleet, old, new)
 
     def close(self) -> None:
         self.fleet.close()

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, runtime_checkable
 
+from netwright_compiler.cabling import Run
 from netwright_compiler.gsc import Gsc
 from netwright_vendors.api import registry
 from netwright_vendors.api.device import Device, Endpoint
@@ -99,11 +100,17 @@ class Simulated(Protocol):
 
 
 @runtime_checkable
-class Swappable(Protocol):
-    """A target that replaces hardware by itself, where real switches need a person."""
+class Technician(Protocol):
+    """A target that can carry out a work order by itself, where real switches need a person."""
 
-    def swap(self, gsc: Gsc) -> None:
-        """Puts a blank switch in the place of the one of that name."""
+    def swap(self, gsc: Gsc, config: Config | None) -> None:
+        """Puts another switch in the place of the one of that name. Without a `config`, it is blank."""
+
+    def hold_cables(self, old: Collection[Run], new: Collection[Run]) -> None:
+        """Keeps the `old` cables in and the `new` ones out, whatever the configs say, until `recable`."""
+
+    def recable(self, old: Collection[Run], new: Collection[Run], gscs: Mapping[str, Gsc]) -> None:
+        """Takes out the `old` cables, and puts in the `new` ones. `gscs` have the ports of those."""
 
 
 @runtime_checkable

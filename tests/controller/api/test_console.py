@@ -59,6 +59,21 @@ def test_a_change_goes_from_review_through_approval_to_a_live_rollout_and_an_abo
     assert (status["split"], status["deployed"]) == (False, 1)
 
 
+def test_a_rollout_that_needs_hands_shows_its_work_order_and_is_resumed(browser, served):
+    served.deploy(served.submit()["change"])
+    served.set_rules("{hands: manual}")
+    served.submit("links: [{between: [leaf1, spine1], speed: 40G}]\n", "Slow a link down")
+    with signed_in(browser, served, "operator", "changes/2") as page:
+        press(page, "Make a plan")
+        expect(page.get_by_text("Work order for wave 3")).to_be_visible()
+        press(page, "Roll out to sim")
+        expect(page.get_by_text("wave 3 waits for 1 cable")).to_be_visible()
+        expect(page.get_by_role("listitem").filter(has_text="change leaf1 swp1 to spine1")).to_be_visible()
+        served.netwright("recable", "--target", "sim")
+        press(page, "Resume")
+        expect(page.locator("h1")).to_contain_text("completed")
+
+
 def test_the_topology_opens_block_by_block_down_to_a_switchs_config(browser, tmp_path):
     with Served(tmp_path, "fabric", {"pods": 4, "racks": 30}).running() as served:
         served.submit()

@@ -14,6 +14,7 @@ from netwright_controller import planning
 from netwright_controller.planning.safety import PreflightCheck
 from netwright_twin.engine import Network
 from netwright_vendors.formats.text.platform import TextPlatform
+from tests.controller.rollout.hands_schedules import HANDS, HandsSchedule, hands_scenario
 from tests.controller.rollout.incidents import Incident
 from tests.controller.rollout.scenarios import INCIDENTS, LONG, SCENARIOS, scenario
 from tests.controller.rollout.schedule import Schedule, Violation
@@ -22,6 +23,7 @@ from tests.controller.rollout.tenant_schedules import TENANTS, TenantSchedule, t
 FIRST_LONG = 10_000
 FIRST_INCIDENT = 11_000
 FIRST_TENANT = 25_000
+FIRST_HANDS = 26_000
 
 
 def afresh(judging, *args, changed=Network.changed):
@@ -33,13 +35,16 @@ def afresh(judging, *args, changed=Network.changed):
 @cache
 def prepared(name, kind):
     """The scenario, with the number of points at which a fault can strike it."""
-    scene = afresh(tenant_scenario if kind is TenantSchedule else scenario, *name)
+    makers = {TenantSchedule: tenant_scenario, HandsSchedule: hands_scenario}
+    scene = afresh(makers.get(kind, scenario), *name)
     calm = kind(scene, random.Random(0))
     calm.run(faults=0)
     return dataclasses.replace(scene, points=calm.point)
 
 
 def pick(seed):
+    if seed >= FIRST_HANDS:
+        return HANDS[seed % len(HANDS)], HandsSchedule
     if seed >= FIRST_TENANT:
         return TENANTS[seed % len(TENANTS)], TenantSchedule
     if seed >= FIRST_INCIDENT:
@@ -90,7 +95,7 @@ def remembering_routes():
 
     def remembered_plan(request, failures):
         asked = state(request.running), state(request.wanted), frozenset(request.rewrite.items())
-        key = *asked, request.quarantined, failures
+        key = *asked, request.quarantined, request.swapped, failures
         if key not in plans:
             plans[key] = afresh(make_plan, request, failures)
         return plans[key]

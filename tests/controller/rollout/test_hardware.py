@@ -72,7 +72,8 @@ def test_a_new_switch_that_is_miscabled_is_not_undrained(world):
         world.fleet.set_link("spine1", installed(world, "leaf1").ports[0].peer_port, up=False)
 
     outcome = world.roll(world.submit(SWAP % "spine1"), watch=on("wave-started", miscable, 3))
-    assert (outcome.state, outcome.code) == ("rolled-back", "unhealthy")
+    assert (outcome.state, outcome.code, spines_in_use(world)) == ("paused", "recable", {"spine2"})
+    assert "leaf1 swp1 to spine1 et-0/0/0 has no link" in outcome.reason
 
 
 def test_swapping_a_rack_switch_is_an_outage(world):

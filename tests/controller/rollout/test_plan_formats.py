@@ -83,7 +83,7 @@ def test_a_rollback_of_format_1_stops_short_of_a_link_whose_other_end_is_silent(
     assert world.runs(1)
 
 
-@pytest.mark.parametrize(("old", "new"), [(b'"format":2', b'"format":3'), (b"push-config", b"install-image")])
+@pytest.mark.parametrize(("old", "new"), [(b'"format":2', b'"format":4'), (b"push-config", b"install-image")])
 def test_a_plan_from_a_later_release_is_refused(world, old, new):
     data = rollout.prepare_plan(world.context(), world.submit(NTP)).proposal.encode()
     with pytest.raises(NetwrightError, match="from a later release") as raised:

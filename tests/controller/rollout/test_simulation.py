@@ -4,9 +4,11 @@ import pytest
 
 from netwright_controller.deployments.journal import Journal
 from netwright_controller.rollout.execute import executor, waves
+from netwright_controller.rollout.execute.hands import Hands
 from netwright_controller.rollout.execute.scheduler import Scheduler
 from tests.controller.rollout.schedule import Violation
 from tests.controller.rollout.simulation import (
+    FIRST_HANDS,
     FIRST_INCIDENT,
     FIRST_LONG,
     FIRST_TENANT,
@@ -22,6 +24,8 @@ QUICK = (317, *range(200))  # few schedules cut a link just before the drain of 
 # is undone, and in 21,551 a repair leaves the neighbors in another order.
 QUICK_INCIDENTS = (*range(FIRST_INCIDENT, FIRST_INCIDENT + 108), 12_540, 14_244, 14_252, 16_134, 21_551)
 QUICK_TENANTS = range(FIRST_TENANT, FIRST_TENANT + 16)
+QUICK_HANDS = range(FIRST_HANDS, FIRST_HANDS + 24)
+BY_HAND = {"absent technician", "missing cable", "order to undo"}
 FAULTS = {
     *("crash", "lost reply", "lost request", "delayed request", "partial apply", "false success"),
     *("timer expiry", "rival", "pause", "abort", "unreachable", "link failure", "reboot", "hand edit"),
@@ -32,7 +36,7 @@ FAULTS = {
 def scenarios():
     """Made first, so that a safeguard which a test removes is still there for them."""
     with remembering_routes():
-        for seed in (*QUICK, *QUICK_INCIDENTS, *QUICK_TENANTS):
+        for seed in (*QUICK, *QUICK_INCIDENTS, *QUICK_TENANTS, *QUICK_HANDS):
             prepared(*pick(seed))
         yield
 
@@ -66,6 +70,29 @@ def test_a_quick_subset_of_incidents():
 
 def test_tenants_stay_apart_through_a_quick_subset_of_schedules():
     survive(QUICK_TENANTS, {"crash", "timer expiry", "rival"})
+
+
+def test_a_quick_subset_of_schedules_that_need_hands():
+    survive(QUICK_HANDS, BY_HAND | {"crash"})
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "without"),
+    [(Hands, "cables", lambda *_: []), (waves.Waves, "undo_work", lambda *_: None)],
+    ids=["cables", "way back"],
+)
+def test_not_waiting_for_hands_fails_those_schedules(monkeypatch, owner, name, without):
+    monkeypatch.setattr(owner, name, without)
+    with pytest.raises(Violation):
+        for seed in QUICK_HANDS:
+            simulate(seed)
+
+
+@pytest.mark.sweep
+def test_a_thousand_schedules_that_need_hands():
+    crashes = survive(range(FIRST_HANDS, FIRST_HANDS + 1000), FAULTS | BY_HAND)
+    topics = ("WorkOrdered", "SwitchesReplaced", "WorkDone")
+    assert {f"{side} {topic}" for topic in topics for side in ("before", "after")} <= crashes
 
 
 @pytest.mark.sweep

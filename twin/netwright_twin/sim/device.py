@@ -40,7 +40,7 @@ class SimulatedDevice:
     def identity(self) -> Identity:
         chassis = self._reach()
         gsc = self._fleet.gsc(chassis)
-        return Identity(gsc.name, gsc.platform, gsc.serial, lease=chassis.lease)
+        return Identity(gsc.name, gsc.platform, chassis.serial or gsc.serial, lease=chassis.lease)
 
     def running(self) -> Config:
         with self._fleet.state.reading():
@@ -98,7 +98,8 @@ class SimulatedDevice:
         gsc = self._fleet.gsc(chassis)
         neighbors = [each for each in gsc.bgp.neighbors if not each.vrf] if gsc.bgp else []
         names = interface_names(gsc) if any(not neighbor.address for neighbor in neighbors) else {}
-        if chassis.name not in network.down_ports and not (chassis.unplugged or chassis.failed_sessions):
+        has_faults = self._fleet.unplugged(chassis) or chassis.failed_sessions
+        if chassis.name not in network.down_ports and not has_faults:
             found = [(neighbor.address, neighbor.port, True) for neighbor in neighbors]
         else:
             external = network.external_sessions(chassis.name) if gsc.bgp else ()
@@ -164,7 +165,7 @@ class SimulatedDevice:
         chassis, network = self._reach(), self._fleet.network
         gsc = self._fleet.gsc(chassis)
         names = port_names(gsc)
-        suspect = {*network.down_ports.get(chassis.name, ()), *chassis.unplugged}
+        suspect = {*network.down_ports.get(chassis.name, ()), *self._fleet.unplugged(chassis)}
         counters = {port: (errors, drops) for port, errors, drops in chassis.counters}
         found = {}
         for port in gsc.ports:
@@ -187,16 +188,16 @@ class SimulatedDevice:
 
     def lldp(self) -> Mapping[str, LldpNeighbor]:
         fleet, chassis = self._fleet, self._reach()
-        gsc = fleet.gsc(chassis)
+        gsc = fleet.cabled(chassis)
         names = port_names(gsc)
-        found = {}
+        found, unplugged = {}, fleet.unplugged(chassis)
         for port in gsc.ports:
             if not (port.enabled and gsc.management.lldp and port.peer in fleet.state.names):
                 continue
             peer = fleet.chassis(port.peer)
             far_gsc = fleet.gsc(peer)
             far = next((each for each in far_gsc.ports if each.name == port.peer_port and each.enabled), None)
-            if far and peer.powered and port.name not in chassis.unplugged and far.name not in peer.unplugged:
+            if far and peer.powered and port.name not in unplugged and far.name not in fleet.unplugged(peer):
                 far_name = port_names(far_gsc).get(_landing(peer, far.name), "")
                 found[names.get(_landing(chassis, port.name), "")] = LldpNeighbor(far_gsc.name, far_name)
         return found

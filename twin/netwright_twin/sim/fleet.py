@@ -1,7 +1,7 @@
 """The simulated switches as a whole: installing them, their clock, their routes, and what can go wrong."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from netwright_compiler.gsc import Gsc
 from netwright_compiler.model import Model
 from netwright_twin.engine import Failures, Network
 from netwright_twin.overlay import Overlay
-from netwright_twin.sim.state import Chassis, FleetState
+from netwright_twin.sim.state import Chassis, FleetState, Lead
 from netwright_vendors.api import registry, secrets
 from netwright_vendors.api.accepted import already_accepted
 from netwright_vendors.api.platform import Config
@@ -58,8 +58,8 @@ class Fleet:
         with self.state.reading():
             if gsc.name not in self.state.names:
                 return False
-            installed = self.gsc(self.state.chassis[self.state.names[gsc.name]])
-            serials = {installed.serial, gsc.serial} - {""}
+            installed = self.gsc(chassis := self.state.chassis[self.state.names[gsc.name]])
+            serials = {chassis.serial or installed.serial, gsc.serial} - {""}
             return installed.platform == gsc.platform and len(serials) < 2
 
     def install(self, gscs: Mapping[str, Gsc], renamed: Mapping[str, str] | None = None) -> None:
@@ -77,8 +77,8 @@ class Fleet:
         with self.state.writing():
             config = secrets.resolve(registry.platform(gsc.platform).bootstrap(gsc), secret)
             digest, name = self.state.learn(config, blank(gsc)), self.state.names.get(gsc.name, gsc.name)
-            aliases = self.chassis(name).aliases if name in self.state.names else ()
-            self.state.put(Chassis(name, digest, digest, aliases))
+            old = self.chassis(name) if name in self.state.names else Chassis(name, "", "")
+            self.state.put(Chassis(name, digest, digest, old.aliases, leads=old.leads, serial=gsc.serial))
 
     def register(self, gsc: Gsc, config: Config) -> None:
         with self.state.writing():
@@ -132,6 +132,32 @@ class Fleet:
         assert found is not None
         return found
 
+    def unplugged(self, chassis: Chassis) -> Collection[str]:
+        """The ports whose cable is cut, is missing, has another speed, or is another host's."""
+        if not chassis.leads:
+            return chassis.unplugged
+        meant, switches = self.leads_meant(chassis), self.state.chassis
+        other = (each for each in chassis.leads if meant.get(each.port, each) != each)
+        dark = (
+            each.port for each in other if each.peer not in switches or each.speed != meant[each.port].speed
+        )
+        return {*chassis.unplugged, *dark}
+
+    def cabled(self, chassis: Chassis) -> Gsc:
+        """Its GSC, with each port to another switch leading where its cable does."""
+        gsc, leads = self.gsc(chassis), {e.port: e for e in chassis.leads if e.peer in self.state.chassis}
+        ports = (
+            replace(port, peer=lead.peer, peer_port=lead.peer_port)
+            if (lead := leads.get(port.name))
+            else port
+            for port in gsc.ports
+        )
+        return replace(gsc, ports=tuple(ports)) if leads else gsc
+
+    def leads_meant(self, chassis: Chassis) -> dict[str, Lead]:
+        names, ports = self.state.names, self.gsc(chassis).ports
+        return {p.name: Lead(p.name, names.get(p.peer, p.peer), p.peer_port, p.speed) for p in ports}
+
     @property
     def network(self) -> Network:
         """Its switches have the names that they were installed under."""
@@ -173,7 +199,7 @@ class Fleet:
 
     def _as_cabled(self, chassis: Chassis) -> Gsc:
         """A cable does not care what the switches at its ends are called."""
-        gsc, names = self.gsc(chassis), self.state.names
+        gsc, names = self.cabled(chassis), self.state.names
         if len(names) == len(self.state.chassis):
             return gsc
         ports = tuple(replace(port, peer=names.get(port.peer, port.peer)) for port in gsc.ports)
@@ -184,7 +210,7 @@ class Fleet:
 
     def _failures(self) -> Failures:
         every = self.state.chassis.values()
-        links = [(each.name, port) for each in every for port in each.unplugged]
+        links = [(each.name, port) for each in every for port in self.unplugged(each)]
         crossed = [(each.name, port) for each in every for pair in each.swapped for port in pair]
         sessions = frozenset((each.name, session) for each in every for session in each.failed_sessions)
         dead = frozenset(each.name for each in every if not each.powered)

@@ -32,6 +32,15 @@ class Timer(Frozen):
     restores: str
 
 
+class Lead(Frozen):
+    """The cable that is in a port. With no `peer`, the port is empty."""
+
+    port: str
+    peer: str = ""  # a switch by the name that it was installed under, a host or an external router
+    peer_port: str = ""
+    speed: int = 0
+
+
 class Chassis(Frozen):
     """One switch. Configs are named by digest, and ports as in the GSC."""
 
@@ -50,6 +59,8 @@ class Chassis(Frozen):
     plugged: tuple[str, ...] = ()  # native names of ports with a live cable that no intent knows
     drops_bfd: bool = False
     failed_sessions: tuple[str, ...] = ()  # neighbors' addresses, or ports
+    leads: tuple[Lead, ...] = ()  # any other port has whatever cable its config calls for
+    serial: str = ""  # that it was installed with; two switches may run the very same config
 
 
 def digest_of(config: Mapping[str, str]) -> str:
@@ -195,4 +206,5 @@ class FleetState:
 
 
 def _forwarding(chassis: Chassis) -> tuple[object, ...]:
-    return chassis.running, chassis.powered, chassis.unplugged, chassis.swapped, chassis.failed_sessions
+    cables = chassis.unplugged, chassis.swapped, chassis.leads
+    return chassis.running, chassis.powered, cables, chassis.failed_sessions

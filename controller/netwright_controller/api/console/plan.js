@@ -22,7 +22,19 @@ export function may(network, ...roles) {
   return allowed ? {} : { disabled: true, title: `Needs the role ${roles.join(" or ")}` };
 }
 
-export const step = (wave) => [wave.action, " ", wave.canary && badge("note", "canary")];
+export const step = (wave) => [
+  wave.action,
+  " ",
+  wave.canary && badge("note", "canary"),
+  wave.work_order.length > 0 && badge("note", "recable"),
+];
+
+export const workOrder = (lines) =>
+  h(
+    "ol.scroll",
+    {},
+    lines.map((line) => h("li", {}, line)),
+  );
 
 export function planCard(network, change, first = network.targets[0].name) {
   const [body, outlet] = [h("div"), h("div")];
@@ -97,6 +109,11 @@ function details(network, plan, show) {
     h("ul", {}, plan.carries.map(listed("Carries")), plan.drops.map(listed("Undoes"))),
     waves.length > 0 &&
       h("div.scroll", {}, table(["Wave", "Step", "Switches", "Domain", "States checked"], waves)),
+    plan.waves
+      .filter((wave) => wave.work_order.length > 0)
+      .map((wave) =>
+        h("details", {}, h("summary", {}, `Work order for wave ${wave.number}`), workOrder(wave.work_order)),
+      ),
     plan.emergency && h("p.warning", {}, `Emergency: ${plan.emergency}`),
     Object.entries(odd).map(([verb, list]) => list.length > 0 && h("p.warning", {}, `${verb} `, names(list))),
     plan.overwrites.map((each) =>

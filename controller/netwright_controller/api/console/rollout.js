@@ -15,7 +15,7 @@ import {
   problem,
   table,
 } from "./elements.js";
-import { may, step } from "./plan.js";
+import { may, step, workOrder } from "./plan.js";
 
 const OPEN = ["running", "paused", "interrupted"];
 const MOST_NAMED = 120; // switches; beyond this each is a small square
@@ -121,6 +121,7 @@ function headline(view) {
       link("events", ["events"], { target: view.target, change: view.change }),
     ),
     view.reason && h("div.warning", {}, view.reason, view.help && h("p.faint", {}, view.help)),
+    view.work_order.length > 0 && card("Work order", workOrder(view.work_order)),
     view.cautions.map((caution) => h("p.warning", {}, `Caution: ${caution}`)),
     view.faults.length > 0 && h("p.warning", {}, "Already so before the change: ", names(view.faults, 3)),
   ];

@@ -64,6 +64,7 @@ class PlanRequest(OfChange):
     adopt: list[str] = Field([], description="Switches to start from as they are.")
     quarantine: list[str] = Field([], description="Switches to leave alone and route around.")
     emergency: str = Field("", description="The reason for waiving window, bake and approval.")
+    replace: list[str] = Field([], description="Switches to drain, and swap for others of their kind.")
 
 
 class Approval(OfChange):
@@ -86,6 +87,10 @@ class Takeover(Named):
     repair: list[str] = Field(default=[], description="Switches whose hand edits may be lost.")
 
 
+class Resumption(Takeover):
+    missing: list[str] = Field(default=[], description="Cables to go on without, each as SWITCH:PORT.")
+
+
 @router.post("/plan", dependencies=[QUEUED], **returns(PlanView))
 async def make_plan(
     body: PlanRequest, worker: Worker, actor: Planner, target: Target, token: Bearer
@@ -93,7 +98,8 @@ async def make_plan(
     """Read the switches and store a plan. It writes to no switch."""
     if body.emergency and "operator" not in token.roles:
         raise HTTPException(403, "an emergency waives approval, so declaring one needs the role operator")
-    decisions = Decisions(tuple(body.repair), tuple(body.adopt), tuple(body.quarantine), body.emergency)
+    odd = tuple(body.repair), tuple(body.adopt), tuple(body.quarantine)
+    decisions = Decisions(*odd, body.emergency, tuple(body.replace))
     return await worker.answer(_plan, target, actor, body.change, decisions)
 
 
@@ -138,10 +144,10 @@ def pause(start: Start, body: Named | None = None) -> Response:
 
 
 @router.post("/resume", **returns(RolloutView, 202))
-def resume(start: Start, body: Takeover | None = None) -> Response:
+def resume(start: Start, body: Resumption | None = None) -> Response:
     """Go on with a paused rollout, or take over from a controller that has died."""
-    asked = body or Takeover()
-    return start(lambda session: session.resume(asked.plan, asked.change, asked.repair))
+    asked = body or Resumption()
+    return start(lambda session: session.resume(asked.plan, asked.change, asked.repair, asked.missing))
 
 
 @router.post("/abort", **returns(RolloutView, 202))

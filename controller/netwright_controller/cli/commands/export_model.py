@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from netwright_compiler.base.errors import BadInput
 from netwright_controller import services
 from netwright_controller.cli.app import AsJson, Change, app, workspace
 from netwright_controller.cli.output import answer, emit
@@ -56,12 +57,21 @@ def print_work_order(
     since: Annotated[
         str | None, typer.Option("--since", help="The change that is cabled now. Default: the one before.")
     ] = None,
+    target: Annotated[
+        str | None, typer.Option(help="List only the work that the rollout to this target is waiting for.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the cables to remove, move and add for a change, as CSV."""
     from netwright_compiler import cabling
 
-    number, earlier, items = services.exporting.work_order(workspace(), change, since)
+    if target is None:
+        number, earlier, items = services.exporting.work_order(workspace(), change, since)
+    elif since is not None or change != "head":
+        raise BadInput("usage", "with --target, the rollout decides the change", help="name no change")
+    else:
+        view = services.rollouts.awaiting_hands(workspace(), target)
+        number, earlier, items = view.change, view.deployed, list(view.work)
     if as_json:
         emit({"change": number, "since": earlier, "items": items})
     else:

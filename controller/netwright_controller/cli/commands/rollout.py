@@ -14,10 +14,10 @@ from netwright_compiler.base.listing import some
 from netwright_controller import services
 from netwright_controller.cli.app import AsJson, Change, TargetName, Ticket, actor, app, prose, workspace
 from netwright_controller.cli.output import emit, progress, say, warn
-from netwright_controller.cli.status_report import STYLES, show_drift, show_status
+from netwright_controller.cli.status_report import STYLES, show_drift, show_status, show_work_order
 
 if TYPE_CHECKING:
-    from netwright_controller.rollout import RolloutView
+    from netwright_controller.rollout import Decisions, RolloutView
 
 Plan = Annotated[str, typer.Option(metavar="DIGEST", help="A stored plan, by the start of its digest.")]
 OfPlan = Annotated[
@@ -32,6 +32,9 @@ Repair = Annotated[
 Adopt = Annotated[list[str] | None, typer.Option(metavar="SWITCH", help="Start from what it runs.")]
 Quarantine = Annotated[
     list[str] | None, typer.Option(metavar="SWITCH", help="Leave it alone, and route around it.")
+]
+Replace = Annotated[
+    list[str] | None, typer.Option(metavar="SWITCH", help="Drain it, and wait for another of its kind.")
 ]
 Accept = Annotated[
     list[str] | None,
@@ -55,6 +58,7 @@ def plan(
     repair: Repair = None,
     adopt: Adopt = None,
     quarantine: Quarantine = None,
+    replace: Replace = None,
     emergency: Emergency = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Ask each switch for its own diff.")] = False,
     rehearse: Annotated[bool, typer.Option("--rehearse", help="Run the plan on a simulated copy.")] = False,
@@ -68,9 +72,8 @@ def plan(
 ) -> None:
     """Show a change's diffs and its checked waves. It writes to no switch."""
     from netwright_controller.cli import pages, plan_report
-    from netwright_controller.rollout import Decisions
 
-    decisions = Decisions(tuple(repair or ()), tuple(adopt or ()), tuple(quarantine or ()), emergency)
+    decisions = _decisions(repair, adopt, quarantine, replace, emergency)
     here = workspace()
     with progress() as report:
         view, asked, rehearsal = services.rollouts.plan(
@@ -106,15 +109,14 @@ def rollout(
     repair: Repair = None,
     adopt: Adopt = None,
     quarantine: Quarantine = None,
+    replace: Replace = None,
     accept: Accept = None,
     emergency: Emergency = "",
     ticket: Ticket = "",
     as_json: AsJson = False,
 ) -> None:
     """Take a change to a target in checked waves, and undo it if one fails."""
-    from netwright_controller.rollout import Decisions
-
-    decisions = Decisions(tuple(repair or ()), tuple(adopt or ()), tuple(quarantine or ()), emergency)
+    decisions = _decisions(repair, adopt, quarantine, replace, emergency)
     with target_session(target, ticket) as session:
         outcome = session.roll_out(change, decisions, accept=accept or (), plan=plan)
     _conclude(outcome, as_json)
@@ -124,6 +126,10 @@ def rollout(
 def resume(
     target: TargetName,
     repair: Repair = None,
+    missing: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SWITCH:PORT", help="Go on without this cable of the work order."),
+    ] = None,
     plan: OfPlan = "",
     change: OfChange = "",
     ticket: Ticket = "",
@@ -131,8 +137,27 @@ def resume(
 ) -> None:
     """Go on with a paused rollout, or take over from a controller that has died."""
     with target_session(target, ticket) as session:
-        outcome = session.resume(plan, change or None, repair or ())
+        outcome = session.resume(plan, change or None, repair or (), missing or ())
     _conclude(outcome, as_json)
+
+
+@app.command()
+def recable(
+    target: TargetName,
+    skip: Annotated[
+        list[str] | None, typer.Option(metavar="SWITCH:PORT", help="Leave this cable out.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play the technician on sim or in the lab: do the work that a rollout is waiting for."""
+    from netwright_compiler.cabling import in_words
+
+    with target_session(target) as session:
+        items = session.recable(skip or ())
+    if as_json:
+        emit({"target": target, "items": items})
+    else:
+        show_work_order("Done:", [*map(in_words, items)])
 
 
 @app.command()
@@ -230,6 +255,15 @@ def pause_on_signal(interrupt: threading.Event) -> None:
             signal.signal(number, stop)
 
 
+def _decisions(
+    repair: Repair, adopt: Adopt, quarantine: Quarantine, replace: Replace, emergency: str
+) -> "Decisions":
+    from netwright_controller.rollout import Decisions
+
+    odd = tuple(repair or ()), tuple(adopt or ()), tuple(quarantine or ())
+    return Decisions(*odd, emergency, tuple(replace or ()))
+
+
 def _conclude(outcome: "RolloutView", as_json: bool, asked_for: str = "") -> None:
     emit(outcome) if as_json else _show_outcome(outcome)
     raise typer.Exit(0 if outcome.state == asked_for else outcome.status)
@@ -242,5 +276,6 @@ def _show_outcome(outcome: "RolloutView") -> None:
         say(f"  [{outcome.code}] {outcome.reason}")
     if outcome.help:
         say(f"  help: {outcome.help}")
+    show_work_order("Work order:", outcome.work_order)
     if outcome.held:
         say(f"  The scheduler still holds {some(outcome.held)}.")

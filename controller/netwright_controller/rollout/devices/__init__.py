@@ -1,6 +1,6 @@
 """Reads a target's switches, and tells which of the configs on record each one runs."""
 
-from netwright_controller.rollout.devices.cabling import Cabling, check_cabling
+from netwright_controller.rollout.devices.cabling import Cabling, check_cabling, far_end
 from netwright_controller.rollout.devices.configs import Configs
 from netwright_controller.rollout.devices.counters import (
     LosslessTotals,

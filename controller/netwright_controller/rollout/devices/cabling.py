@@ -48,7 +48,7 @@ def check_cabling(switches: Switches, running: Mapping[str, Gsc]) -> Cabling:
         for name, neighbors in heard.items()
         for port, neighbor in neighbors.items()
         # Management ports, hosts and switches that are not ours are no part of the plan.
-        if (far := _end(neighbor))[0] in with_lldp or (name, port) in planned
+        if (far := far_end(neighbor))[0] in with_lldp or (name, port) in planned
         if port in native[name].values() or far in planned
     }
     managed = {
@@ -103,5 +103,5 @@ def _faults(planned: Mapping[End, End], seen: Mapping[End, End]) -> Iterator[Cab
             )
 
 
-def _end(neighbor: LldpNeighbor) -> End:
+def far_end(neighbor: LldpNeighbor) -> End:
     return neighbor.hostname.lower().partition(".")[0], neighbor.port

@@ -8,6 +8,7 @@ from netwright_compiler.base.errors import NetwrightError
 from netwright_compiler.base.listing import some
 from netwright_controller.deployments import LeaseLost, events, write_records
 from netwright_controller.deployments.events import Deployment
+from netwright_controller.rollout import technician
 from netwright_controller.rollout.execute import recovery
 from netwright_controller.rollout.execute.batch import Batch, save
 from netwright_controller.rollout.execute.rollback import waves_to_undo
@@ -55,7 +56,7 @@ class _Executor:
         """False if an abort was requested meanwhile. We carry it out, since the requester may have left."""
         run, progress, reason = self._run, self._progress, stop.reason
         recovery.settle(run, list(progress.in_flight), wait=False)
-        if not progress.touched and stop.code != "paused" and not stop.before_wave:
+        if not (progress.touched or progress.ordered) and stop.code != "paused" and not stop.before_wave:
             try:
                 self._waves.scheduler.release_all()
             except (Stop, RollBack) as error:
@@ -79,10 +80,10 @@ class _Executor:
         away = sequence.quarantined | sequence.outgoing.keys()
         finals = {switch: run.gsc(switch, -1) for switch in wanted if switch not in away}
         run.context.report("preparing the target", 0, 1)
-        run.context.target.prepare(finals, dict(sequence.proposal.plan.renamed))
+        technician.prepare(run.context, sequence, finals)
         run.context.target.set_up_hosts(run.context.changes.snapshot(run.change))
         known = {s for s, at in self._positions.items() if at.touched or at.seen.switch} | progress.repair
-        self._read_back(sorted(known - sequence.quarantined))
+        self._read_back(sorted(known - away))
         check_all_switches(run)
         while number := self._next_wave():
             self._require_clearance(number)
@@ -153,6 +154,8 @@ class _Executor:
                 if steps := {s: step - 1 for s, step in numbers if self._positions[s].at(step)}:
                     self._waves.back(number, steps)
                     self._repair(steps)
+            self._waves.undo_work(number)
+        touched = [switch for switch in touched if self._positions[switch].touched]
         recovery.settle(run, touched, wait=True)
         if stuck := [switch for switch in touched if not self._positions[switch].at(0)]:
             raise self._stuck(stuck)
@@ -160,7 +163,7 @@ class _Executor:
         self._waves.scheduler.release_all()
 
         before, parts = progress.started.before, dict[str, bytes]()
-        failed = sequence.proposal.carries if touched else ()
+        failed = sequence.proposal.carries if touched or progress.ordered else ()
         deployment = replace(
             before,
             switches=write_records(sequence.if_undone(run.store), parts),

@@ -57,6 +57,7 @@ def take_over(
     repair: Sequence[str] = (),
     *,
     emergency: bool = False,
+    missing: Sequence[tuple[str, str]] = (),
 ) -> RolloutView | None:
     """None if the stream has grown since `journal` read it. `request` is a pause or an abort to obey."""
     rollout = journal.state.open
@@ -66,7 +67,7 @@ def take_over(
         if emergency:
             number, displaced = context.lease_number(journal, emergency=True)
         resumed = events.Resumed(
-            context.name, rollout.started.change, number, holder, tuple(repair), displaced
+            context.name, rollout.started.change, number, holder, tuple(repair), displaced, tuple(missing)
         )
         if not journal.try_append([resumed, *filter(None, [request])], context.actor):
             return None

@@ -25,6 +25,7 @@ def waves_to_undo(run: Run) -> Iterator[int]:
         numbers = range(group.last, group.first - 1, -1)
         changes = (n for n in numbers if sequence.waves[n].action not in ("warm", "drain", "undrain"))
         steps = {switch: step for n in changes for switch, step in sequence.step_numbers[n].items()}
+        steps = {switch: step for switch, step in steps.items() if switch not in sequence.swapped}
         changed.update(dict.fromkeys(numbers, steps))
 
     def is_stuck(switch: str, step: int) -> bool:

@@ -9,15 +9,16 @@ from msgspec.structs import replace
 from netwright_compiler.base.listing import some
 from netwright_controller.deployments import add_part, events
 from netwright_controller.deployments.events import Check
-from netwright_controller.planning import PreflightCheck, Unsafe
+from netwright_controller.planning import PreflightCheck, Unsafe, ends_of
 from netwright_controller.planning.plan import PushConfig, Wave
+from netwright_controller.rollout import health
 from netwright_controller.rollout.execute import recovery
 from netwright_controller.rollout.execute.batch import Batch
+from netwright_controller.rollout.execute.hands import Hands
 from netwright_controller.rollout.execute.monitor import Batches, Monitor
 from netwright_controller.rollout.execute.run import RollBack, Run, Stop
 from netwright_controller.rollout.execute.scheduler import Scheduler
 from netwright_controller.rollout.health import Baseline
-from netwright_controller.targets import Swappable
 from netwright_twin.engine import Failures
 from netwright_twin.transitions import Declared
 
@@ -37,7 +38,8 @@ class Waves:
         steps = {switch: max(step, positions[switch].seen.step) for switch, step in numbers.items()}
         left = {switch: step for switch, step in steps.items() if positions[switch].seen.step < step}
         down = self._get_ready(number, left, back=False)
-        if self._swap_hardware(number):
+        hands = Hands(run, number, back=False)
+        if hands.replace_switches():
             down = self._await_safe(number, left, back=False)
         if len(left) < len(steps) and number in run.progress.baselines:
             # A new baseline would excuse whatever the part that is already applied has broken.
@@ -47,10 +49,15 @@ class Waves:
         else:
             baseline = self._begin(number, left, down)
 
+        judge = partial(self._judge, number, baseline, "committed")
+        if hands.is_due:
+            judge = partial(self._judge_before_recabling, number, baseline, hands)
         for batch in self._batches(number, left):
-            Batch(run, batch, restoring=False).apply(partial(self._judge, number, baseline, "committed"))
+            Batch(run, batch, restoring=False).apply(judge)
+        if work := run.sequence.waves[number].work:
+            baseline = self._recable(number, baseline, hands, resumed=not left)
         bake = 0 if run.progress.started.emergency else run.rules.bake
-        if bake or len(left) < len(steps):
+        if bake or work or len(left) < len(steps):
             run.context.report("baking", 0, 1)
             run.wait(bake)
             self._parts.pop(number, None)
@@ -62,22 +69,43 @@ class Waves:
         """Waits for routing to follow, but confirms whatever it finds: there is no better state to go to."""
         run, wave = self._run, self._run.sequence.waves[number]
         baseline = self._begin(number, steps, self._get_ready(number, steps, back=True))
+        hands = Hands(run, number, back=True)
 
         def converge(committed: Batches, until: float) -> None:
-            checks, _ = self._monitor.check(wave, committed, baseline, until)
+            state = self._monitor.state({s: step for batch in committed for s, step in batch.items()})
+            expected = health.awaiting(baseline, hands.cables(state), state) if hands.is_due else baseline
+            checks, _ = self._monitor.check(wave, committed, expected, until)
             run.record(events.HealthChecked(*run.about, number, tuple(checks)))
 
         for batch in self._batches(number, steps):
             Batch(run, batch, restoring=True).apply(converge)
-        if all(run.positions[switch].at(step) for switch, step in steps.items()):
+        if all(run.positions[switch].at(step) for switch, step in steps.items()) and not hands.is_due:
+            self.scheduler.release_after(number, number - 1)
+
+    def undo_work(self, number: int) -> None:
+        """Once a wave's configs are restored, waits for its switches and cables to be put back."""
+        run, sequence, hands = self._run, self._run.sequence, Hands(self._run, number, back=True)
+        # A new switch that cannot be restored is taken out as it is.
+        staying = {s: step for s, step in sequence.step_numbers[number].items() if s not in sequence.swapped}
+        at = run.positions
+        if hands.is_due and all(at[s].is_known and at[s].seen.step < step for s, step in staying.items()):
+            self.scheduler.clear(number)
+            hands.replace_switches()
+            hands.await_cables(self._monitor.state())
             self.scheduler.release_after(number, number - 1)
 
     def await_recovery(self, number: int) -> None:
         """After timers have undone a wave that reset sessions, those need time before traffic returns."""
         run, wave = self._run, self._run.sequence.waves[number]
         if (wave.links or wave.restarts) and number in run.progress.baselines:
-            steps = {s: seen.step for s in wave.switches if (seen := run.positions[s].seen).state == "known"}
-            self._monitor.check(wave, [steps], self._recorded_baseline(number), float("inf"))
+            present = (switch for switch in wave.switches if switch not in run.sequence.outgoing)
+            steps = {s: seen.step for s in present if (seen := run.positions[s].seen).state == "known"}
+            baseline, state = self._recorded_baseline(number), self._monitor.state()
+            cables = [
+                *Hands(run, number, back=False).cables(state),
+                *Hands(run, number, back=True).cables(state),
+            ]
+            self._monitor.check(wave, [steps], health.awaiting(baseline, cables, state), float("inf"))
 
     @cached_property
     def _monitor(self) -> Monitor:
@@ -88,24 +116,40 @@ class Waves:
         down = self._await_safe(number, steps, back=back)
         return self._await_safe(number, steps, back=back) if self.scheduler.clear(number) else down
 
-    def _swap_hardware(self, number: int) -> bool:
-        """A simulation replaces its own switches. For real ones the rollout pauses until resumed."""
-        run, target = self._run, self._run.context.target
-        due = [switch for switch in run.sequence.outgoing if switch in run.sequence.step_numbers[number]]
-        if not due:
-            return False
-        if not isinstance(target, Swappable):
-            raise Stop(
-                "swap-hardware",
-                f"{some(due)} can be replaced now",
-                "cable each new switch in its place, with the config from `netwright bootstrap`; record it "
-                f"with `netwright replace-switch`; then `netwright resume --target {run.context.name}`",
-                before_wave=number,
-            )
-        for switch in due:
-            target.swap(run.gsc(switch, -1))
-        run.sequence.replaced.update(due)
-        return True
+    def _judge_before_recabling(
+        self, number: int, baseline: Baseline, hands: Hands, batches: Batches, until: float
+    ) -> None:
+        """Judges commits whose cables may be missing. They are confirmed only if that loses no traffic."""
+        run, wave = self._run, self._run.sequence.waves[number]
+        steps = {switch: step for batch in batches for switch, step in batch.items()}
+        cables = hands.cables(state := self._monitor.state(steps))
+        # The planner has checked the wave without the links that it disturbs, and with all that it adds.
+        disturbed = {*wave.links}
+        added = [
+            cable
+            for cable in cables
+            if disturbed.isdisjoint(ends_of(cable)) and {cable.a, cable.b}.isdisjoint(wave.restarts)
+            if cable.b in state
+        ]
+        if missing := hands.inspect(added, state, 0).faults:
+            dark = health.awaiting(baseline, missing, state).down
+            if self._objection(number, steps, dark, back=False):
+                report = hands.inspect(added, state, min(until, run.clock.now() + run.rules.settle))
+                if report.faults:
+                    hands.order()
+                    raise hands.cables_awaited(report)
+        self._judge(number, health.awaiting(baseline, cables, state), "committed", batches, until)
+
+    def _recable(self, number: int, baseline: Baseline, hands: Hands, *, resumed: bool) -> Baseline:
+        """Waits for the wave's cables. Returns the baseline against which they are to be judged."""
+        state, progress = self._monitor.state(), self._run.progress
+        cables = hands.await_cables(state) if hands.is_due else hands.cables(state)
+        if not (resumed or progress.missing):
+            return baseline
+        down, _ = self._monitor.survey()
+        now, _ = self._monitor.baseline(self._batches(number, self._run.sequence.step_numbers[number]), down)
+        due = (cable for cable in cables if progress.missing.isdisjoint(ends_of(cable)))
+        return health.after_waiting(baseline, now, due, state)
 
     def _await_safe(self, number: int, steps: Mapping[str, int], *, back: bool) -> Failures:
         """What is down now. Raises `Stop` if the wave is not safe with that."""

@@ -1,5 +1,12 @@
 """Collects the operational state of switches, and judges it."""
 
+from netwright_controller.rollout.health.cables import (
+    CableInspector,
+    CableReport,
+    after_waiting,
+    awaiting,
+    failures_of,
+)
 from netwright_controller.rollout.health.checks import (
     bfd_check,
     describe_before,

@@ -68,8 +68,8 @@ def preview(changes: Changes, number: int) -> PlanView:
 
 
 def needs_of(inputs: PlanInputs, proposal: Proposal) -> tuple[Need, ...]:
-    """A plan from an earlier release may not list all that needs consent, or all that is refused."""
-    return proposal.needs if proposal.format == plans.FORMAT else _propose(inputs).needs
+    """A plan from release 0.1.0 may not list all that needs consent, or all that is refused."""
+    return proposal.needs if proposal.format > 1 else _propose(inputs).needs
 
 
 def _propose(inputs: PlanInputs) -> Proposal:
@@ -91,7 +91,7 @@ def _propose(inputs: PlanInputs) -> Proposal:
         overwrites.append(Overwrite(name, diff.text, diff.removed))
     passage = context.changes.between(inputs.before.change, inputs.snapshot.number)
     proposal = Proposal(
-        format=plans.FORMAT,
+        format=plans.format_of(planned.plan),
         network=context.store.network,
         target=context.name,
         change=inputs.snapshot.number,

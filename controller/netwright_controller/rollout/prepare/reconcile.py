@@ -11,6 +11,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from netwright_compiler.base.errors import BadInput
 from netwright_compiler.base.listing import some
 from netwright_compiler.gsc import Gsc
 from netwright_controller.changes import Snapshot
@@ -21,7 +22,6 @@ from netwright_controller.rollout.devices import Configs, Finding, on_record, sp
 from netwright_controller.rollout.health import if_supported
 from netwright_controller.rollout.keys import comparable
 from netwright_controller.rollout.plans import Decisions, Refusal, last_planned_records
-from netwright_controller.targets import Swappable
 from netwright_twin.sim.fleet import blank
 from netwright_vendors.api import secrets
 from netwright_vendors.api.accepted import already_accepted
@@ -87,6 +87,12 @@ class Reconciler:
         start.swapped = {
             n: records[n].runs.gsc for n in active if n in undecided and self._is_swapped(n, records[n])
         }
+        if idle := [name for name in start.decisions.replace if name not in start.swapped]:
+            raise BadInput(
+                "usage",
+                f"{some(idle)} cannot be replaced by a rollout, being in quarantine or not in service",
+                help="put the new switch in place, and roll out with --repair SWITCH",
+            )
         expected = {name: on_record(records.get(name)) for name in active if name not in start.swapped}
         findings = devices.inspect(self._switches, expected, ports=True)
         untried = timer_support.untried(self._switches, expected)
@@ -116,12 +122,17 @@ class Reconciler:
         return start
 
     def _is_swapped(self, name: str, record: SwitchRecord) -> bool:
-        """Whether the change needs other hardware in the switch's place. A lab runs any config as it is."""
+        """Whether other hardware is to take the switch's place. A lab runs any config as it is."""
         target = self._context.target
         old, new = self._context.gscs[record.runs.gsc], self._switches.gsc(name)
-        if not (in_service(old) and in_service(new) and other_hardware(target.adapt(old), target.adapt(new))):
+        if not (in_service(old) and in_service(new)):
             return False
-        return not target.has(new) if isinstance(target, Swappable) else not target.grows
+        was, now = target.adapt(old), target.adapt(new)
+        # A serial that `replace-switch` has recorded wins over the intent's, until the intent names a third.
+        if new.serial != old.serial:
+            now = replace(now, serial=new.serial)
+        is_needed = not (target.grows and self._context.rules.hands == "auto" and target.has(new))
+        return name in self._start.decisions.replace or (other_hardware(was, now) and is_needed)
 
     def _classify(self, name: str, record: SwitchRecord | None, found: Finding) -> SwitchRecord:
         """The record that the switch starts with: it is blank, ours, adopted or edited by hand."""

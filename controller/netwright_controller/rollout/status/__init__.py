@@ -10,6 +10,7 @@ from netwright_controller.rollout.status.views import (
     SwitchState,
     WaveState,
     WaveView,
+    hardware_awaited,
     last_rollout,
     plan_view,
     rollout_view,

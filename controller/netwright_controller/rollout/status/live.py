@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.base.secret_text import without_secrets
+from netwright_compiler.cabling import in_words
 from netwright_controller.deployments import SwitchRecord, Version, read_records
-from netwright_controller.rollout import devices
+from netwright_controller.rollout import devices, technician
 from netwright_controller.rollout.context import RolloutContext
 from netwright_controller.rollout.devices import Cabling, Finding, Switches, is_blank, on_record
 from netwright_controller.rollout.sequence import StepSequence
@@ -26,6 +27,7 @@ class Status(Frozen, omit_defaults=False):
     rollout: State  # of the last one
     split: bool  # false only when every switch was read, and all are on one version
     switches: dict[str, SwitchView]
+    work_order: tuple[str, ...] = ()  # what the open rollout is waiting for people to do
 
 
 class Drift(Frozen, omit_defaults=False):
@@ -46,14 +48,14 @@ class Drift(Frozen, omit_defaults=False):
 def read_status(context: RolloutContext) -> Status:
     fleet = _Fleet(context)
     with fleet.switches:
-        return fleet.status(devices.inspect(fleet.switches, fleet.versions, lossless=True))
+        return fleet.status(fleet.inspect(lossless=True))
 
 
 def drift(context: RolloutContext) -> Drift:
     """A step of an open rollout is not drift."""
     fleet = _Fleet(context)
     with fleet.switches:
-        found = devices.inspect(fleet.switches, fleet.versions)
+        found = fleet.inspect()
         drifted = {
             name: fleet.diff(name, each) for name, each in found.items() if fleet.has_drifted(name, each)
         }
@@ -97,15 +99,32 @@ class _Fleet:
             self.versions = {name: on_record(self._records.get(name)) for name in digests}
         self.switches = Switches(context, context.gscs_of(digests), sequence.former if sequence else None)
 
+    def inspect(self, *, lossless: bool = False) -> dict[str, Finding]:
+        """Leaves out the switches that are to be replaced, and are still there as they were."""
+        there: set[str] = set()
+        if (sequence := self._sequence) and (outgoing := sequence.outgoing):
+            there = (
+                outgoing.keys() - technician.old_switches_missing(self._context, sequence, outgoing).keys()
+            )
+        others = {n: each for n, each in self.versions.items() if n not in there}
+        return devices.inspect(self.switches, others, lossless=lossless)
+
     def status(self, found: Mapping[str, Finding]) -> Status:
-        views = {name: self._view(name, each) for name, each in found.items()}
         sequence, deployed = self._sequence, self.state.deployment.change
+        views = {
+            name: on_step(sequence, name, 0)
+            if sequence and name not in found
+            else self._view(name, found[name])
+            for name in self.versions
+        }
         moved = {view.state for name, view in views.items() if not sequence or sequence.moves_version(name)}
         unsure = any(v.state in ("other", "unreachable") or v.step or v.pending for v in views.values())
         behind = not sequence and bool(deployed) and "previous" in moved
         last = state_of(self.state, at_work=self._context.is_running(self.state))
         change = sequence.proposal.change if sequence else deployed
-        return Status(self._context.name, change, deployed, last, unsure or behind or len(moved) > 1, views)
+        order = tuple(map(in_words, sequence.awaited)) if sequence else ()
+        split = unsure or behind or len(moved) > 1 or bool(order)
+        return Status(self._context.name, change, deployed, last, split, views, order)
 
     def has_drifted(self, name: str, found: Finding) -> bool:
         if found.error or self._is_new(name, found):

@@ -1,9 +1,13 @@
 """A rollout's events in words, as they happen."""
 
 from netwright_compiler.base.listing import counted, some
+from netwright_compiler.cabling import in_words
 from netwright_controller.deployments import cautions, events, last_start, read_records
+from netwright_controller.planning.plan import Wave
 from netwright_controller.rollout.plans import Proposal, load_proposal
 from netwright_controller.store import Record, Store
+
+_LINES = 10  # of a work order; a rollout that pauses for it prints it whole
 
 
 class Narrator:
@@ -35,6 +39,14 @@ class Narrator:
                 return [f"Asking the scheduler to clear {some(list(happened.hosts))}"]
             case events.HostsReleased():
                 return [f"The scheduler has released {some(happened.hosts)}"]
+            case events.WorkOrdered():
+                wave = self._waves()[happened.wave - 1]
+                items = wave.undo_work if happened.back else wave.work
+                more = [f"  and {len(items) - _LINES:,} more"] if len(items) > _LINES else []
+                title = f"Work order for {'undoing ' if happened.back else ''}wave {happened.wave}:"
+                return [title, *(f"  {in_words(item)}" for item in items[:_LINES]), *more]
+            case events.WorkDone(check=events.Check() as check):
+                return [f"  {check.name}: {check.result}: {check.detail}"]
             case events.ConfirmAnnounced():
                 self._confirmed = True
             case events.CommitAnswered():
@@ -51,12 +63,15 @@ class Narrator:
                 return ["Turning back"]
         return []
 
-    def _wave(self, started: events.WaveStarted) -> str:
+    def _waves(self) -> tuple[Wave, ...]:
         if self._loaded is None:
             start = last_start(self._store, self._target)
             assert start is not None and isinstance(start.event, events.Started)
             self._loaded = load_proposal(self._store, start.event.plan)
-        waves = self._loaded.plan.waves
+        return self._loaded.plan.waves
+
+    def _wave(self, started: events.WaveStarted) -> str:
+        waves = self._waves()
         wave = waves[started.wave - 1]
         what = f"{wave.action}{' canary' if wave.canary else ''} {some(wave.switches)}"
         return f"{'Undoing wave' if started.back else 'Wave'} {started.wave}/{len(waves)}: {what}"

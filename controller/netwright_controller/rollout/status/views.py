@@ -7,6 +7,8 @@ from typing import Literal
 from msgspec.structs import replace
 
 from netwright_compiler.base.frozen import Frozen
+from netwright_compiler.cabling import WorkItem, in_words
+from netwright_compiler.gsc import Gsc, decode
 from netwright_controller.changes import Changes, checks
 from netwright_controller.deployments import (
     Journal,
@@ -47,6 +49,7 @@ class WaveView(Frozen, omit_defaults=False):
     checked: str  # the states that the twin checked
     state: WaveState = "waiting"
     checks: tuple[events.Check, ...] = ()
+    work_order: tuple[str, ...] = ()  # what people must do for it, line by line
 
 
 class PlanView(Frozen, omit_defaults=False):
@@ -104,6 +107,8 @@ class RolloutView(Frozen, omit_defaults=False):
     switches: dict[str, SwitchView] = {}  # noqa: RUF012 (msgspec copies defaults)
     held: tuple[str, ...] = ()  # hosts that the scheduler has cleared, and that are not released yet
     cautions: tuple[str, ...] = ()
+    work: tuple[WorkItem, ...] = ()  # what it is waiting for people to do
+    work_order: tuple[str, ...] = ()  # the same, line by line
 
     @property
     def status(self) -> int:
@@ -149,6 +154,16 @@ def last_rollout(store: Store, target: str) -> RolloutView:
     return rollout_view(store, target, state, at_work=at_work)
 
 
+def hardware_awaited(store: Store, target: str, switch: str) -> Gsc | None:
+    """The switch that the target's open rollout is waiting for: the new one or, going back, the old one."""
+    rollout = Journal(store, target).state.open
+    if not (rollout and rollout.order and switch in rollout.order.switches):
+        return None
+    sequence = StepSequence(store, rollout)
+    digest = sequence.swapped[switch] if rollout.order.back else sequence.versions[switch][-1].gsc
+    return decode(store.get(digest))
+
+
 def state_of(state: TargetState, *, at_work: bool) -> State:
     if state.rollout is None:
         return "none"
@@ -183,13 +198,19 @@ def rollout_view(store: Store, target: str, state: TargetState, *, at_work: bool
         help=stop.help if stop else "",
         faults=tuple(rollout.faults),
         waves=tuple(
-            replace(wave, state=_wave_state(rollout, sequence, number), checks=rollout.checks.get(number, ()))
+            replace(wave, state=_wave_state(rollout, sequence, number), checks=_checks(rollout, number))
             for number, wave in enumerate(wave_views(sequence.proposal.plan), 1)
         ),
         switches={switch: _last_seen(rollout, sequence, switch) for switch in sequence.versions},
         held=tuple(rollout.held | rollout.clearing),
         cautions=cautions(sequence.initial),
+        work=sequence.awaited,
+        work_order=tuple(map(in_words, sequence.awaited)),
     )
+
+
+def _checks(rollout: Progress, number: int) -> tuple[events.Check, ...]:
+    return (*filter(None, [rollout.done.get((number, False))]), *rollout.checks.get(number, ()))
 
 
 def on_step(sequence: StepSequence, switch: str, step: int) -> SwitchView:
@@ -197,6 +218,8 @@ def on_step(sequence: StepSequence, switch: str, step: int) -> SwitchView:
     version = sequence.versions[switch][step]
     if switch in sequence.quarantined:
         return SwitchView("previous", version.change, quarantined=True)
+    if switch in sequence.outgoing:
+        return SwitchView("previous", sequence.proposal.before.change, detail="to be replaced")
     if step == sequence.last(switch):
         return SwitchView("current", sequence.proposal.change)
     if not step and sequence.initial[switch].kind == "edited":
@@ -216,7 +239,7 @@ def _last_seen(rollout: Progress, sequence: StepSequence, switch: str) -> Switch
 
 
 def _wave_state(rollout: Progress, sequence: StepSequence, number: int) -> WaveState:
-    if number not in rollout.baselines:
+    if number not in rollout.baselines and (number, False) not in rollout.ordered:
         return "waiting"
     if not rollout.rollback:
         return "passed" if number in rollout.passed else "running"
@@ -236,5 +259,8 @@ def wave_views(plan: Plan) -> tuple[WaveView, ...]:
         losing = (name for name in wave.switches if any(number in span for span in spans.get(name, ())))
         place = wave.domain, wave.building, wave.canary
         outage = tuple(dict.fromkeys((*wave.outage, *losing)))
-        views.append(WaveView(number, wave.action, wave.switches, *place, outage, wave.checked))
+        order = tuple(map(in_words, wave.work))
+        views.append(
+            WaveView(number, wave.action, wave.switches, *place, outage, wave.checked, work_order=order)
+        )
     return tuple(views)
