@@ -146,8 +146,8 @@ def test_adopt(open_office, start_lab):  # noqa: F811
 
 @pytest.mark.lab
 def test_replace_a_switch(open_office, start_lab, netwright):  # noqa: F811
-    office = open_office(leaves=1, spines=1)
-    office.submit(managed_at("leaf1", "spine1"))
+    office = open_office(leaves=1, spines=2)
+    office.submit(managed_at("leaf1", "spine1", "spine2"))
     lab = start_lab(office.compiled().gscs)
     office.connect(lab)
     netwright("trust", "--target", "prod")

@@ -259,11 +259,19 @@ def test_a_dual_homed_host_gets_one_new_cable_at_a_time():
     world.set_rules(hands="manual")
     new = (
         old
-        + "links: [{between: [leaf1, pair1/dual1], speed: 40G}, {between: [leaf2, pair1/dual1], speed: 40G}]\n"
+        + f"links: {json.dumps([{'between': [f'leaf{n}', 'pair1/dual1'], 'speed': '40G'} for n in (1, 2)])}"
     )
     outcome, orders = carry_out(world, world.roll(world.submit(intent=new)))
     assert outcome.state == "completed", outcome.reason
     assert [[line.split()[1] for line in order] for order in orders] == [["leaf1"], ["leaf2"]]
+
+
+@pytest.mark.parametrize("drained", [False, True])
+def test_replacing_a_leaf_of_dual_homed_hosts_gives_a_caution_until_it_is_drained(drained):
+    world = by_hand(intent=Cloud(overrides={"leaf1": {"state": "drained"}} if drained else {}).intent)
+    paused = world.roll(1, replace=["leaf1"])
+    assert (paused.code, len(paused.cautions)) == ("swap-hardware", 1 - drained)
+    assert carry_out(world, paused)[0].state == "completed"
 
 
 def test_hosts_of_two_tenants_do_not_trade_ports():
