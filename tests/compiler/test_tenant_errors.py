@@ -292,3 +292,33 @@ def test_a_nic_whose_name_is_too_long_with_its_tag_is_refused():
     cloud(subnet % "hosts", fabric=fabric)
     with pytest.raises(IntentError, match=r"frontendport1\.100, and Linux allows 15 characters"):
         cloud(subnet % "tagged", fabric=fabric)
+
+
+@pytest.mark.parametrize(
+    ("more", "told"),
+    [
+        (
+            "  out: {reaches: red, client_ranges: 172.16.0.0/25}",
+            "red would discard its traffic to 172.16.0.0/25",
+        ),
+        (
+            "  blue:\n    loopbacks: 172.31.0.0/24\n"
+            "    subnets: {a: {prefixes: 172.17.0.0/24, dhcp_relays: 172.16.0.9}}",
+            "blue has no route to the DHCP server 172.16.0.9",
+        ),
+        (
+            "external: {isp: {switch: leaf4, tenant: red, asn: 65001, addresses: 198.51.100.1/30}}\n"
+            "overrides: {leaf1: {asn: 65001}}",
+            "leaf1 is also in AS 65001",
+        ),
+        (
+            "  out: {reaches: red}\nexternal:\n"
+            "  isp: {switch: leaf4, tenant: out, asn: 64500, addresses: 198.51.100.1/30}\n"
+            "  office: {switch: leaf4, tenant: red, asn: 64501, addresses: 198.51.100.1/30}",
+            "the links to isp and to office overlap",
+        ),
+    ],
+)
+def test_what_would_silently_lose_a_tenants_traffic_is_refused(more, told):
+    with pytest.raises(IntentError, match=told):
+        cloud("tenants:\n  red: {subnets: {web: {prefixes: 172.16.0.0/24, hosts: dual1}}}\n" + more)

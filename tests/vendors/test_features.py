@@ -102,7 +102,8 @@ def test_a_session_off_the_ports_is_a_feature():
 def test_a_plugin_for_0_1_0_gets_the_fields_that_it_knew_and_no_new_one_that_asks_for_config():
     declared = features.declared_fields(frozenset(RELEASED["features"]))
     descriptive = {"Gsc.release", "Hardware.breakout_lanes", "Port.cable_m", "Snippet.routes"}
-    descriptive |= {"PeerGroup.graceful_shutdown", "PeerGroup.default_withheld"}
+    descriptive |= {"PeerGroup.graceful_shutdown", "PeerGroup.default_withheld", "Tunnel.paired"}
+    descriptive |= {f"{struct}.description" for struct in ("Lag", "Neighbor", "Subinterface")}
     descriptive |= {f"Hardware.{name}" for name in ("groups", "height", "chip", "max_paths", "buffer_kb")}
     assert declared == {*RELEASED["fields"], *descriptive}, "a new field needs a feature of its own"
 

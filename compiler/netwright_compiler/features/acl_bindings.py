@@ -16,7 +16,7 @@ from netwright_compiler.base.sources import Location
 from netwright_compiler.features.acls import check_rule, compile_acl
 from netwright_compiler.features.feature import Feature, Switch
 from netwright_compiler.features.provenance import Entries, SwitchSources, Variant
-from netwright_compiler.features.vxlan_guard import GUARD, edges, guard_rules
+from netwright_compiler.features.vxlan_guard import GUARD, Guard
 from netwright_compiler.gsc import Acl, AclRule, Family, Gsc, Vlan, family_of
 from netwright_compiler.gsc.packets import PERMIT_ALL, TCP, UDP
 from netwright_compiler.intent.decoding import Section
@@ -83,10 +83,10 @@ class AclFeature(Feature):
                     self.problems.add("acl-conflict", message, at, "give them all the same ACL")
 
     def prepare(self) -> None:
-        self._guard = guard_rules(self.context) if self.context.has_overlay else ()
+        self._guard = Guard(self.context) if self.context.has_overlay else None
 
     def build(self, switch: Switch) -> None:
-        guarded = dict.fromkeys(edges(switch) if self._guard and switch.device.settings.vxlan_guard else ())
+        guarded = self._guard.edges(switch) if self._guard and switch.device.settings.vxlan_guard else {}
         wanted: dict[tuple[str, Direction], str] = {(interface, "in"): "" for interface in guarded}
         wanted |= self._wanted(switch) if self.context.acls else {}
         if not wanted:
@@ -94,11 +94,12 @@ class AclFeature(Feature):
         fields, changes, acls, filters = switch.fields, defaultdict[str, dict[str, str]](dict), {}, []
         needs = _Needs(switch)
         for (interface, direction), name in wanted.items():
-            scope, flows = needs.of(interface) if name else ("", ())
+            scope, flows = needs.of(interface) if name else (interface, ())
             kept = tuple(flow.rule for flow in flows if flow.direction == direction)
-            if direction == "in" and interface in guarded:
-                bound = ".".join([name, "edge", *([scope] if kept else ())]) if name else GUARD
-                kept = self._guard + kept
+            if self._guard and direction == "in" and interface in guarded:
+                kept = guarded[interface] + kept
+                bound = (f"{name}.edge" if name else GUARD) + (f".{scope}" if kept else "")
+                kept = self._guard.rules + kept
             else:
                 bound = f"{name}.{direction}.{scope}" if kept else name
             if (bound := bound.replace("/", "-")) not in acls:
@@ -181,7 +182,7 @@ def _without(gsc: Gsc, name: str) -> Gsc:
 
 def _written(bound: str) -> str:
     name = bound.partition(" ")[0]
-    return name if name == GUARD else name.partition(".")[0]
+    return GUARD if name.startswith(GUARD) else name.partition(".")[0]
 
 
 def _named(section: Section, key: str) -> str:

@@ -171,6 +171,7 @@ class ExternalFeature(Feature):
         cables = {peer.cable for peer in self.document.external.values() if peer.cable}
         new = sorted({*self._policies, *cables} - self._legacy)
         self.context.ledger.table(*TABLE).update(dict.fromkeys(new, ""))
+        self._check_asns()
         for device, peers in self._peers.items():
             for end, peer in peers:
                 self._check_local_as(device, peer)
@@ -178,6 +179,14 @@ class ExternalFeature(Feature):
                     self._check_link(end, peer, self.context.tenants[peer.tenant])
                 if peer.remove_private_as and (block := device.block.confederation):
                     self._bind(end.entry, block.asn)  # A member's own number is private.
+
+    def _check_asns(self) -> None:
+        """A route keeps its AS path in EVPN, so a switch in the peer's AS would take it for a loop."""
+        in_tenants = {peer.asn: peer for peer in self.document.external.values() if peer.tenant}
+        for device in self.context.topology.devices if in_tenants else ():
+            if device.settings.evpn and (peer := in_tenants.pop(device.asn, None)):
+                message = f"{device.path} is also in AS {peer.asn}, so it would refuse this peer's routes"
+                self.problems.add("as-conflict", message, peer.where("asn"), "give the switch another `asn`")
 
     def _check_local_as(self, device: "Device", peer: External) -> None:
         at = peer.where("local_as")
@@ -197,6 +206,13 @@ class ExternalFeature(Feature):
             for link in (each for each in links if each.overlaps(prefix)):
                 message = f"the link {link} to {end.entry} overlaps {prefix} of {owner.name} at {at}"
                 self.problems.add("duplicate-address", message, peer.at, "give the link other addresses")
+        # Some platforms leak a link's route with the rest, and the partner would then have two.
+        partners = {each.name for each in tenant.partners}
+        for other, theirs in (each for each in self._peers[end.device] if each[1].tenant in partners):
+            if any(ip_interface(each).network.overlaps(link) for each in other.addresses for link in links):
+                message = f"the links to {end.entry} and to {other.entry} overlap, and {tenant.name} and "
+                message += f"{theirs.tenant} exchange routes"
+                self.problems.add("tenant-overlap", message, peer.at, "give one of them other addresses")
 
     def build(self, switch: Switch) -> None:
         """Nothing comes from `routing`, which holds the fabric's own key and timers."""

@@ -6,7 +6,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from ipaddress import ip_network
+from ipaddress import ip_address, ip_network
 from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 
 from netwright_compiler import model
@@ -229,6 +229,7 @@ class TenantFeature(Feature):
         for tenant in tenants.values():
             self._check_overlap(tenant)
             self._separate_clients(tenant)
+            self._check_relays(tenant)
 
     def _join(self) -> None:
         groups, pairs = tenant_groups(self.context.tenants), 0
@@ -263,11 +264,36 @@ class TenantFeature(Feature):
             help = f"renumber one of them, or remove the `reaches` at {joined}"
             self.problems.add("tenant-overlap", message, other.at, help)
 
+    def _check_relays(self, tenant: Tenancy) -> None:
+        """The twin does not follow DHCP, so nothing else would find a server that no route leads to."""
+        sections = [each.section for each in tenant.subnets if each.section.dhcp_relays]
+        circle = (tenant, *tenant.partners) if sections else ()
+        routed = [each.prefix for t in circle for each in (*self._owned[t], *self._exits.get(t, ()))]
+        routed += [
+            each.prefix for each in self.document.static_routes if sections and each.tenant == tenant.name
+        ]
+        for section in sections:
+            for index, server in enumerate(section.dhcp_relays):
+                if not any(ip_address(server) in prefix for prefix in routed):
+                    message = f"{tenant.name} has no route to the DHCP server {server}"
+                    help = (
+                        "put the server in the tenant or in one that it `reaches`, or behind an external peer"
+                    )
+                    self.problems.add("bad-value", message, section.where("dhcp_relays", index), help)
+
     def _separate_clients(self, shared: Tenancy) -> None:
         """An exit's default route would take a client's packets to the table with the others' routes."""
         ranges = shared.section.client_ranges
         for client in shared.partners:
             client.discards += ranges
+            for prefix, at, owner in (*self._owned[client], *self._owned[shared]) if ranges else ():
+                for index in (n for n, each in enumerate(ranges) if v.lies_in(each, prefix)):
+                    message = f"{client.name} would discard its traffic to {ranges[index]}, which lies in "
+                    message += f"{prefix} of {owner.name} at {at}"
+                    help = "give a range that is shorter than the prefixes in it"
+                    self.problems.add(
+                        "bad-value", message, shared.section.where("client_ranges", index), help
+                    )
         outside = self._exits.get(shared, ())
         for client in shared.partners if outside and len(shared.partners) > 1 else ():
             for prefix, at, _ in self._owned[client]:

@@ -298,6 +298,22 @@ FAULTS = (
         bordered,
     ),
     Fault(
+        "An external peer has no session",
+        "leaf4",
+        bgp("neighbors", lambda each: each.vrf == "blue", removed),
+        REACH,
+        r"leaf4 port \S+ has no neighbor 198\.51\.100\.1",
+        bordered,
+    ),
+    Fault(
+        "An external peer is expected in the wrong AS",
+        "leaf4",
+        bgp("neighbors", lambda each: each.vrf == "blue", lambda each: replace(each, asn=64999)),
+        REACH,
+        r"leaf4 expects AS 64999, and the peer is AS 64501",
+        bordered,
+    ),
+    Fault(
         "An edge of the underlay lets VXLAN in",
         "leaf4",
         each("subinterfaces", lambda each: not each.vrf, lambda each: replace(each, acl_in="")),

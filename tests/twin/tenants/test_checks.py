@@ -203,3 +203,13 @@ def test_an_outside_engine_does_not_judge_tenants():
     assert TenantIsolation().run(context).result == "pass"
     context.observer = object()
     assert TenantIsolation().run(context).result == "not-run"
+
+
+def test_tenants_that_have_only_external_peers_are_kept_apart_too():
+    peer = "{switch: %s, tenant: %s, asn: 64500, addresses: 198.51.100.1/30, accept: 192.0.2.0/24}"
+    peers = f"external: {{one: {peer % ('leaf1', 'red')}, two: {peer % ('leaf2', 'blue')}}}"
+    built = cloud(peers, "tenants: {red: {}, blue: {}}\n")
+    target = vrf_of(built.gscs["leaf2"], "blue").vni.export_targets
+    leaky = vrf_vni("red", lambda *_: {"import_targets": target})(built.gscs["leaf1"])
+    assert results(verified(built))["tenant-isolation"] == "pass"
+    assert results(verified(built, {"leaf1": leaky}))["tenant-isolation"] == "fail"

@@ -94,6 +94,12 @@ def test_a_loopback_that_is_pinned_outside_the_pool_is_guarded():
     assert not permits(acl, Packet("10.128.0.9", "10.99.0.1", UDP, 1, 4789))
 
 
+def test_a_peer_cannot_send_vxlan_to_its_own_link_either():
+    (acl,) = mixed().gscs["spine1"].acls
+    assert not permits(acl, Packet("198.51.100.2", "198.51.100.1", UDP, 1, 4789))
+    assert permits(acl, Packet("198.51.100.2", "198.51.100.1", UDP, 1, 3784))
+
+
 def test_no_host_may_announce_a_loopback_that_is_pinned_outside_the_pool():
     with pytest.raises(IntentError, match=r"overlaps the network's pool 172\.30\.0\.99/32"):
         mixed("overrides: {leaf2: {loopbacks: 172.30.0.99/32}}")

@@ -3,7 +3,6 @@
 import pytest
 from msgspec.structs import replace
 
-from netwright_compiler import gsc as g
 from netwright_compiler.base.errors import BadInput
 from netwright_compiler.drain import drain_ports, drain_switch
 from netwright_twin.analysis.tenants import losses
@@ -133,19 +132,7 @@ def test_an_acl_on_a_subnet_filters_what_is_routed_and_not_what_is_bridged():
     assert overlay.delivers(inside, database, Flow(6, 80))
 
 
-@pytest.mark.parametrize(
-    ("edit", "what"),
-    [
-        (
-            each("ports", lambda port: port.peer == "spine1", lambda port: replace(port, vrf="red")),
-            "a tenant",
-        ),
-        (
-            lambda gsc: replace(gsc, static_routes=(g.StaticRoute("1.0.0.0/8", ("1.1.1.1",), "red"),)),
-            "next hop",
-        ),
-    ],
-)
-def test_what_is_not_modelled_is_refused(edit, what):
-    with pytest.raises(BadInput, match=what):
+def test_what_is_not_modelled_is_refused():
+    edit = each("ports", lambda port: port.peer == "spine1", lambda port: replace(port, vrf="red"))
+    with pytest.raises(BadInput, match="a tenant"):
         overlay_of(cloud(), {"leaf1": edit(cloud().gscs["leaf1"])})

@@ -16,6 +16,7 @@ from netwright_twin.analysis.tenants.failures import cables
 from netwright_twin.analysis.tenants.injection import injections, trusted
 from netwright_twin.analysis.tenants.isolation import Suspicion, suspicions
 from netwright_twin.analysis.tenants.pairs import Claim, Pairs
+from netwright_twin.analysis.tenants.peers import missing_sessions
 from netwright_twin.checks.base import EXAMPLES, Check, CheckContext
 from netwright_twin.engine import Failures
 from netwright_twin.explain.tenants import TenantCauses
@@ -83,15 +84,23 @@ class TenantReachability(HostCheck):
                 result = self.verdict(_faults(context, overlay, claims, cabling), scope)
                 if result.result == "fail":
                     return result
-        return result if most else self.not_run("no two hosts must reach each other")
+        faults = (
+            context.fault(f"{peer.name} has no session with {switch} in {peer.tenant}", switch, "", cause)
+            for switch, peer, cause in missing_sessions(overlay, view.away)
+        )
+        result = self.verdict(faults, scope)
+        return (
+            result if most or result.result == "fail" else self.not_run("no two hosts must reach each other")
+        )
 
 
 class TenantIsolation(HostCheck):
     name = "tenant-isolation"
 
     def judge(self, context: CheckContext) -> CheckResult:
-        if not (count := len(context.overlays(context.actual)[0].hosts.of_tenant.keys() - {""})):
-            return self.not_run("no tenant has a host")
+        hosts = context.overlays(context.actual)[0].hosts
+        if not (count := len({*hosts.of_tenant, *hosts.peer_tenants.values()} - {""})):
+            return self.not_run("no tenant has a host or an external peer")
         scope = f"every address from {counted(count, 'tenant')}, also after any one failure"
         if open_edges := trusted(context.overlays(context.actual)[0]):
             scope += f"; VXLAN is trusted at the edges of {some(sorted(open_edges))}"

@@ -66,7 +66,8 @@ def leaks(overlay: Overlay) -> Iterator[Leak]:
 
 def suspicions(overlay: Overlay) -> Iterator[Suspicion]:
     entries: dict[str, list[Access]] = defaultdict(list)
-    for switch in dict.fromkeys([*overlay.leaves.speaking, *(switch for switch, _ in overlay.hosts.on)]):
+    cabled = (switch for switch, _ in (*overlay.hosts.on, *overlay.hosts.peer_cables))
+    for switch in dict.fromkeys([*overlay.leaves.speaking, *sorted(cabled)]):
         for access in overlay.leaves[switch].accesses.values() if switch in overlay.network.gscs else ():
             if access.enabled and access.owner is not None:
                 entries[_owner(access)].append(access)
