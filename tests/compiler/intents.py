@@ -17,6 +17,7 @@ SMALL = {
     "rail": {"nodes": 2, "rails": 2, "spines": 2, "units": 2},
     "rail-core": {"nodes": 2, "rails": 2, "units": 2, "cores": 2},
     "rail-planes": {"nodes": 2, "rails": 2, "spines": 2, "units": 2},
+    "site": {"pods": 1, "nodes": 2, "rails": 2, "spines": 2, "stores": 1},
     "dsf": {"rdsws": 3, "fdsws": 2},
     "supercluster": {"buildings": 2, "zones": 1, "racks": 2, "row": 1, "planes": 2, "trunk": 1},
 }

@@ -9,6 +9,7 @@ from netwright_compiler import designs, gsc
 from netwright_compiler.base.errors import NetwrightError
 from netwright_compiler.pipeline import compile_network
 from netwright_twin.engine import Failures, Network
+from netwright_vendors.api.rendering import render_all
 from tests.compiler.intents import POOLS, SMALL, build, design, failed_checks
 
 
@@ -71,6 +72,25 @@ def test_each_gpu_has_a_port_on_every_plane_and_the_planes_share_nothing():
     }
     leaves = [f"plane{plane}-unit2-leaf{rail}" for plane in (1, 2, 3) for rail in (1, 2)]
     assert cables == {f"rdma{number}": leaf for number, leaf in enumerate(leaves, 1)}
+
+
+@pytest.mark.parametrize(
+    ("platform", "models"),
+    [
+        ("cumulus", {"nvidia-sn5600", "nvidia-sn2201"}),
+        ("eos", {"arista-7060x6-64pe", "arista-7010tx-48"}),
+        ("junos", {"juniper-qfx5240-64od", "juniper-qfx5120-48y"}),
+    ],
+)
+def test_the_site_renders_on_each_vendors_own_switches_from_its_intent_alone(platform, models):
+    inputs = designs.inputs("site", {"platform": platform})
+    assert not [name for name in inputs.files if name.endswith(".csv")]
+    compiled = compile_network(inputs)
+    assert counts(compiled)[0] == 1024
+    assert {switch.hardware for switch in compiled.model.switches} == models
+    assert {"site-p02-rail8", "site-p01-leafb", "site-oob05"} < render_all(compiled.gscs).keys()
+    managed = {each.peer for each in compiled.model.attachments if each.kind == "management"}
+    assert managed == {switch.name for switch in compiled.model.switches if switch.role != "oob"}
 
 
 def test_ai_zone_has_the_published_counts():

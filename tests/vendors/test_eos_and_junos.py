@@ -385,7 +385,7 @@ def released(tmp_path_factory):
 def test_the_step_from_the_release_is_hitless_and_keeps_management(released):
     management = far_away(managed(samples.switch("eos"), vrf="")).management
     kinds = []
-    for design in designs.names():
+    for design in sorted({*designs.names()} - {"site"}):  # whose models the release cannot describe
         gscs = compile_network(designs.inputs(design, SMALL.get(design, {}))).gscs
         kinds += {gsc.role: replace(gsc, management=management) for gsc in gscs.values()}.values()
     sample = managed(samples.switch("eos"), vrf="")

@@ -22,6 +22,7 @@ SMALL = {
     "rail": {"nodes": 4, "rails": 2},
     "rail-core": {"nodes": 4, "rails": 2},
     "rail-planes": {"nodes": 4, "rails": 2},
+    "site": {"pods": 1, "nodes": 2, "rails": 2, "spines": 2, "stores": 1},
     "supercluster": {"buildings": 2, "zones": 1, "racks": 2, "planes": 2},
 }
 

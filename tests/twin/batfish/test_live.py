@@ -6,6 +6,7 @@ import pytest
 
 from netwright_compiler import designs
 from netwright_compiler.gsc import family_of
+from netwright_compiler.pipeline import compile_network
 from netwright_twin.backends.batfish import service
 from netwright_twin.backends.batfish.engine import Batfish
 from netwright_twin.verify import verify
@@ -17,7 +18,17 @@ needs_batfish = pytest.mark.skipif(
 
 
 def test_every_shipped_design_that_routes_by_bgp_is_covered():
-    assert set(SMALL) == set(designs.names()) - {"dsf"}
+    assert set(SMALL) == set(designs.names()) - {"dsf", "site"}
+
+
+@needs_batfish
+@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "sonic"])
+def test_batfish_reads_the_whole_site(platform):
+    size = {"pods": 1, "nodes": 2, "rails": 2, "spines": 2, "stores": 1, "platform": platform}
+    network = compile_network(designs.inputs("site", size))
+    report = verify(network.model, network.gscs, engine="batfish")
+    assert [str(example) for check in report.failed for example in check.counterexamples] == []
+    assert {report.check(name).result for name in ("parse", "references")} == {"pass"}
 
 
 @needs_batfish

@@ -82,10 +82,9 @@ def test_links_beyond_maximum_paths_carry_nothing(paths, minimum, result):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_a_shipped_design_has_all_its_capacity(name):
-    role = next(gsc.role for gsc in design(name, **SMALL[name]).gscs.values() if gsc.services or gsc.tunnel)
-    report = report_of(
-        design(name, f"require: [{{capacity: [{role}, {role}], minimum: 100%}}]\n", **SMALL[name])
-    )
+    size = SMALL[name] | ({"planes": 1} if name == "rail-planes" else {})  # its planes are not joined
+    role = next(gsc.role for gsc in design(name, **size).gscs.values() if gsc.services or gsc.tunnel)
+    report = report_of(design(name, f"require: [{{capacity: [{role}, {role}], minimum: 100%}}]\n", **size))
     assert (report.check("capacity").result, report.failed) == ("pass", ())
 
 

@@ -31,6 +31,7 @@ def problems(report):
 
 SMALL = {
     "supercluster": ("buildings=2", "zones=1", "racks=2", "planes=2"),
+    "site": ("nodes=2", "rails=2", "spines=2", "stores=2"),
     "dsf": ("rdsws=4", "fdsws=16"),
 }
 

@@ -38,7 +38,9 @@ def test_every_feature_is_valid(idl, gsc):
         assert faults(idl, PLATFORM.render(variant)) == []
 
 
-@pytest.mark.parametrize("design", [name for name in designs.names() if name != "evpn"])  # it has tenants
+@pytest.mark.parametrize(
+    "design", [name for name in designs.names() if name not in ("evpn", "site")]
+)  # tenants
 def test_each_role_of_a_shipped_design_is_valid(idl, design):
     configs = [PLATFORM.render(gsc) for gsc in outside.one_of_each_role(design, PLATFORM)]
     assert configs

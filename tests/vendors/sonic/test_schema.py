@@ -102,7 +102,7 @@ def test_each_step_of_splitting_and_rejoining_a_real_cage_is_valid(models, refer
         running = target | {"BUFFER_PG": samples.buffers(target["PORT"])["BUFFER_PG"]}
 
 
-@pytest.mark.parametrize("design", [name for name in designs.names() if name not in ("dsf", "evpn")])
+@pytest.mark.parametrize("design", [name for name in designs.names() if name not in ("dsf", "evpn", "site")])
 def test_each_role_of_a_shipped_design_is_valid(models, design):
     texts = {PLATFORM.render(gsc)["config_db.json"] for gsc in outside.one_of_each_role(design, PLATFORM)}
     assert texts
