@@ -190,7 +190,7 @@ AS_RELEASED = {
 }
 
 
-@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "sonic", "frr", "fboss"])
+@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "sonic", "frr", "fboss", "cumulus"])
 @pytest.mark.parametrize("model", AS_RELEASED)
 def test_a_model_that_gained_groups_and_side_ports_keeps_its_configs(model, platform):
     roce = "" if platform == "frr" else "defaults: {roce: ai}\nroce_profiles: {ai: {}}\n"

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 from netwright_compiler.gsc import Gsc, family_of
 from netwright_compiler.gsc.interfaces import Interface, connected, interfaces, static_routes
-from netwright_vendors.api.platform import Unrenderable
 from netwright_vendors.formats.text.routemaps import IP
 
 
@@ -41,14 +40,3 @@ def vrf_commands(gsc: Gsc, via: Callable[[str, Interface], str], discard: str) -
 def commands(gsc: Gsc, via: Callable[[str, Interface], str], discard: str) -> list[str]:
     """Those of the default VRF."""
     return vrf_commands(gsc, via, discard)[""]
-
-
-def vrf_discards(gsc: Gsc) -> defaultdict[str, list[str]]:
-    """The prefixes that each tenant's VRF discards, for a platform that takes no other route there."""
-    found = defaultdict(list)
-    for route in (each for each in gsc.static_routes if each.vrf):
-        if route.next_hops:
-            message = f"the static route to {route.prefix} in the VRF {route.vrf} has a next hop"
-            raise Unrenderable(message, feature="static-routes", help="use a BGP session in the tenant")
-        found[route.vrf].append(route.prefix)
-    return found
