@@ -151,6 +151,12 @@ def test_eos_lets_twisted_pair_negotiate_and_gives_each_cage_its_own_lanes():
     assert "speed 100g-4" in text
 
 
+def test_cumulus_lets_only_twisted_pair_negotiate_whatever_its_release():
+    ports = yaml.safe_load(config(site("nvidia-sn2201", extra=COPPER), "cumulus"))[1]["set"]["interface"]
+    assert ports["swp1"]["link"]["auto-negotiate"] == "enabled"
+    assert "auto-negotiate" not in ports["swp49"]["link"]
+
+
 def test_an_unused_side_port_is_listed_only_where_the_model_names_it():
     assert "et-0/0/65 {\n        disable;" in config(site("juniper-qfx5240-64od"), "junos")
     assert "et-0/0/64" not in config(site("nvidia-sn5600"), "junos")
@@ -190,7 +196,7 @@ AS_RELEASED = {
 }
 
 
-@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "sonic", "frr", "fboss", "cumulus"])
+@pytest.mark.parametrize("platform", ["eos", "junos", "nxos", "sonic", "frr", "fboss"])
 @pytest.mark.parametrize("model", AS_RELEASED)
 def test_a_model_that_gained_groups_and_side_ports_keeps_its_configs(model, platform):
     roce = "" if platform == "frr" else "defaults: {roce: ai}\nroce_profiles: {ai: {}}\n"

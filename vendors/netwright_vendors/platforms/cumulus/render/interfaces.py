@@ -61,7 +61,10 @@ def _link(gsc: Gsc, port: Port) -> dict[str, object]:
     # Lanes above 25G always run their own code, and slow or copper ports have none to choose.
     chooses_fec = port.speed >= 25 and lanes.fec_clause(gsc.hardware, port)
     fec = chooses_fec and _FEC[port.fec]
-    return _common(port, speed=f"{port.speed}G", fec=fec, state={"up" if port.enabled else "down": True})
+    # Before 5.14, a stated speed turns negotiation off.
+    negotiation = {"auto-negotiate": lanes.is_twisted_pair(gsc.hardware, port) and "enabled"}
+    state = {"up" if port.enabled else "down": True}
+    return _common(port, speed=f"{port.speed}G", fec=fec, state=state, **negotiation)
 
 
 def _breakout(gsc: Gsc, port: Port) -> dict[str, Part]:
