@@ -6,6 +6,7 @@ from netwright_compiler.features import (
     bgp,
     bonds,
     confederations,
+    descriptions,
     dsf,
     evpn,
     external,
@@ -50,4 +51,5 @@ FEATURES: tuple[type[Feature], ...] = (
     management.ManagementFeature,
     snippets.SnippetFeature,
     traffic.TrafficFeature,
+    descriptions.DescriptionFeature,
 )

@@ -31,7 +31,7 @@ class Cabling(Section):
     panels: Panels | None = key("In place of the patch panels from `distances`.", None)
     medium: v.Label = key("By default, the medium of shortest reach that will do.", "")
     lossless: v.Flag = key("False keeps the RoCE profile off these ports.", True)
-    description: v.Line = key("The ports' description.", "")
+    description: v.Line = key("The ports' description, in place of the far end's name.", "")
 
 
 class InterfacesFeature(Feature):

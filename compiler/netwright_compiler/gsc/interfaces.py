@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable
 from ipaddress import ip_address, ip_interface
 from typing import Any, ClassVar
 
+from msgspec.structs import replace
+
 from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.gsc import Gsc, Lag, Port, StaticRoute, Subinterface, Vlan
 
@@ -74,3 +76,13 @@ def connected(candidates: Iterable[Interface], address: str) -> Interface | None
     wanted = ip_address(address)
     on_link = (each for each in candidates for own in each.addresses if wanted in ip_interface(own).network)
     return next(on_link, None)
+
+
+def without_descriptions(gsc: Gsc) -> Gsc:
+    """For telling whether two GSCs differ in anything that changes what the switch does."""
+    parts = {
+        name: tuple([replace(each, description="") for each in getattr(gsc, name)])
+        for name in ("ports", "lags", "subinterfaces")
+    }
+    neighbors = tuple([replace(each, description="") for each in gsc.bgp.neighbors]) if gsc.bgp else ()
+    return replace(gsc, bgp=gsc.bgp and replace(gsc.bgp, neighbors=neighbors), **parts)

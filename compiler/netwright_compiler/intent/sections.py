@@ -10,6 +10,7 @@ from netwright_compiler.features.aggregates import Aggregation
 from netwright_compiler.features.bgp import Peering, Routing
 from netwright_compiler.features.bonds import Bonding, PairedSwitches
 from netwright_compiler.features.confederations import ConfederationBlock, ConfederationPin
+from netwright_compiler.features.descriptions import DescriptionSettings
 from netwright_compiler.features.dsf import DsfRole
 from netwright_compiler.features.evpn import EvpnSettings, Overlay
 from netwright_compiler.features.external import External
@@ -80,7 +81,14 @@ class Distances(Section):
 
 
 class Settings(
-    Placing, VlanFiltering, EvpnSettings, VlanSettings, RoceSettings, AnnounceSettings, UnmanagedSettings
+    Placing,
+    DescriptionSettings,
+    VlanFiltering,
+    EvpnSettings,
+    VlanSettings,
+    RoceSettings,
+    AnnounceSettings,
+    UnmanagedSettings,
 ):
     """What a switch takes from `defaults`, then from its role, then from `overrides`."""
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.drain import drain_ports
 from netwright_compiler.gsc import Gsc, PeerGroup, digest
+from netwright_compiler.gsc.interfaces import without_descriptions
 from netwright_controller.planning.domains import Domains
 from netwright_controller.planning.impact import other_serial
 from netwright_controller.planning.jobs import classify, in_service
@@ -97,9 +98,10 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
 
 
 def _alters_routing(waves: Iterable[Wave], gscs: Mapping[str, Gsc], start: Mapping[str, Gsc]) -> bool:
-    """Anything counts but an edit of the management settings that disturbs no link."""
+    """Anything counts but an edit of descriptions or management settings that disturbs no link."""
     return any(wave.links or wave.restarts for wave in waves) or any(
-        (old := start.get(gsc.name)) is None or replace(gsc, management=old.management) != old
+        (old := start.get(gsc.name)) is None
+        or without_descriptions(replace(gsc, management=old.management)) != without_descriptions(old)
         for gsc in gscs.values()
     )
 

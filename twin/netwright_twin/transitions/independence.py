@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import ABSENT, BETWEEN_SWITCHES, Gsc, Neighbor, PeerGroup
+from netwright_compiler.gsc.interfaces import without_descriptions
 from netwright_twin.analysis import static_routes
 from netwright_twin.engine import Network, is_plain
 from netwright_twin.engine.influence import Influence, influences
@@ -267,7 +268,12 @@ class _Sorter:
 
 def _routes_alike(old: Gsc | None, new: Gsc) -> bool:
     """Whether two configs differ only in what the twin does not read."""
-    return old is not None and replace(old, **UNREAD) == replace(new, **UNREAD)
+    if old is None:
+        return False
+    old, new = replace(old, **UNREAD), replace(new, **UNREAD)
+    if old == new or old.policies != new.policies:  # The usual cases need no copy of every port.
+        return old == new
+    return without_descriptions(old) == without_descriptions(new)
 
 
 def _is_unmeasured(old: Gsc | None, new: Gsc) -> bool:

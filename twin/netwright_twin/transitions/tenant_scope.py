@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from netwright_compiler.gsc import Gsc, Management
+from netwright_compiler.gsc.interfaces import without_descriptions
 from netwright_twin.engine import Network, underlay_of
 from netwright_twin.engine.prefixes import Bits, packed
 from netwright_twin.overlay import Overlay
@@ -40,9 +41,10 @@ class TenantScope:
             return None
         known = self._known.get(new.name)
         if known is None or known[0] is not old or known[1] is not new:
-            was, now = _parts(old), _parts(new)
+            plain = without_descriptions(old), without_descriptions(new)
+            was, now = map(_parts, plain)
             changed = [name for name in {*was, *now} if name and was[name] != now[name]]
-            found = self._with_partners(changed) if _underlay(old) == _underlay(new) else None
+            found = self._with_partners(changed) if _underlay(plain[0]) == _underlay(plain[1]) else None
             known = self._known[new.name] = old, new, found
         return known[2]
 

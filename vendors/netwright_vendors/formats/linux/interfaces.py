@@ -63,7 +63,7 @@ class Interfaces:
         yield from (stanza(names[lag.name], self._bond(lag)) for lag in gsc.lags)
         for each in gsc.subinterfaces:
             tag = (f"vlan-raw-device {names[each.parent]}", f"vlan-id {each.tag}")
-            yield stanza(names[each.name], (*tag, *_routed(each, names[each.name])))
+            yield stanza(names[each.name], (*_alias(each), *tag, *_routed(each, names[each.name])))
         if self._shared:
             yield stanza(devices.BRIDGE, self._bridge())
         for vlan in gsc.vlans:
@@ -75,8 +75,7 @@ class Interfaces:
             yield from self._vrf(vrf)
 
     def _port(self, port: Port) -> Iterator[str]:
-        if port.description.strip():
-            yield f"alias {' '.join(port.description.split())}"
+        yield from _alias(port)
         yield from _routed(port, self._names[port.name])
         yield from (f"link-speed {port.speed * 1000}", f"link-fec {_FEC[port.fec]}")
         yield from self._bridged(port)
@@ -84,6 +83,7 @@ class Interfaces:
             yield "link-down yes"
 
     def _bond(self, lag: Lag) -> Iterator[str]:
+        yield from _alias(lag)
         if members := self._members[lag.id]:
             yield f"bond-slaves {' '.join(members)}"
         yield from _BOND
@@ -147,6 +147,11 @@ class Interfaces:
     def _tunnel(self) -> Tunnel:
         assert self._gsc.tunnel, "a GSC with a VNI has a tunnel"
         return self._gsc.tunnel
+
+
+def _alias(interface: Port | Lag | Subinterface) -> Iterator[str]:
+    if words := interface.description.split():
+        yield f"alias {' '.join(words)}"
 
 
 def _routed(interface: Port | Lag | Subinterface | Vlan, name: str) -> Iterator[str]:

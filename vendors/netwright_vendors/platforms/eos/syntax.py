@@ -45,6 +45,7 @@ route-map <name> (permit|deny) <n>
    set extcommunity none
    set (local-preference|metric) <n>
 router bgp <asn>
+   neighbor (<ip>|<name>) description <text>
    neighbor <ip> (peer group <name>|remote-as <asn>)
    neighbor interface Et(hernet)?<n>(/<n>)? peer-group <name> remote-as <asn>
    neighbor <name> (peer group|next-hop-self|send-community|maximum-routes <n>|password 0 <word>)
@@ -77,7 +78,7 @@ router bgp <asn>
       router-id <ipv4>
       maximum-paths <n>
       bgp listen range <prefix> peer-group <name> remote-as <asn>
-      neighbor <ip> (peer group <name>|remote-as <asn>)
+      neighbor <ip> (peer group <name>|remote-as <asn>|description <text>)
       aggregate-address <prefix>( attribute-map <name>)?
       !
       address-family ipv[46]
@@ -148,7 +149,7 @@ end
 _NAMELESS = (
     r"(?:!|interface |hostname |ip route |ipv6 route |router bgp "
     r"| ++(?:description |mtu |speed |error-|no switchport|shutdown"
-    r"|ip address |ipv6 address |router-id |seq |set as-path |neighbor \S++ remote-as )).*+"
+    r"|ip address |ipv6 address |router-id |seq |set as-path |neighbor \S++ (?:remote-as|description) )).*+"
     r"| ++(?:neighbor [\da-f.:]++(?= peer group \S)|network \S++|aggregate-address \S++)"
 )
 _FILLER = rf"\n(?:{_NAMELESS})(?:\n(?:{_NAMELESS}))*+|{FREE_TEXT}"

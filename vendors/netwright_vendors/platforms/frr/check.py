@@ -67,9 +67,9 @@ def _shapes(tree: Tree, above: Line = (), shape_above: Line = ()) -> dict[Line, 
     for line, below in tree.items():
         shape = line
         if peer := _PEER.match(line):
-            shape = _EXAMPLES[peer.lastindex or 0] + _without_as_number(line[peer.end() :])
+            shape = _EXAMPLES[peer.lastindex or 0] + _shape_of(line[peer.end() :])
         elif below:
-            shape = _without_as_number(line)
+            shape = _shape_of(line)
             found.update(_shapes(below, (*above, line), (*shape_above, shape)))
         if shape not in seen:
             seen.add(shape)
@@ -78,8 +78,11 @@ def _shapes(tree: Tree, above: Line = (), shape_above: Line = ()) -> dict[Line, 
 
 
 @lru_cache(maxsize=_CACHE)
-def _without_as_number(words: str) -> str:
+def _shape_of(words: str) -> str:
+    """Without the AS number or the one word of a description."""
     start, _, last = words.rpartition(" ")
+    if start == "description":
+        return "description peer"
     return f"{start} 65000" if start in ("remote-as", "router bgp") and _AS_NUMBER.fullmatch(last) else words
 
 

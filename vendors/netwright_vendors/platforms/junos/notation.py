@@ -62,6 +62,10 @@ def quoted(text: str) -> str:
     return text if _BARE.fullmatch(text) else '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
+def description(text: str) -> str:
+    return text and f"description {quoted(text)}"
+
+
 def one_or_list(values: list[str]) -> str:
     return values[0] if len(values) == 1 else f"[ {' '.join(values)} ]"
 

@@ -31,9 +31,10 @@ bgp {
     path-selection external-router-id;
     group <name> {
         neighbor <ip> {
-            (peer-as <asn>|(import|export) <names>|local-address <ip>);
+            (description <string>|peer-as <asn>|(import|export) <names>|local-address <ip>);
         (type external|hold-time <n>|advertise-peer-as|authentication-key <string>|vpn-apply-export);
         (peer-as <asn>|(import|export) <names>|local-as <asn> private no-prepend-global-as);
+        description <string>;
         allow (<prefix>|\[( <prefix>)+ \]);
         multihop {
             (ttl 1|no-nexthop-change);
@@ -169,7 +170,7 @@ interfaces {
             lacp {
                 (active|periodic fast|system-id <mac>);
         unit <n> {
-            (family inet6?|vlan-id <n>|mac <mac>|no-dhcp-flood);
+            (description <string>|family inet6?|vlan-id <n>|mac <mac>|no-dhcp-flood);
             family inet6? {
                 (address <prefix>|mtu <n>);
                 address <prefix> {

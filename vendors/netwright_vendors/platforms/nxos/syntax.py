@@ -36,7 +36,7 @@ route-map <name> (permit|deny) <n>
   set (local-preference|metric) <n>
 router bgp <asn>
   neighbor (<prefix>|<ip>|Ethernet1/<n>(/<n>)?)
-    (inherit peer <name>|remote-as <asn>)
+    (inherit peer <name>|remote-as <asn>|description <text>)
     address-family ipv[46] unicast
       route-map <name> (in|out)
     address-family l2vpn evpn
@@ -47,7 +47,7 @@ router bgp <asn>
       (network <prefix>( route-map <name>)?|aggregate-address <prefix>( attribute-map <name>)?)
       maximum-paths <n>
     neighbor (<prefix>|<ip>|Ethernet1/<n>(/<n>)?)
-      (inherit peer <name>|remote-as <asn>)
+      (inherit peer <name>|remote-as <asn>|description <text>)
       address-family ipv[46] unicast
         route-map <name> (in|out)
   address-family l2vpn evpn

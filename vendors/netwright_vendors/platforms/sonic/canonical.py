@@ -18,6 +18,7 @@ _HITLESS = re.compile(
 _OUR_ACLS = ("MANAGEMENT_V", "NEIGHBORS_DENY_V", "NEIGHBORS_PERMIT_V", "FROM_TENANTS_V", FILTER_PREFIX)
 _HITLESS_FIELDS = (
     ("PORT", "description"),
+    ("PORTCHANNEL", "description"),
     ("PORT", "alias"),
     ("PORT_QOS_MAP", WATCHED),
     ("VLAN", "dhcp_servers"),

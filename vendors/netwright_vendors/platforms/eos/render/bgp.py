@@ -101,6 +101,8 @@ class _Instance:
                 interface = names[neighbor.port]
                 peer = groups.of_interface(neighbor, interface, bgp.families)
                 self.lines.append(f"neighbor interface {interface} peer-group {peer} remote-as {asn}")
+            if neighbor.description:  # For an interface neighbor, it is that of its own peer group.
+                self.lines.append(f"neighbor {peer} description {neighbor.description}")
             if neighbor.evpn:
                 self.evpn.append(peer)
         for family, members in self.families.items():

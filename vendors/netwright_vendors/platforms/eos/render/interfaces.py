@@ -47,8 +47,7 @@ def physical(gsc: Gsc, snippets: Tree) -> list[str]:
         tags.setdefault(each.parent, []).append(each)
     for port in gsc.ports:
         require_link("eos", hardware, port, _SPEEDS)
-        lines = f"   description {port.description}\n" if port.description else ""
-        lines += "" if port.enabled else "   shutdown\n"
+        lines = _description(port) + ("" if port.enabled else "   shutdown\n")
         link = "" if is_twisted_pair(hardware, port) else f"{_speed(hardware, port)}   {_FEC[port.fec]}\n"
         lines += link + bonds.member(port.lag) if port.lag else _forwarding(port, link, stretched)
         lines += (profile if port.lossless else "") + (upstream if port.kind == "network" else "")
@@ -56,7 +55,7 @@ def physical(gsc: Gsc, snippets: Tree) -> list[str]:
     channels = []
     lossless = {port.lag for port in gsc.ports if port.lossless} if gsc.lags else ()
     for lag in gsc.lags:
-        lines = _forwarding(lag, "", stretched) + (profile if lag.id in lossless else "")
+        lines = _description(lag) + _forwarding(lag, "", stretched) + (profile if lag.id in lossless else "")
         lines += bonds.segment(lag.segment) if lag.segment else ""
         channels.append(_with_subinterfaces(native_name(gsc, lag), lines, tags.get(lag.name, ())))
     return channels + [sections[place] for place in sorted(sections)]
@@ -66,9 +65,13 @@ def _with_subinterfaces(name: str, lines: str, subinterfaces: Collection[Subinte
     text = f"interface {name}\n{lines}"
     for each in subinterfaces:
         # Its MTU is always given, as it would otherwise be the parent's.
-        text += f"!\ninterface {name}.{each.tag}\n   mtu {each.mtu}\n   encapsulation dot1q vlan {each.tag}\n"
-        text += _ip(each) + acls.bindings(each)
+        text += f"!\ninterface {name}.{each.tag}\n{_description(each)}   mtu {each.mtu}\n"
+        text += f"   encapsulation dot1q vlan {each.tag}\n{_ip(each)}{acls.bindings(each)}"
     return text
+
+
+def _description(interface: Port | Lag | Subinterface) -> str:
+    return f"   description {interface.description}\n" if interface.description else ""
 
 
 @functools.lru_cache(4096)

@@ -100,6 +100,8 @@ def router(
         else:
             yield f" neighbor {names[neighbor.port]} interface peer-group {neighbor.group}"
             yield f" neighbor {names[neighbor.port]} remote-as {neighbor.asn}"
+        if neighbor.description:
+            yield f" neighbor {neighbor.address or names[neighbor.port]} description {neighbor.description}"
         if neighbor.group in restarting:  # FRR 8 does not take this for a group
             yield f" neighbor {neighbor.address or names[neighbor.port]} graceful-restart"
     if ranges:

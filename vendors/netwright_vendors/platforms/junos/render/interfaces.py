@@ -8,7 +8,7 @@ from netwright_vendors.api.platform import Unrenderable, require_mtu, require_ra
 from netwright_vendors.formats.lanes import fec_clause, require_link
 from netwright_vendors.formats.text.ports import spare_ports
 from netwright_vendors.formats.text.tree import Tree
-from netwright_vendors.platforms.junos.notation import leaves, one_or_list, quoted, section
+from netwright_vendors.platforms.junos.notation import description, leaves, one_or_list, section
 from netwright_vendors.platforms.junos.ports import NAMING, operator_ports, port_name
 from netwright_vendors.platforms.junos.render import acls, management
 from netwright_vendors.platforms.junos.render.management import INET
@@ -37,7 +37,7 @@ def physical(gsc: Gsc, snippets: Tree) -> Tree:
         framing, logical = ({}, {}) if port.lag else units.of(port)
         ports[port_name(gsc.hardware, port)] = {
             **leaves(
-                port.description and f"description {quoted(port.description)}",
+                description(port.description),
                 not port.enabled and "disable",
                 not port.lane and f"speed {port.speed}g",
             ),
@@ -63,6 +63,7 @@ def bonds(gsc: Gsc) -> Tree:
         framing, logical = units.of(lag)
         lacp = leaves("active", "periodic fast", lag.segment and f"system-id {lag.segment.system_id}")
         esi = {"esi": leaves(lag.segment.esi, "all-active")} if lag.segment else {}
+        framing = leaves(description(lag.description)) | framing
         found[f"ae{lag.id}"] = framing | esi | {"aggregated-ether-options": {"lacp": lacp}} | logical
     return found
 
@@ -83,7 +84,10 @@ class _Units:
             return self._bridged(parent)
         if not (tagged := self._tagged.get(parent.name)):
             return leaves(f"mtu {frame(parent.mtu)}"), section("unit 0", families(parent, self._gsc))
-        units = {f"unit {each.tag}": self._tagged_unit(each, each.tag) for each in tagged}
+        units = {
+            f"unit {each.tag}": leaves(description(each.description)) | self._tagged_unit(each, each.tag)
+            for each in tagged
+        }
         native = 0
         if parent.addresses or parent.unnumbered:  # Even the unit for untagged frames must have a tag.
             native = next(tag for tag in count(1) if f"unit {tag}" not in units)

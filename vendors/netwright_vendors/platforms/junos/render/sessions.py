@@ -16,7 +16,7 @@ from netwright_vendors.formats.matching import (
     session_policies,
 )
 from netwright_vendors.formats.text.tree import Tree
-from netwright_vendors.platforms.junos.notation import leaves, one_or_list, section
+from netwright_vendors.platforms.junos.notation import description, leaves, one_or_list, section
 from netwright_vendors.platforms.junos.render import export
 from netwright_vendors.platforms.junos.render.management import INET
 
@@ -72,6 +72,7 @@ class Sessions:
             )
             groups[header] = self._group(group, (family,), shared, evpn=neighbor.evpn)
         groups[header][f"neighbor {neighbor.address}"] = {
+            **leaves(description(neighbor.description)),
             **self._local_address(neighbor),
             **self._chains(
                 group, neighbor.import_policy, neighbor.export_policy, neighbor.vrf, neighbor.evpn
@@ -94,6 +95,7 @@ class Sessions:
         discovery = {"family inet6": leaves("ipv6-nd"), f"interface {port}.0": {}}
         policies = self._chains(group, *session_policies(neighbor, group), neighbor.vrf)
         body = self._group(group, self._bgp.families, policies, unnumbered=True)
+        body = leaves("type external", description(neighbor.description)) | body
         body |= {f"peer-as {neighbor.asn}": {}, "dynamic-neighbor link": {"peer-auto-discovery": discovery}}
         return {f"group {group.name}-{port.replace('/', '-').replace(':', '-')}": body}
 

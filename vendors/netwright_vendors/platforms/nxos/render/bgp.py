@@ -45,6 +45,8 @@ def _sessions(
         yield from session(
             neighbor.address or names[neighbor.port], neighbor.asn, neighbor.group, families, kind
         )
+        if neighbor.description:
+            yield f"  description {neighbor.description}"
         for family in families:
             if own := routemaps.bindings(neighbor.import_policy, neighbor.export_policy, family):
                 yield from (f"  address-family ipv{family} unicast", *(f"    {line}" for line in own))

@@ -36,6 +36,10 @@ def native_name(gsc: Gsc, interface: Interface) -> str:
     return _NAMES[type(interface)].format(interface)
 
 
+def _description(interface: Port | Lag | Subinterface) -> str:
+    return f"  description {interface.description}\n" if interface.description else ""
+
+
 def _mtu(mtu: int) -> str:
     return "" if mtu == 1500 else f"  mtu {mtu}\n"
 
@@ -107,7 +111,7 @@ def channels(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
     for lag in gsc.lags:
         shared, own = _switching(lag, stretched)
         segment = tenants.segment(lag.segment) if lag.segment else ""
-        text = f"interface {native_name(gsc, lag)}\n{shared}{segment}{own}"
+        text = f"interface {native_name(gsc, lag)}\n{_description(lag)}{shared}{segment}{own}"
         text += _link(gsc, members[lag.id], lag) if lag.id in members else ""
         yield text if shared else text + _ip(lag, timers.get(lag.name))
 
@@ -119,8 +123,7 @@ def physical(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
         holder = lags.get(port.lag, port)
         shared, own = _switching(holder, stretched)
         text = f"interface {port_name(gsc.hardware, port)}\n"
-        if port.description:
-            text += f"  description {port.description}\n"
+        text += _description(port)
         if tracked and port.kind == "network":
             text += "  evpn multihoming core-tracking\n"
         text += f"  lacp rate fast\n{shared}" if port.lag else shared + own
@@ -135,7 +138,8 @@ def physical(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
 
 def tagged(gsc: Gsc, timers: Mapping[str, Bfd]) -> Iterator[str]:
     for each in gsc.subinterfaces:
-        text = f"interface {native_name(gsc, each)}\n{_mtu(each.mtu)}  encapsulation dot1q {each.tag}\n"
+        text = f"interface {native_name(gsc, each)}\n{_description(each)}{_mtu(each.mtu)}"
+        text += f"  encapsulation dot1q {each.tag}\n"
         yield f"{text}{_ip(each, timers.get(each.name))}  no shutdown\n"
 
 

@@ -139,7 +139,8 @@ def channels(gsc: Gsc, names: Mapping[str, str]) -> Tables:
         # With `auto` the key follows from the LAG's number, so both switches of a pair have the same.
         entry = {"admin_status": "up", "fast_rate": "true", "lacp_key": "auto", "mtu": str(lag.mtu)}
         shared = {"system_mac": lag.segment.system_id} if lag.segment else {}
-        tables["PORTCHANNEL"][names[lag.name]] = entry | shared
+        described = {"description": lag.description} if lag.description else {}
+        tables["PORTCHANNEL"][names[lag.name]] = entry | described | shared
         if lag.addresses:
             _add(tables["PORTCHANNEL_INTERFACE"], names[lag.name], lag)
     members = (f"PortChannel{port.lag}|{names[port.name]}" for port in gsc.ports if port.lag)
