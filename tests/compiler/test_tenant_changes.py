@@ -4,6 +4,7 @@ import pytest
 
 from netwright_compiler import designs
 from netwright_compiler.cabling import work_order
+from netwright_compiler.gsc.interfaces import without_descriptions
 from netwright_compiler.host_files import HostFiles
 from netwright_compiler.hosts import host_interfaces, tenant_hosts
 from netwright_compiler.intent.inputs import inputs_of
@@ -110,7 +111,7 @@ def test_the_hosts_of_a_renumbered_pair_keep_their_ports_addresses_and_tenants()
     text = designs.text("evpn").replace("count: $leaves", "count: [3-6]").replace("tenants: 2", "tenants: 3")
     after = build(text + "renames: {leaf1: leaf5, leaf2: leaf6}", before)
     assert addresses(after)["pair3-server2"] == addresses(before)["pair1-server2"]
-    old, new = before.gscs["leaf1"], after.gscs["leaf5"]
+    old, new = map(without_descriptions, (before.gscs["leaf1"], after.gscs["leaf5"]))
     assert [(port.name, port.lag) for port in new.ports] == [(port.name, port.lag) for port in old.ports]
     assert (new.lags, new.vrfs) == (old.lags, old.vrfs)
     assert work_order(before.model, after.model) == []

@@ -6,6 +6,7 @@ import pytest
 
 from netwright_compiler import designs, gsc
 from netwright_compiler.drain import drain_switch
+from netwright_compiler.gsc.interfaces import without_descriptions
 from netwright_compiler.hosts import host_interfaces
 from netwright_compiler.intent.inputs import inputs_of
 from netwright_compiler.pipeline import compile_network
@@ -56,7 +57,8 @@ def test_ports_are_untagged_tagged_routed_or_shut():
     assert (routed.vrf, routed.addresses, routed.mtu) == ("red", ("172.16.3.2/31", "fd00:3::2/127"), 9000)
     parent, tag = port_to(LEAF, "leaf1-gpu1", "eth2"), subnet(CLOUD, "blue", "gpu").vlan
     assert (parent.vrf, parent.addresses) == ("", ())
-    assert LEAF.subinterfaces == (gsc.Subinterface(parent.name, tag, ("172.16.3.2/31",), 9000, "blue"),)
+    tagged = gsc.Subinterface(parent.name, tag, ("172.16.3.2/31",), 9000, "blue", description="leaf1-gpu1")
+    assert LEAF.subinterfaces == (tagged,)
     unused = port_to(CLOUD.gscs["leaf2"], "leaf2-store1")
     assert (unused.enabled, unused.addresses, unused.vlan, unused.lag) == (False, (), 0, 0)
 
@@ -284,4 +286,4 @@ def test_a_renamed_leaf_keeps_what_its_hosts_had():
     after = cloud(tenants, before.allocations, fabric=renamed)
     old, new = (host_interfaces(each.model) for each in (before, after))
     assert all(old[name][0].addresses == new[name.replace("leaf", "tor")][0].addresses for name in old)
-    assert after.gscs["tor1"].lags == before.gscs["leaf1"].lags
+    assert without_descriptions(after.gscs["tor1"]).lags == without_descriptions(before.gscs["leaf1"]).lags

@@ -117,7 +117,7 @@ def test_a_port_is_down_from_leaving_one_vrf_until_it_is_in_the_next():
         "link set dev swp1 down",
         "link set dev swp1 nomaster",
         "link set dev swp1 master blue",
-        'link set dev swp1 mtu 9000 alias "" up',
+        f'link set dev swp1 mtu 9000 alias "{LEAF.ports[0].description}" up',
         "address replace 172.16.3.2/31 dev swp1",
     )
 

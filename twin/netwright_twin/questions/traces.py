@@ -129,7 +129,9 @@ def _addresses(subject: Subject, text: str) -> Sequence[str]:
     if address := _as_address(text):
         return [address]
     cables = selectors.host_cables(subject.model, text) or [
-        each for each in subject.model.attachments if each.peer == text.strip().lower()
+        each
+        for each in subject.model.attachments
+        if each.kind == "external" and each.peer == text.strip().lower()
     ]
     if cables or selectors.tenant_named(subject.model, text):
         return _of_host(subject, text.strip(), cables)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from netwright_compiler.gsc import Gsc, Port, family_of
+from netwright_compiler.gsc import MANAGEMENT_PORT, Gsc, Port, family_of, managed_switch
 from netwright_compiler.model import Model
 from netwright_compiler.physical.ports import place_name
 from netwright_controller.inventory.events import is_serial
@@ -39,6 +39,7 @@ def derive(model: Model, gscs: Mapping[str, Gsc], seen: Mapping[str, Discovered]
         serial = each.serial if is_serial(each.serial) and serials[each.serial] == 1 else ""
         pins.switches.append({"switch": name, "serial": serial, **_numbers(gscs[name], each.survey)})
     cabling = _Cabling(gscs, seen, pins)
+    cabling.to_management_ports()
     cabling.between_switches(model)
     cabling.to_hosts_and_peers(model)
     return pins
@@ -104,6 +105,20 @@ class _Cabling:
         }
         self._names: dict[tuple[object, ...], dict[str, tuple[int, int]]] = {}
 
+    def to_management_ports(self) -> None:
+        """Runs first, and takes these cables out of what LLDP shows, so that none is taken for a link."""
+        managed = {
+            (name, managed_switch(port)): port for name in self._seen for port in self._gscs[name].ports
+        }
+        for (switch, native), (peer, peer_port) in dict(self._lldp).items():
+            port = managed.get((switch, peer))
+            if port and peer in self._gscs and not self._is_front_port(peer, peer_port):
+                self._lldp.pop((switch, native), None)
+                self._lldp.pop((peer, peer_port), None)
+                if generic := self._generic(switch, port, native):
+                    near = _end("a", switch, place_name(generic), ())
+                    self._pins.cables.append(near | _end("b", peer, MANAGEMENT_PORT, ()))
+
     def between_switches(self, model: Model) -> None:
         planned = defaultdict(list)
         for link in model.links:
@@ -138,7 +153,7 @@ class _Cabling:
     def to_hosts_and_peers(self, model: Model) -> None:
         """A host or an external router is found by the name that it gives in LLDP."""
         planned = defaultdict(list)
-        for attachment in model.attachments:
+        for attachment in (each for each in model.attachments if each.kind != "management"):
             planned[attachment.switch, attachment.peer].append(attachment)
         heard = Counter((switch, peer) for (switch, _), (peer, _) in self._lldp.items())
         for (switch, native), (peer, peer_port) in self._lldp.items():
