@@ -8,6 +8,7 @@ from ipaddress import IPv4Network, IPv6Network, collapse_addresses, ip_network
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from netwright_compiler.allocation.spans import NOTATIONS
 from netwright_compiler.gsc import ABSENT, family_of
 from netwright_compiler.handover.groups import Groups
 from netwright_compiler.intent.values import Network
@@ -68,15 +69,15 @@ class Fabrics:
 
     def _held(self) -> Iterator[tuple[Fabric, Network]]:
         """An aggregate stands for the service prefixes in it, and also has room for those to come."""
-        services = [
-            (self.of_switch[each.switch], ip_network(each.prefix))
+        services = sorted(
+            (family, *NOTATIONS[family].read(each.prefix), self.of_switch[each.switch], each.prefix)
             for each in self.model.prefixes
             if each.kind == "service"
-        ]
-        services.sort(key=lambda each: (each[1].version, int(each[1].network_address)))
-        starts = [(prefix.version, int(prefix.network_address)) for _, prefix in services]
+            for family in [family_of(each.prefix)]
+        )
+        starts, fabrics = [each[:2] for each in services], [each[3] for each in services]
         # Two services with the same count have only their own fabric's between them.
-        changes = [0, *accumulate(one[0] != other[0] for one, other in pairwise(services))]
+        changes = [0, *accumulate(one != other for one, other in pairwise(fabrics))]
         pools = list(map(ip_network, self.model.pools))
         covered: set[int] = set()
         for text in {each.prefix for each in self.model.prefixes if each.kind == "aggregate"}:
@@ -86,10 +87,10 @@ class Fabrics:
             # A border may announce far more than the fabric has, even a default route.
             ours = any(pool.overlaps(prefix) and pool.prefixlen <= prefix.prefixlen for pool in pools)
             alone = first < end and changes[first] == changes[end - 1]
-            if ours and alone and prefix.prefixlen <= services[first][1].prefixlen:
+            if ours and alone and prefix.num_addresses >= services[first][2]:
                 covered.update(range(first, end))
-                yield services[first][0], prefix
-        yield from (each for index, each in enumerate(services) if index not in covered)
+                yield fabrics[first], prefix
+        yield from ((fabrics[n], ip_network(each[4])) for n, each in enumerate(services) if n not in covered)
 
 
 def _collapsed(prefixes: list[Network]) -> list[str]:

@@ -244,3 +244,14 @@ def test_a_hosts_files_do_not_depend_on_the_hosts_before_it(built):
     writer = HostFiles(built.model, built.gscs)
     for host, interfaces in host_interfaces(built.model).items():
         assert writer.of(interfaces) == files(built, host)
+
+
+def test_the_routes_to_a_back_end_are_its_zones_aggregates():
+    built = design("supercluster", **SMALL["supercluster"] | {"racks": 3})
+    config = netplan(built, "ai1-zone1-rtsw1-server1")
+    routes = [
+        ip_network(route["to"]) for route in config["ethernets"]["gpu1"]["routes"] if route["to"] != "default"
+    ]
+    assert len(routes) == 4  # two zones, in two families
+    for each in (each for each in built.model.prefixes if each.kind == "service"):
+        assert any(ip_network(each.prefix).overlaps(route) for route in routes) == ("rtsw" in each.switch)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from operator import attrgetter
 
 from netwright_compiler.gsc import Gsc, Hardware, Port, PortKind
 from netwright_vendors.api import registry
 
 _Socket = tuple[str, int, int, int, int, PortKind]
+_socket_of = attrgetter("name", "cage", "speed", "lane", "split", "kind")
 
 
 def port_name(platform: str, hardware: Hardware, port: Port) -> str:
@@ -19,7 +21,7 @@ def port_names(gsc: Gsc, platform: str = "") -> Mapping[str, str]:
     return _names(
         platform or gsc.platform,
         gsc.hardware,
-        tuple((p.name, p.cage, p.speed, p.lane, p.split, p.kind) for p in gsc.ports),
+        tuple(map(_socket_of, gsc.ports)),
     )
 
 
