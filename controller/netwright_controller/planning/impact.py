@@ -45,6 +45,13 @@ def other_serial(old: Gsc, new: Gsc) -> bool:
     return bool(old.serial and new.serial) and old.serial != new.serial
 
 
+def was_upgraded(old: Gsc, new: Gsc) -> bool:
+    """Whether the change states another release for a switch that takes configs only for the one it runs."""
+    if old.release == new.release or other_hardware(old, new):
+        return False
+    return registry.profile(new.platform).release_fault is not None
+
+
 def _policy_edit(old: Gsc, new: Gsc) -> Hashable | None:
     """What an edit of policies and peer groups alone consists of, and None for any other.
 

@@ -9,7 +9,7 @@ from netwright_compiler.drain import drain_ports
 from netwright_compiler.gsc import Gsc, PeerGroup, digest
 from netwright_compiler.gsc.interfaces import without_descriptions
 from netwright_controller.planning.domains import Domains
-from netwright_controller.planning.impact import other_serial
+from netwright_controller.planning.impact import other_serial, was_upgraded
 from netwright_controller.planning.jobs import classify, in_service
 from netwright_controller.planning.outages import find_outages, only_exits
 from netwright_controller.planning.plan import (
@@ -47,6 +47,12 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
             if new != old:
                 rewrite[new.name] = max(rewrite.get(new.name, Impact.NONE), request.impact(old, new))
     _refuse_reused_names(start, request.wanted)
+    # The switch runs the new release by now, so not even a drain can be written for the old one.
+    for name, old in start.items():
+        if (then := request.wanted.get(name)) and name not in request.swapped and was_upgraded(old, then):
+            start[name] = replace(old, release=then.release)
+            impact = max(request.impact(old, start[name]), Impact.HITLESS)
+            rewrite[name] = max(rewrite.get(name, Impact.NONE), impact)
 
     out = request.quarantined
     rewrite = {name: impact for name, impact in rewrite.items() if name not in out}

@@ -35,12 +35,13 @@ def site(open_office, tmp_path, monkeypatch):
         (office.folder / "intent.yaml").write_text(intent)
         return office.submit()
 
-    def roll_out(intent, abort=False):
+    def roll_out(intent, abort=False, repair=()):
         change = first if intent == INTENT else submit(intent)
         with rollout.open_context(office.workspace, "prod", OPERATOR) as context:
             if abort:
                 box.before["confirm_yes"] = context.interrupt.set
-            outcome = rollout.roll_out(context, change, rollout.Decisions(), accept=["untried-timer"])
+            decisions = rollout.Decisions(repair=repair)
+            outcome = rollout.roll_out(context, change, decisions, accept=["untried-timer"])
             context.interrupt.clear()
             return rollout.abort(context) if abort else outcome
 
@@ -77,10 +78,23 @@ def test_a_new_switch_is_built_and_gets_a_new_password_which_an_abort_takes_back
     assert (box.saved, box.leftovers()) == (box.applied, [])
 
 
+@pytest.mark.sweep
+def test_an_upgraded_switch_is_taken_up_again_once_the_intent_states_its_release(site):
+    box, roll_out = site
+    assert roll_out(INTENT).state == "completed"
+    box.release = "5.15.0"
+    eth0 = {"type": "eth", "vrf": "mgmt", "ipv4": {"dhcp-client": {"state": "enabled"}}}
+    box.applied = box.saved = {"system": box.applied["system"], "interface": {"eth0": eth0}}
+    assert roll_out(INTENT.replace("192.0.2.1", "192.0.2.2"), repair=("sw1",)).code == "release"
+    outcome = roll_out(INTENT.replace("5.14", "5.15"), repair=("sw1",))
+    assert outcome.state == "completed", outcome.reason
+    assert "192.0.2.1" in dig(box.saved, "system", "ntp", "server")
+
+
 def test_a_switch_that_runs_another_release_is_not_written_to(site):
     box, roll_out = site
     box.release = "5.15.0"
     outcome = roll_out(INTENT)
-    assert outcome.state != "completed"
+    assert (outcome.state, outcome.code) == ("refused", "release")
     assert "it runs Cumulus Linux 5.15.0, and the config is for 5.14" in outcome.reason
     assert {command.split()[0] for command in box.commands} == {"GET"}

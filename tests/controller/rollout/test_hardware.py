@@ -3,7 +3,7 @@
 import pytest
 
 from netwright_controller import rollout
-from tests.controller.rollout.world import Tapped, deployed, on
+from tests.controller.rollout.world import Tapped, World, deployed, on
 
 SWAP = "overrides: {%s: {platform: junos, hardware: sw-32x400g}}\n"
 
@@ -87,3 +87,14 @@ def test_neighbors_are_not_swapped_in_one_change():
     world = deployed()
     refused = world.roll(world.submit(platform="eos"), accept=["outage"])
     assert (refused.code, world.runs(1)) == ("no-safe-order", True)
+
+
+def test_every_step_for_an_upgraded_cumulus_switch_is_for_its_new_release():
+    world = World()
+    world.roll(world.submit("overrides: {spine1: {release: 5.14}}\n", platform="cumulus"))
+    change = world.submit("overrides: {spine1: {release: 5.15}}\n", platform="cumulus")
+    context = world.context()
+    pushes = rollout.prepare_plan(context, change).proposal.plan.pushes()
+    assert {context.gscs[push.gsc].release for push in pushes if push.switch == "spine1"} == {"5.15"}
+    assert world.roll(change).state == "completed"
+    assert world.runs(change)

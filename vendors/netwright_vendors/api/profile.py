@@ -76,6 +76,8 @@ class Profile(Frozen):
     image: LabImage | None = None  # without one, the lab always runs a stand-in
     # For `netwright qualify`: a running config with a harmless edit, and with a line that the switch refuses.
     trial: Trial | None = None
+    # From the release that is stated and the one that runs: why the switch cannot take its config, if so.
+    release_fault: Callable[[str, str], str] | None = None
 
 
 def labelled(comment: str, vendor: str) -> Callable[[str, Config], dict[str, str]]:

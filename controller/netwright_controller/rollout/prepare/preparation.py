@@ -13,7 +13,7 @@ from netwright_controller.planning import platform_impact
 from netwright_controller.planning.plan import Planned, Request
 from netwright_controller.rollout import plans
 from netwright_controller.rollout.plans import Need, Overwrite, Proposal, Refusal, StoredPlan
-from netwright_controller.rollout.prepare import gateways, lockout
+from netwright_controller.rollout.prepare import gateways, lockout, releases
 from netwright_controller.rollout.prepare.inputs import PlanInputs
 from netwright_controller.rollout.prepare.risks import risks
 from netwright_controller.rollout.prepare.unmodelled import lab_ran_snippets, unmodelled_text
@@ -75,6 +75,7 @@ def needs_of(inputs: PlanInputs, proposal: Proposal) -> tuple[Need, ...]:
 def _propose(inputs: PlanInputs) -> Proposal:
     context, start, configs = inputs.context, inputs.start, inputs.configs
     planned = _plan(inputs)
+    releases.require_same_release(inputs, planned.gscs.values())
     for gsc in planned.gscs.values():
         configs.add_gsc(gsc)
     records = dict(start.records)

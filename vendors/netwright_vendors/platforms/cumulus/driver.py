@@ -189,14 +189,9 @@ class CumulusDevice(GuardedDevice):
             raise self._error("rejected", f"the new config has no {FILE}, or it is empty")
         self._secrets.update(canonical.secret_values(document.tree))
         self._release = getters.release(self._api.get("system"))
-        running = releases.minor(self._release)
-        if not releases.OLDEST <= running <= releases.NEWEST:
-            detail = f"it runs Cumulus Linux {self._release}, and Netwright writes to {releases.SUPPORTED}"
-            raise self._error("unsupported", detail, "install one of those releases")
-        if releases.minor(document.release) != running:
-            stated = document.release.removesuffix(".0") or "no stated release"
-            detail = f"it runs Cumulus Linux {self._release}, and the config is for {stated}"
-            raise self._error("unsupported", detail, f"give the switch `release: 5.{running}` in the intent")
+        if fault := releases.fault(document.release, self._release):
+            help = "install the release that the intent states, or give the switch the `release` that it runs"
+            raise self._error("unsupported", fault, help)
         return document.tree
 
     @contextlib.contextmanager

@@ -2,7 +2,7 @@
 
 from netwright_vendors.api.platform import Capabilities, Config
 from netwright_vendors.api.profile import Profile
-from netwright_vendors.platforms.cumulus import notation
+from netwright_vendors.platforms.cumulus import notation, releases
 from netwright_vendors.platforms.cumulus.tree import Tree, merged, nested
 from netwright_vendors.platforms.frr.profile import CAPABILITIES as FRR
 from netwright_vendors.platforms.frr.profile import ROUTING
@@ -60,4 +60,5 @@ PROFILE = Profile(
     counts_confederation_segment=True,  # the renderer sets `compare-confed`
     nornir_platform="cumulus_linux",
     trial=_trial,
+    release_fault=releases.fault,
 )

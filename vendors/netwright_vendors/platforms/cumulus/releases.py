@@ -23,3 +23,12 @@ def stated(release: str) -> int:
         help = "state the release that `nv show system version` prints, such as 5.15"
         raise Unrenderable(message, feature="release", help=help)
     return minor(release)
+
+
+def fault(written_for: str, running: str) -> str:
+    """Why a switch that runs one release is not sent a config for the other, or nothing."""
+    if not OLDEST <= minor(running) <= NEWEST:
+        return f"it runs Cumulus Linux {running}, and Netwright writes to {SUPPORTED}"
+    if (wanted := minor(written_for) or USUAL) != minor(running):
+        return f"it runs Cumulus Linux {running}, and the config is for 5.{wanted}"
+    return ""
