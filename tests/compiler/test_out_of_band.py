@@ -63,6 +63,12 @@ def test_cables_and_addresses_stay_as_the_site_grows_and_is_renamed():
     assert work_order(before.model, build(MANAGED + "overrides: {sp1: {name: core}}", before).model) == []
 
 
+def test_an_out_of_band_switch_keeps_its_own_address_from_the_pool():
+    text = edited("/12]", "/12], management: [192.0.2.0/24]", text=MANAGED)
+    first = build(text)
+    assert build(text, first).gscs == first.gscs
+
+
 def test_a_full_switch_passes_the_rest_on_and_the_last_is_refused():
     found = switches(build(edited("copper: {cages: 16", "copper: {cages: 9", text=MANAGED)))
     assert found["pod1-rack1-lf2"] == "pod1-rack1-oob1"

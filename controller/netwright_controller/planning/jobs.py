@@ -1,12 +1,12 @@
 """Sorting a change into jobs: what can simply be applied, and what must be drained first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from netwright_compiler.drain import drained_ports
-from netwright_compiler.gsc import ABSENT, BETWEEN_SWITCHES, Gsc, Port
+from netwright_compiler.gsc import ABSENT, BETWEEN_SWITCHES, Gsc, Port, managed_switch
 from netwright_controller.planning.cables import End, new_ports
 from netwright_controller.planning.impact import Restarts
 from netwright_controller.planning.variants import (
@@ -79,6 +79,12 @@ def faces_outside(gsc: Gsc) -> bool:
 
 def carries_traffic(gsc: Gsc) -> bool:
     return gsc.state in ("live", "warm")
+
+
+def managed_by(gsc: Gsc) -> Iterator[str]:
+    """The switches whose management ports it serves."""
+    ports = gsc.ports if gsc.vlans and carries_traffic(gsc) else ()
+    return filter(None, (managed_switch(port) for port in ports if port.enabled))
 
 
 def classify(

@@ -4,11 +4,12 @@ A rollback undoes the waves in reverse, so it finds each switch as reachable as 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from netwright_compiler.base.listing import some
 from netwright_compiler.gsc import Gsc, managed_switch
-from netwright_controller.planning.jobs import Job, carries_traffic
-from netwright_controller.planning.plan import Wave
+from netwright_controller.planning.jobs import Job, in_service, managed_by
+from netwright_controller.planning.plan import NoSafeOrder, Wave
 from netwright_controller.planning.safety import Unsafe
 
 
@@ -19,10 +20,20 @@ class CutOff(Unsafe):
     )
 
 
-def managed_by(gsc: Gsc) -> Iterator[str]:
-    """The switches whose management ports it serves."""
-    ports = gsc.ports if gsc.vlans and carries_traffic(gsc) else ()
-    return filter(None, (managed_switch(port) for port in ports if port.enabled))
+def refuse_lockouts(running: Mapping[str, Gsc], wanted: Mapping[str, Gsc]) -> None:
+    """Every rollout reads every switch first, so not even an undrain could follow such a change."""
+    for name, gsc in wanted.items():
+        if gsc.vlans and name in running:
+            cut = set(managed_by(running[name])).difference(managed_by(gsc))
+            if names := [
+                each
+                for each in map(managed_switch, gsc.ports)
+                if each in cut and in_service(wanted.get(each))
+            ]:
+                raise NoSafeOrder(
+                    f"draining {name} or its cables would leave no way to manage {some(names)}",
+                    help="keep it in service; it can be changed or replaced with consent to the outage",
+                )
 
 
 class ManagementPaths:

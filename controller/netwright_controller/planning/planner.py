@@ -11,6 +11,7 @@ from netwright_compiler.gsc.interfaces import without_descriptions
 from netwright_controller.planning.domains import Domains
 from netwright_controller.planning.impact import other_serial, was_upgraded
 from netwright_controller.planning.jobs import classify, in_service
+from netwright_controller.planning.out_of_band import refuse_lockouts
 from netwright_controller.planning.outages import find_outages, only_exits
 from netwright_controller.planning.plan import (
     NoSafeOrder,
@@ -58,6 +59,7 @@ def make_plan(request: Request, failures: Failures | None = None) -> Planned:
     rewrite = {name: impact for name, impact in rewrite.items() if name not in out}
     rewrite.update(dict.fromkeys(request.swapped, Impact.RELOAD))
     wanted = _final_state(start, request.wanted, out)
+    refuse_lockouts(start, wanted)
     models = [model for model in (request.deployed, request.model) if model]
     domains = Domains(models, [start, wanted])
     known = failures or Failures()

@@ -7,10 +7,10 @@ from functools import cache
 from msgspec.structs import replace
 
 from netwright_compiler.cabling import Run, WorkItem, replacement
-from netwright_compiler.gsc import ABSENT, Gsc
+from netwright_compiler.gsc import ABSENT, Gsc, management_peer
 from netwright_compiler.model import Cable, Model
 from netwright_controller.planning.cables import Cables, Edit, End, edits, ends_of
-from netwright_controller.planning.jobs import in_service
+from netwright_controller.planning.jobs import in_service, managed_by
 from netwright_controller.planning.plan import NoSafeOrder, Request, Wave
 from netwright_twin.transitions import Attached
 from netwright_vendors.api.port_names import port_names
@@ -53,7 +53,9 @@ def with_work(
     for index, name in _replacements(waves, request.swapped):
         work[index].append(replacement(name, _hardware(start[name]), _hardware(final[name])))
         undo[index].append(replacement(name, _hardware(final[name]), _hardware(start[name])))
-        for run in filter(new.cables.ports, old.cables.of([name])):
+        servers = (other for other, gsc in start.items() if name in managed_by(gsc))
+        to_management = (run for run in old.cables.of(servers) if run.b == management_peer(name))
+        for run in filter(new.cables.ports, [*old.cables.of([name]), *to_management]):
             add(run, run, index, index)
     return tuple(
         replace(wave, work=_sorted(work[index]), undo_work=_sorted(undo[index]))
@@ -84,7 +86,10 @@ def _media(model: Model) -> dict[End, tuple[End, int, Cable | None]]:
     for link in (link for link in model.links if link.state not in ABSENT):
         a, b = (link.a, link.a_port), (link.b, link.b_port)
         found[a], found[b] = (b, link.speed, link.cable), (a, link.speed, link.cable)
-    return found | {(c.switch, c.port): ((c.peer, c.peer_port), c.speed, c.cable) for c in model.attachments}
+    for each in model.attachments:
+        far = (management_peer(each.peer), "") if each.kind == "management" else (each.peer, each.peer_port)
+        found[each.switch, each.port] = far, each.speed, each.cable
+    return found
 
 
 def _timing(

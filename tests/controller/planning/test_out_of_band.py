@@ -40,21 +40,31 @@ def assert_always_reachable(found):
     "new",
     [
         NTP,
-        NTP + "overrides: {pod1/rack1/oob1: {state: drained}}",
         NTP
         + "overrides: {oob: {mtu: 1500}, oobsp: {mtu: 1500}}\nlinks: [{between: [oob, oobsp], mtu: 9100}]",
-        NTP + "links: [{between: [oob, sp1], peer_port: mgmt, state: drained}]",
         edited("racks: 2", "racks: 3", text=ONE_POD),
         edited("spines: 2", "spines: [2]", text=ONE_POD),
     ],
-    ids=["both change", "drain", "restart", "shut port", "new rack", "removal"],
+    ids=["both change", "restart", "new rack", "removal"],
 )
 def test_each_switch_is_reachable_when_it_is_written_to(new):
     assert_always_reachable(passage(new))
 
 
-def test_draining_an_out_of_band_switch_is_an_outage_of_the_management_ports():
-    [outage] = passage(ONE_POD + "overrides: {pod1/rack2/oob1: {state: drained}}").planned.plan.outages
+@pytest.mark.parametrize(
+    "drain",
+    [
+        "overrides: {pod1/rack1/oob1: {state: drained}}",
+        "links: [{between: [oob, sp1], peer_port: mgmt, state: drained}]",
+    ],
+)
+def test_a_drain_that_would_lock_the_controller_out_is_refused(drain):
+    with pytest.raises(NoSafeOrder, match=r"no way to manage .*sp1"):
+        passage(ONE_POD + drain)
+
+
+def test_restarting_an_out_of_band_switch_is_an_outage_of_the_management_ports():
+    [outage] = passage(ONE_POD + "overrides: {pod1/rack2/oob1: {asn: 65001}}").planned.plan.outages
     assert {"pod1-rack2-lf1:mgmt", "pod1-rack2-node1"} <= set(outage.hosts)
 
 

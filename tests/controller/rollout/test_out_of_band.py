@@ -6,10 +6,12 @@ from netwright_compiler.gsc import managed_switch
 from netwright_controller import rollout
 from netwright_controller.changes import Changes
 from netwright_controller.history.model_diffs import model_diffs
+from netwright_controller.planning import managed_by
 from netwright_controller.services.adoption.pins import derive
 from netwright_vendors.api.device import LldpNeighbor
 from tests.compiler.intents import build
 from tests.compiler.sites import MANAGED, edited
+from tests.controller.rollout.technician import carry_out
 from tests.controller.rollout.world import World
 
 SITE = edited(
@@ -59,3 +61,45 @@ def test_adoption_pins_a_management_cable_apart_from_a_link_to_the_same_switch()
     seen = {OOB: SimpleNamespace(serial="", survey=None, lldp=heard)}
     rows = derive(compiled.model, compiled.gscs, seen).cables
     assert [(row["a_port"], row["b_port"]) for row in rows] == [("15", "mgmt"), ("16", "9")]
+
+
+def test_an_out_of_band_switch_is_replaced_while_the_switches_behind_it_are_silent():
+    world = World()
+    world.deploy(intent=SITE)
+    behind = list(managed_by(world.gscs(1)[OOB]))
+    world.set_rules(hands="manual")
+    paused = world.roll(1, replace=[OOB], accept=["outage"])
+    assert paused.code == "swap-hardware"
+    for name in behind:
+        world.fleet.set_management(name, up=False)
+
+    def configure(commit):
+        done = commit()
+        for name in behind:
+            world.fleet.set_management(name, up=True)
+        return done
+
+    world.target.once(OOB, "commit", configure)
+    outcome, orders = carry_out(world, paused, outage=True)
+    assert outcome.state == "completed", outcome.reason
+    assert any("sp1:mgmt (1G, 1g-t, 7 m)" in line for order in orders for line in order)
+
+
+def test_the_work_order_of_a_replaced_switch_has_its_management_cable():
+    world = World()
+    world.deploy(intent=SITE)
+    world.set_rules(hands="manual")
+    [port] = [f"Ethernet{each.name}" for each in world.gscs(1)[OOB].ports if managed_switch(each) == "sp1"]
+
+    def tap(switch, operation, call, /, *args, **kwargs):
+        found = call(*args, **kwargs)
+        return (
+            {**found, port: LldpNeighbor("sp1", "Management1")}
+            if (switch, operation) == (OOB, "lldp")
+            else found
+        )
+
+    world.target.tap = tap
+    outcome, orders = carry_out(world, world.roll(1, replace=["sp1"]))
+    assert outcome.state == "completed", outcome.reason
+    assert f"reconnect {OOB} {port} to sp1:mgmt (1G, 1g-t, 7 m)" in orders[0]

@@ -11,7 +11,7 @@ from netwright_compiler.base.listing import counted, some
 from netwright_compiler.gsc import Gsc
 from netwright_compiler.model import Model
 from netwright_controller.deployments.events import Check
-from netwright_controller.planning import in_service
+from netwright_controller.planning import in_service, managed_by
 from netwright_controller.planning.plan import Wave
 from netwright_controller.rollout import health
 from netwright_controller.rollout.devices import has_lossless_ports, lossless_totals
@@ -72,7 +72,11 @@ class Monitor:
 
         def ask(names: Collection[str]) -> tuple[Failures, dict[str, str]]:
             asked = [gsc for name, gsc in state.items() if name in names and name in serving]
-            return health.survey(run.switches, asked, lambda: self._predict(state), run.tick, self._counters)
+            predict = partial(self._predict, state)
+            down, silent = health.survey(run.switches, asked, predict, run.tick, self._counters)
+            expected = self._behind_replacements(state)
+            silent = {name: reason for name, reason in silent.items() if name not in expected}
+            return replace(down, switches=down.switches - expected), silent
 
         last, self._down = self._down, None
         if changed is None or last is None:
@@ -130,7 +134,8 @@ class Monitor:
             again, _ = run.switches.each("taking a baseline", unsettled, look, run.tick)
             found.update({s: replace(was, noisy=was.noisy | found[s].noisy) for s, was in again.items()})
         if not run.progress.rollback:
-            if errors:
+            expected = self._behind_replacements(clean.gscs)
+            if errors := {name: error for name, error in errors.items() if name not in expected}:
                 raise Stop("no-baseline", reasons(errors))
             if unsupported:
                 help = "list that check under `optional` in the target's rules to go on without it"
@@ -207,6 +212,12 @@ class Monitor:
     def _absent(self) -> frozenset[str]:
         """The switches that are never asked: those in quarantine, and hardware that waits to be replaced."""
         return self._run.sequence.quarantined.union(self._run.sequence.outgoing)
+
+    def _behind_replacements(self, state: Mapping[str, Gsc]) -> set[str]:
+        """The switches that may be silent, as their out-of-band switch is being replaced."""
+        sequence = self._run.sequence
+        away = (s for s in sequence.swapped if s in sequence.outgoing or not in_service(state[s]))
+        return {managed for name in away for managed in managed_by(self._finals[name])}
 
     def _predict(self, state: Mapping[str, Gsc]) -> Network:
         start = self._simulated.network() if self._simulated else self._network

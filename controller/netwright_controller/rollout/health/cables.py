@@ -89,7 +89,8 @@ class CableInspector:
         heard, expected = self._heard(end), self._expected(run, end)
         if heard is None or heard == expected:
             return ""
-        if not self._cables.joins_switches(run) and (heard[0] == run.b or heard[0] not in self._known):
+        name = run.b.partition(":")[0]  # A management port is heard under the name of its switch.
+        if not self._cables.joins_switches(run) and (heard[0] == name or heard[0] not in self._known):
             return ""
         return f"{end[0]} {self._native(end)} leads to {' '.join(heard)}, not to {' '.join(expected).strip()}"
 
