@@ -24,6 +24,10 @@ JUSTIFIED = {
     "controller/netwright_controller/cli/commands/doctor.py": {"frr"},
     # A host that speaks BGP is given a config for FRR, whatever its switches run.
     "compiler/netwright_compiler/host_files.py": {"frr"},
+    # A NetBox device type has the port names of one system, and does not say which.
+    "compiler/netwright_compiler/intent/device_types.py": {"cumulus", "eos", "junos", "nxos"},
+    # A model's `names` for plain Linux stand under this key.
+    "vendors/netwright_vendors/formats/linux/names.py": {"frr"},
     # An intent's default platform.
     "compiler/netwright_compiler/intent/": {"frr"},
 }
