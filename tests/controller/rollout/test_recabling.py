@@ -218,6 +218,16 @@ def test_a_switch_of_the_same_kind_is_replaced_on_request_even_if_it_is_dead():
         world.roll(1, replace=["spine1"], quarantine=["spine1"])
 
 
+@pytest.mark.parametrize("way_out", [{"repair": ["*"]}, {"quarantine": ["spine1"], "adopt": ["*"]}])
+def test_a_rollback_whose_old_switch_is_gone_can_be_replaced_by_another_rollout(way_out):
+    world = by_hand()
+    world.roll(1, replace=["spine1"])
+    rollout.recable(world.context())
+    assert rollout.abort(world.context()).code == "swap-hardware"
+    assert world.roll(1, **way_out).state == "completed"
+    assert ("spine1" in in_use(world.fleet).values()) == ("repair" in way_out)
+
+
 def test_an_old_switch_is_never_taken_for_its_replacement():
     world = by_hand()
     world.roll(world.submit("overrides: {spine1: {hardware: sw-64x100g}}\n"))
