@@ -12,6 +12,7 @@ from netwright_lab import pings
 from netwright_lab.pings import Outcome, Ping
 from netwright_lab.processes import wait_until
 from tests.e2e.test_rollout_frr import PATIENT, Bench
+from tests.lab import flooding
 from tests.lab.fixtures import empty_lab_for_tenants
 from tests.lab.measuring import ContinuousPing
 
@@ -63,6 +64,7 @@ def test_tenants_stay_apart_and_reworking_every_leaf_loses_no_packet(tmp_path, b
 
         leaves = [name for name, gsc in bench.gscs(1).items() if gsc.role == "leaf"]
         numbers = {name: 65001 + index for index, name in enumerate(leaves)}
+        lab.exec("leaf1", "ip link add bond9 type bond")  # the operator's own
         change = bench.submit(f"overrides: {json.dumps({n: {'asn': asn} for n, asn in numbers.items()})}\n")
         across = [
             p for p, seen in every_ping(hosts).items() if "pair1" in p.host and seen.reached != {p.host}
@@ -82,3 +84,8 @@ def test_tenants_stay_apart_and_reworking_every_leaf_loses_no_packet(tmp_path, b
             assert f"router bgp {asn}" in lab.exec(name, ["vtysh", "-c", "show running-config"]).stdout
         assert all(loss.sent > 50 and loss.lost == 0 for loss in losses), losses
         assert_tenants_are_whole_and_apart(lab, hosts)
+        assert "bond9" in lab.exec("leaf1", "ip -brief link show").stdout
+        if bonded:
+            nics, flooded = ("eth1", "eth2"), (flooding.BROADCAST, flooding.UNKNOWN)
+            once = {("pair2-server1", address, nic): 1 for address in flooded for nic in nics}
+            assert flooding.copies(lab, "pair1-server1", nics) == once

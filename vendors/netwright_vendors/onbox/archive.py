@@ -1,6 +1,7 @@
 """The agent as one Python program, so that a switch needs nothing installed but Python."""
 
 import ast
+import hashlib
 import threading
 from collections.abc import Iterator
 from functools import cache
@@ -11,9 +12,16 @@ _PACKAGE = "netwright_vendors"
 # Switches boot in parallel, and Python 3.11's `ast.parse` can fail when threads interleave in it.
 _PARSING = threading.Lock()
 _PROGRAM = """\
-import importlib.machinery, sys
+import importlib.machinery, marshal, sys
 
 SOURCES = {sources!r}
+# Compiling takes longer than all the rest of connecting, so a write leaves the result for later connections.
+KEPT, VERSION = "/run/netwright/agent.code", ({digest!r}, sys.version)
+try:
+    with open(KEPT, "rb") as file:
+        CODE = marshal.loads(file.read())[VERSION]
+except (OSError, EOFError, ValueError, TypeError, KeyError):
+    CODE = {{}}
 
 
 class Importer:
@@ -25,13 +33,23 @@ class Importer:
         return None
 
     def exec_module(self, module):
-        exec(compile(SOURCES.get(module.__name__, ""), module.__name__, "exec"), vars(module))
+        name = module.__name__
+        if name not in CODE:
+            CODE[name] = compile(SOURCES.get(name, ""), name, "exec")
+        exec(CODE[name], vars(module))
+
+
+def keep():
+    from pathlib import Path
+    from netwright_vendors.onbox.system import write
+
+    write(Path(KEPT), marshal.dumps({{VERSION: CODE}}))
 
 
 sys.meta_path.insert(0, Importer())
 from netwright_vendors.onbox.server import main
 
-sys.exit(main({backend!r}, globals().get("PROGRAM") or open(__file__).read(), sys.argv[1:]))
+sys.exit(main({backend!r}, globals().get("PROGRAM") or open(__file__).read(), sys.argv[1:], keep))
 """
 
 
@@ -44,7 +62,9 @@ def build(backend: str) -> bytes:
         if (module := wanted.pop()) not in sources:
             sources[module] = _file(module).read_text(encoding="utf-8")
             wanted += _imported(sources[module])
-    return _PROGRAM.format(sources=sources, backend=backend).encode("ascii", "backslashreplace")
+    digest = hashlib.sha256(repr(sources).encode()).hexdigest()
+    program = _PROGRAM.format(sources=sources, digest=digest, backend=backend)
+    return program.encode("ascii", "backslashreplace")
 
 
 def _imported(source: str) -> Iterator[str]:

@@ -8,7 +8,6 @@ import json
 import os
 import signal
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ _GETTERS = ("identity", "startup", "sessions", "routes", "ports", "lldp", "facts
 _TENANT_GETTERS = ("vrf_sessions", "vrf_routes", "tunnels", "bonds")
 
 
-def main(backend: str, program: str, arguments: list[str]) -> int:
+def main(backend: str, program: str, arguments: list[str], keep_code: Callable[[], None]) -> int:
     # A commit that cuts its own connection must still run to its end.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # sudo and systemd may leave out the folders in which SONiC and FBOSS keep their commands.
@@ -42,7 +41,7 @@ def main(backend: str, program: str, arguments: list[str]) -> int:
             calls = {"identity": probes.identity, "ping": probes.ping, **calls}
             identity = calls["identity"]
             calls["identity"] = lambda: {**identity(), "lease": transactions.highest_lease()}
-            _serve(calls, timeout)
+            _serve(calls, timeout, keep_code)
         elif command == "load" and len(arguments) == 2:
             transactions.load({file.name: file.read_text() for file in Path(arguments[1]).iterdir()})
         elif command == "boot":
@@ -74,7 +73,7 @@ def _keepalives(interval: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def _serve(calls: dict[str, Callable[..., Any]], timeout: float) -> None:
+def _serve(calls: dict[str, Callable[..., Any]], timeout: float, keep_code: Callable[[], None]) -> None:
     print(f"\n{READY}", flush=True)
     for line in sys.stdin.buffer:
         try:
@@ -83,6 +82,9 @@ def _serve(calls: dict[str, Callable[..., Any]], timeout: float) -> None:
                 raise Failure("unsupported", f"this platform does not report {name}")
             with _keepalives(timeout if name in _WRITES else 0):
                 reply = {"result": calls[name](**arguments)}
+            if name == "commit":
+                with contextlib.suppress(OSError):
+                    keep_code()
         except Failure as failure:
             reply = {"failure": failure.kind, "detail": failure.detail}
         except PermissionError as error:
@@ -94,6 +96,8 @@ def _serve(calls: dict[str, Callable[..., Any]], timeout: float) -> None:
             reply = {"failure": "rejected", "detail": str(error)}
         except Exception as error:
             # Its message could quote the config, so only its kind and its place are told.
+            import traceback  # which takes long
+
             place = traceback.extract_tb(error.__traceback__)[-1]
             detail = f"unexpected output on the switch ({type(error).__name__} in {place.name})"
             reply = {"failure": "bad-reply", "detail": detail}

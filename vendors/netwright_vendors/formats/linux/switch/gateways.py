@@ -9,18 +9,18 @@ these routes and rules as the `post-up` commands that make them.
 from __future__ import annotations
 
 import ipaddress
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from netwright_vendors.formats.linux.switch import lookups
+from netwright_vendors.formats.linux.switch.lookups import Route
 from netwright_vendors.onbox.outlines import Tree, values
-from netwright_vendors.onbox.system import attempt, run, run_json
+from netwright_vendors.onbox.system import run
 
 # zebra reads the top byte as a distance: at 255, a default route from BGP is preferred.
 METRIC = 255 << 24
 _TABLE = "2000"
-_FAMILIES = ("-4", "-6")
 # TACACS+, DNS, NTP, syslog and RADIUS.
 _SERVICE_PORTS = ("49", "53", "123", "514", "1812-1813")
 # Every rule has `iif lo`, which leaves out transit traffic. Switch chips' drivers take no other kind of rule.
@@ -45,33 +45,34 @@ def commands(addresses: Sequence[str], gateways: Sequence[str]) -> Iterator[str]
             yield f"{ip} rule add pref 2002 from all iif lo dport {port} lookup {_TABLE}"
 
 
-def read(link: dict[str, Any]) -> list[str]:
+def read(link: dict[str, Any], rules: Mapping[str, str]) -> list[str]:
     """The lines of the stanza of `link`, which is eth0. A gateway that DHCP gave is not configuration."""
     addresses = [each for each in link["addr_info"] if each["scope"] == "global"]
     leased = {":" in each["local"] for each in addresses if each.get("dynamic")}
     leased -= {":" in each["local"] for each in addresses if not each.get("dynamic")}
+    routes = _routes()
     gateways = [
         route["gateway"]
-        for route in _default_routes()
+        for route in _defaults(routes)
         if route.get("protocol", "boot") in ("boot", "static") and (":" in route["gateway"]) not in leased
     ]
-    return [*(f"gateway {each}" for each in gateways), *(f"post-up {each}" for each in _installed())]
+    return [*(f"gateway {each}" for each in gateways), *(f"post-up {each}" for each in _installed(routes, rules))]
 
 
 def apply(stanza: Tree) -> None:
     """Makes the routes and rules those of eth0's `stanza`, whose addresses and gateways are in place."""
     wanted = [each for each in values(stanza, "post-up") if COMMAND.fullmatch(each)]
-    installed = _installed()
+    installed = _installed(_routes(), lookups.rules())
     for command in wanted:
         if command not in installed:
             run(command.split())
     if set(installed) - set(wanted):
-        for command in reversed(_installed()):
+        for command in reversed(_installed(_routes(), lookups.rules())):
             if command not in wanted:
                 ip, family, kind, _, *rest = command.split()
                 run([ip, family, kind, "delete", *rest])
     # Whatever brought the port up may have added the same gateway in a way that outranks BGP.
-    for route in _default_routes() if wanted else ():
+    for route in _defaults(_routes()) if wanted else ():
         if route["gateway"] in values(stanza, "gateway") and route.get("metric") != METRIC:
             via = ["default", "via", route["gateway"], "dev", "eth0", "metric"]
             run(["ip", "route", "replace", *via, str(METRIC)])
@@ -80,29 +81,28 @@ def apply(stanza: Tree) -> None:
 
 def outranking_defaults() -> list[str]:
     """The default routes of eth0 that zebra prefers to eBGP's, whose distance is 20."""
-    found = (route for route in _default_routes() if route.get("metric", 0) >> 24 <= 20)
+    found = (route for route in _defaults(_routes()) if route.get("metric", 0) >> 24 <= 20)
     return sorted({"::/0" if ":" in route["gateway"] else "0.0.0.0/0" for route in found})
 
 
-def _installed() -> list[str]:
+def _installed(routes: Sequence[Route], rules: Mapping[str, str]) -> list[str]:
     found = []
-    for family in _FAMILIES:
-        # A table that does not exist is an error, and a gateway can be added only after its subnet.
-        listed = attempt(["ip", "-json", family, "route", "show", "table", _TABLE])
-        routes = [] if listed.returncode else json.loads(listed.stdout)
-        for route in sorted(routes, key=lambda route: "gateway" in route):
-            if route.get("dev") == "eth0":
-                via = f" via {route['gateway']}" if "gateway" in route else ""
-                found.append(f"ip {family} route replace {route['dst']}{via} dev eth0 table {_TABLE}")
-        rules = _OUR_RULE.findall(attempt(["ip", family, "rule", "show"]).stdout)
-        found += [f"ip {family} rule add pref {preference} {rule}" for preference, rule in rules]
+    for family in lookups.FAMILIES:
+        ours = (each for each in routes if each.get("table") == _TABLE and lookups.family(each) == family)
+        # A gateway can be added only after its subnet.
+        for route in sorted(ours, key=lambda route: "gateway" in route):
+            via = f" via {route['gateway']}" if "gateway" in route else ""
+            found.append(f"ip {family} route replace {route['dst']}{via} dev eth0 table {_TABLE}")
+        listed = _OUR_RULE.findall(rules[family])
+        found += [f"ip {family} rule add pref {preference} {rule}" for preference, rule in listed]
     return found
 
 
-def _default_routes() -> list[dict[str, Any]]:
-    return [
-        route
-        for family in _FAMILIES
-        for route in run_json(["ip", "-json", family, "route", "show", "default"])
-        if route.get("dev") == "eth0" and "gateway" in route
-    ]
+def _routes() -> list[Route]:
+    """Those that leave by eth0 alone."""
+    return [route for route in lookups.routes("dev", "eth0") if "nexthops" not in route]
+
+
+def _defaults(routes: Sequence[Route]) -> list[Route]:
+    """Those of the main table, which `ip` does not name."""
+    return [each for each in routes if each["dst"] == "default" and "gateway" in each and "table" not in each]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from netwright_vendors.formats.linux.switch import devices, gateways, lacp, nftables, physical, syntax, vrfs
+from netwright_vendors.formats.linux.switch import devices, gateways, lacp, lookups, nftables, physical, syntax, vrfs
 from netwright_vendors.formats.linux.switch.changes import Change, alias, fits_a_batch
 from netwright_vendors.formats.linux.switch.devices import Link
 from netwright_vendors.onbox.outlines import Tree, plain, values
@@ -60,17 +60,17 @@ def _require_free(before: Tree, after: Tree) -> None:
 
 
 def _read() -> dict[str, str]:
-    links = _links()
+    links, rules = _links(), lookups.rules()
     notes = read_json(_NOTES) or {}
     stanzas: dict[str, list[str]] = {name: [] for name in links}
     for name, link in links.items():
         ours = (a for a in link["addr_info"] if a["scope"] not in ("host", "link") and not a.get("dynamic"))
         stanzas[name] += [f"address {each['local']}/{each['prefixlen']}" for each in ours]
         if name == "eth0":
-            stanzas[name] += gateways.read(link)
+            stanzas[name] += gateways.read(link, rules)
         elif name != "lo":
             stanzas[name] += [*_settings(link, links), *physical.settings(link, notes.get(name, []))]
-    for name, line in (*_memberships(links), *_vrf_lines(links)):
+    for name, line in (*_memberships(links), *_vrf_lines(links, rules)):
         stanzas[name].append(line)
     texts = (
         f"auto {name}\niface {name}\n" + "".join(f"    {each}\n" for each in lines)
@@ -112,9 +112,9 @@ def _memberships(links: Mapping[str, Link]) -> Iterator[tuple[str, str]]:
             yield from ((name, line) for line in devices.vlan_lines(each["vlans"]))
 
 
-def _vrf_lines(links: Mapping[str, Link]) -> Iterator[tuple[str, str]]:
+def _vrf_lines(links: Mapping[str, Link], rules: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     found = {name: link for name, link in links.items() if devices.kind_of_link(link) == "vrf"}
-    yield from (("lo", line) for line in vrfs.installed_rules())
+    yield from (("lo", line) for line in vrfs.installed_rules(rules))
     routes = vrfs.installed_routes() if found else set()
     for name, link in found.items():
         lines = vrfs.route_lines(link["linkinfo"]["info_data"]["table"])

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from netwright_vendors.formats.linux.switch import devices
+from netwright_vendors.formats.linux.switch import devices, lookups
 from netwright_vendors.onbox.outlines import Tree
-from netwright_vendors.onbox.system import attempt, run, run_json
+from netwright_vendors.onbox.system import run
 
 FIRST_TABLE = 10_000  # a tenant's table is this and the VLAN that is kept for its VRF
-_FAMILIES = ("-4", "-6")
 # Without a default route a lookup goes on to the main table. zebra prefers any other route to this one.
 _METRIC = 4278198272
 _UNREACHABLE = f"post-up ip {{}} route replace unreachable default metric {_METRIC} table {{}}"
@@ -18,7 +17,7 @@ _UNREACHABLE = f"post-up ip {{}} route replace unreachable default metric {_METR
 # Otherwise a tenant would reach them, and could not use the same addresses itself.
 _LOCAL = "post-up ip {} rule add pref 1001 table local"
 _NOT_FIRST = "post-up ip {} rule delete pref 0"
-RULE_LINES = tuple(line.format(family) for family in _FAMILIES for line in (_LOCAL, _NOT_FIRST))
+RULE_LINES = tuple(line.format(family) for family in lookups.FAMILIES for line in (_LOCAL, _NOT_FIRST))
 LINE = re.compile("|".join([*RULE_LINES, _UNREACHABLE.format("-[46]", r"\d+")]))
 
 
@@ -28,25 +27,23 @@ def tenants() -> dict[int, str]:
 
 
 def route_lines(table: int) -> list[str]:
-    return [_UNREACHABLE.format(family, table) for family in _FAMILIES]
+    return [_UNREACHABLE.format(family, table) for family in lookups.FAMILIES]
 
 
 def installed_routes() -> set[str]:
-    listing = ["route", "show", "table", "all", "protocol", "boot", "type", "unreachable"]
     return {
-        _UNREACHABLE.format(family, route.get("table"))
-        for family in _FAMILIES
-        for route in run_json(["ip", "-json", family, *listing])
+        _UNREACHABLE.format(lookups.family(route), route.get("table"))
+        for route in lookups.routes("protocol", "boot", "type", "unreachable")
         if route["dst"] == "default" and route.get("metric") == _METRIC
     }
 
 
-def installed_rules() -> Iterator[str]:
-    for family in _FAMILIES:
-        rules = attempt(["ip", family, "rule", "show", "table", "local"]).stdout
-        if re.search(r"(?m)^1001:", rules):
+def installed_rules(rules: Mapping[str, str]) -> Iterator[str]:
+    for family, text in rules.items():
+        preferences = re.findall(r"(?m)^(\d+):.* lookup local\b", text)
+        if "1001" in preferences:
             yield _LOCAL.format(family)
-            if not re.search(r"(?m)^0:", rules):
+            if "0" not in preferences:
                 yield _NOT_FIRST.format(family)
 
 
@@ -65,7 +62,7 @@ def _only(first: Tree, second: Tree) -> list[str]:
 
 
 def _run(commands: list[list[str]]) -> None:
-    for family in _FAMILIES:
+    for family in lookups.FAMILIES:
         if text := "".join(" ".join(words[1:]) + "\n" for words in commands if words[0] == family):
             run(["ip", family, "-batch", "-"], text)
 
