@@ -51,6 +51,21 @@ def assert_tenants_are_whole_and_apart(lab, hosts):
     wait_until(as_expected, "each tenant's hosts to reach one another")
 
 
+def new_as_numbers(leaves):
+    """An edit of the intent, a line of each leaf's new config, and the consent that the rollout needs."""
+    pins = {name: {"asn": 65001 + index} for index, name in enumerate(leaves)}
+    return f"overrides: {json.dumps(pins)}\n", {n: f"router bgp {pin['asn']}" for n, pin in pins.items()}, []
+
+
+def new_tunnel_addresses(leaves):
+    """Hosts that speak BGP know their leaves' AS numbers. The outage is that of the old loopbacks."""
+    new = {name: f"10.0.1.{index}" for index, name in enumerate(leaves, 1)}
+    pins = {name: {"loopbacks": [address]} for name, address in new.items()}
+    old = [f"10.0.0.{index}/32" for index, _ in enumerate(leaves, 1)]
+    lines = {name: f"bgp router-id {address}" for name, address in new.items()}
+    return f"overrides: {json.dumps(pins)}\nretired: {json.dumps(old)}\n", lines, ["outage"]
+
+
 @pytest.mark.parametrize(("bonded", "spines"), [(True, 1), pytest.param(False, 2, marks=pytest.mark.sweep)])
 def test_tenants_stay_apart_and_reworking_every_leaf_loses_no_packet(tmp_path, bonded, spines):
     intent = designs.text("evpn", {"spines": spines, "bonded": bonded}) + PATIENT
@@ -63,9 +78,9 @@ def test_tenants_stay_apart_and_reworking_every_leaf_loses_no_packet(tmp_path, b
         assert_tenants_are_whole_and_apart(lab, hosts)
 
         leaves = [name for name, gsc in bench.gscs(1).items() if gsc.role == "leaf"]
-        numbers = {name: 65001 + index for index, name in enumerate(leaves)}
+        edit, lines, consent = (new_as_numbers if bonded else new_tunnel_addresses)(leaves)
         lab.exec("leaf1", "ip link add bond9 type bond")  # the operator's own
-        change = bench.submit(f"overrides: {json.dumps({n: {'asn': asn} for n, asn in numbers.items()})}\n")
+        change = bench.submit(edit)
         across = [
             p for p, seen in every_ping(hosts).items() if "pair1" in p.host and seen.reached != {p.host}
         ]
@@ -75,13 +90,13 @@ def test_tenants_stay_apart_and_reworking_every_leaf_loses_no_packet(tmp_path, b
                 stack.enter_context(ContinuousPing(lab, p.host, p.address, p.source, interval=0.5))
                 for p in across
             ]
-            outcome = bench.roll(change)
+            outcome = bench.roll(change, accept=consent)
             losses = [each.stop() for each in running]
         print(losses)
-        for name, asn in numbers.items():
+        for name, line in lines.items():
             actions = [wave.action for wave in outcome.waves if name in wave.switches]
             assert actions.index("drain") < actions.index("change") < actions.index("undrain")
-            assert f"router bgp {asn}" in lab.exec(name, ["vtysh", "-c", "show running-config"]).stdout
+            assert line in lab.exec(name, ["vtysh", "-c", "show running-config"]).stdout
         assert all(loss.sent > 50 and loss.lost == 0 for loss in losses), losses
         assert_tenants_are_whole_and_apart(lab, hosts)
         assert "bond9" in lab.exec("leaf1", "ip -brief link show").stdout

@@ -102,8 +102,11 @@ iface vni7
     bridge-access 0
 """
 NOT_THE_FORWARDER = """
-replies = {"evpn es": [{"accessPort": "bond1", "flags": ["nonDF"]}], "evpn": {}}
-segments.vty.Session.show = lambda self, subject: replies[subject]
+import os
+def show(self, subject):
+    flags = [] if os.path.exists("/run/elected") else ["nonDF"]
+    return {"evpn es": [{"accessPort": "bond1", "flags": flags}], "evpn": {}}[subject]
+segments.vty.Session.show = show
 segments.follow(config)
 """
 # Sends a frame in by the tunnel, and tells whether the host got it.
@@ -135,5 +138,7 @@ def test_a_switch_that_is_not_the_forwarder_passes_on_only_the_unicast_that_it_k
     wait_until(lambda: arrives(MAC), "a new address to pass")
     lab.exec("r1", f"bridge fdb delete {MAC} dev bond1 master")
     wait_until(lambda: not arrives(MAC), "a forgotten address to be filtered")
+    lab.exec("r1", "touch /run/elected")
+    wait_until(lambda: arrives(MAC), "the election to take effect")
     in_agent(lab, "segments.follow(config)", {"interfaces": "iface lo\n"})
-    assert arrives(MAC)
+    assert "netwright-segments" not in lab.exec("r1", "nft list tables").stdout

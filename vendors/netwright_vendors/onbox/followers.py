@@ -18,7 +18,7 @@ from netwright_vendors.onbox.system import Failure, detach, write
 from netwright_vendors.onbox.transaction import STATE
 
 Steps = Callable[[], Iterator[None]]
-"""The work, which yields once it has taken effect, and about once a second from then on."""
+"""The work, which yields once it has taken effect, and every few seconds from then on."""
 
 _START_SECONDS = 120
 _RESTART_SECONDS = 1

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 
 from netwright_compiler.gsc import Gsc
 from netwright_vendors.api.platform import Unrenderable
-from netwright_vendors.formats.cage_names import Naming
 
-NAMING = Naming("frr", r"swp(\d+)", lambda _, cage: f"swp{cage}")
 _LONGEST = 15
 # Devices that the switch has or that the kernel makes, and words that `ip` or FRR take in place of a VRF.
 _TAKEN = re.compile(

@@ -8,7 +8,7 @@ from netwright_vendors.api.secrets import placeholder
 from netwright_vendors.formats.lanes import require_fec
 from netwright_vendors.formats.linux import filters
 from netwright_vendors.formats.linux.interfaces import Interfaces
-from netwright_vendors.formats.linux.names import NAMING, require_vrf_names
+from netwright_vendors.formats.linux.names import require_vrf_names
 from netwright_vendors.formats.linux.switch import gateways, nftables, vrfs
 
 _MAX_TEXT = 255  # bytes, in the kernel's alias of a port and in a string of SNMP
@@ -20,7 +20,8 @@ def host_files(gsc: Gsc, names: Mapping[str, str]) -> dict[str, str]:
     _require_ranges(gsc)
     require_vrf_names(gsc)
     interfaces = Interfaces(gsc, names)
-    splits = {NAMING.number(gsc.hardware, port.cage): port.split for port in gsc.ports if port.lane}
+    # The port swp7s0 is in the cage that Linux numbers 7.
+    splits = {names[p.name].removeprefix("swp").partition("s")[0]: p.split for p in gsc.ports if p.lane}
     files = {
         "interfaces": list(_interfaces(gsc, interfaces)),
         nftables.FILTERS: filters.render(gsc, names, bool(interfaces.closed)),

@@ -6,8 +6,9 @@ from typing import ClassVar
 from netwright_compiler.gsc import Gsc, Hardware, Port
 from netwright_vendors.api.device import Device, Endpoint
 from netwright_vendors.api.platform import Config
+from netwright_vendors.formats.cage_names import Naming
 from netwright_vendors.formats.linux import canonical as host
-from netwright_vendors.formats.linux.names import NAMING, interface_names
+from netwright_vendors.formats.linux.names import interface_names
 from netwright_vendors.formats.linux.render import host_files
 from netwright_vendors.formats.structured import snippets
 from netwright_vendors.formats.structured.platform import StructuredPlatform
@@ -17,6 +18,7 @@ from netwright_vendors.platforms.frr.profile import CAPABILITIES, PROFILE
 # When a link fails, the kernel takes it out of every next-hop group. zebra 8.4 keeps an unused group for
 # three minutes, and takes it into use again without that link. SONiC's image has this line already.
 _ZEBRA = "zebra nexthop-group keep 1\n!\n"
+_NAMING = Naming("frr", r"swp(\d+)", lambda _, cage: f"swp{cage}")
 _NAMED_PORT = re.compile(r"^\s*(?:interface|neighbor) +(swp\d+(?:s\d+)?)\b", re.MULTILINE)
 
 
@@ -34,7 +36,7 @@ class Frr(StructuredPlatform):
     check_all = staticmethod(check.check_all)
 
     def port_name(self, hardware: Hardware, port: Port) -> str:
-        cage = NAMING.name(hardware, port.cage, port.speed)
+        cage = _NAMING.name(hardware, port.cage, port.speed)
         return f"{cage}s{port.lane - 1}" if port.lane else cage
 
     def render(self, gsc: Gsc) -> Config:

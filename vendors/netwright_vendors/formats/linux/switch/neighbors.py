@@ -6,6 +6,7 @@ import contextlib
 import select
 import socket
 import struct
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from typing import NamedTuple
 _MESSAGE, _NEIGHBOR = struct.Struct("IHHII"), struct.Struct("BxxxiHBx")
 _DONE, _NEW, _DELETED, _GET = 3, 28, 29, 30
 _DUMP, _CREATE_OR_REPLACE = 0x301, 0x501
-_NEIGHBOR_GROUP, _FORCE_BUFFER = 4, 33
+_LINK_GROUP, _NEIGHBOR_GROUP, _NEXT_HOP_GROUP, _FORCE_BUFFER = 1, 4, 1 << 31, 33
 DESTINATION, MAC, VLAN, MASTER = 1, 2, 5, 9
 SELF, EXTERNALLY_LEARNED = 0x02, 0x10
 
@@ -30,9 +31,11 @@ class Entry(NamedTuple):
 class Neighbors:
     """Raises `OSError` when the kernel has had to drop some changes. The reader must then start afresh."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, with_links: bool = False) -> None:
+        """`with_links` has it note the time of each change of a link or a next hop."""
+        self.last_link_change = time.monotonic()
         self._kernel = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW)
-        self._kernel.bind((0, _NEIGHBOR_GROUP))
+        self._kernel.bind((0, _NEIGHBOR_GROUP | (_LINK_GROUP | _NEXT_HOP_GROUP if with_links else 0)))
         with contextlib.suppress(OSError):
             self._kernel.setsockopt(socket.SOL_SOCKET, _FORCE_BUFFER, 1 << 24)
 
@@ -67,6 +70,8 @@ class Neighbors:
         data = self._kernel.recv(65536)
         while data:
             length, kind, *_ = _MESSAGE.unpack_from(data)
+            if kind not in (_NEW, _DELETED):
+                self.last_link_change = time.monotonic()
             yield kind, data[_MESSAGE.size : length]
             data = data[length + -length % 4 :]
 

@@ -19,10 +19,10 @@ _GRACE_SECONDS = 2  # zebra moves an address by deleting it and adding it again
 class KnownMacs:
     """`tunnels` has the tunnel of each VLAN that matters. An element is a tunnel and an address."""
 
-    def __init__(self, tunnels: Mapping[int, str]) -> None:
+    def __init__(self, kernel: neighbors.Neighbors, tunnels: Mapping[int, str]) -> None:
         self._tunnels = tunnels
         self._bridge = socket.if_nametoindex(devices.BRIDGE)
-        self._kernel = neighbors.Neighbors()
+        self._kernel = kernel
         self.elements: set[str] = set()
         self._leaving: dict[str, float] = {}
         self._note(self._kernel.present(socket.AF_BRIDGE))

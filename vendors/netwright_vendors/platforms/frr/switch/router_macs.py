@@ -19,7 +19,7 @@ from netwright_vendors.onbox.outlines import values
 
 # A process can put back only what it has seen, so the old one goes on while the new one reads the tables.
 FOLLOWER = Follower("router-macs", "keeps the tunnels' neighbors", overlap=10)
-_IDLE_SECONDS = 2
+_IDLE_SECONDS = 5
 
 
 def follow(config: Mapping[str, str]) -> None:

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import math
 import time
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from netwright_vendors.formats.linux.switch import devices, lacp, nftables, syntax
+from netwright_vendors.formats.linux.switch import devices, lacp, neighbors, nftables, syntax
 from netwright_vendors.onbox.followers import Follower
 from netwright_vendors.onbox.outlines import Tree, values
 from netwright_vendors.onbox.system import Failure, run
@@ -26,7 +27,10 @@ _TABLES = _IP, _BRIDGE, _NETDEV = [f"{each} netwright-segments" for each in ("ip
 _ANSWER_MARK = 0x4E570000  # and after it, one for each other switch
 # Without `meta protocol`, nft would look for the type in the frame, and find a VLAN's tag there.
 _ANSWERS = ("meta protocol arp arp operation reply", "meta protocol ip6 icmpv6 type nd-neighbor-advert")
-_POLL_SECONDS = 0.5
+# An election follows a change of a link, or of the next hops that zebra keeps for a segment's switches. So
+# zebra is asked often for a while after one of those, and while the hosts are held off, and otherwise seldom.
+_OFTEN_SECONDS, _WHILE_SECONDS, _SELDOM_SECONDS = 0.5, 5, 5
+_STEP_SECONDS = 1
 _REFRESH_SECONDS = 30  # after which rules that someone has removed are back
 
 
@@ -115,23 +119,29 @@ def _sole_writer() -> Iterator[None]:
 
 def _steps(segments: Segments) -> Iterator[None]:
     state = written = None
-    refresh, zebra = 0.0, vty.Session("zebra")
+    zebra, asked, refresh = vty.Session("zebra"), -math.inf, 0.0
     with _sole_writer():
-        macs = known_macs.KnownMacs(segments.tunnels)
+        kernel = neighbors.Neighbors(with_links=True)
+        macs = known_macs.KnownMacs(kernel, segments.tunnels)
+
+        def next_question() -> float:
+            unsettled = not state or state[2] or asked < kernel.last_link_change + _WHILE_SECONDS
+            return asked + (_OFTEN_SECONDS if unsettled else _SELDOM_SECONDS)
+
         while True:
-            # While zebra restarts, the kernel forwards as before, and so the rules stay too.
-            with contextlib.suppress(Failure, OSError):
-                state = election(zebra.show("evpn es"), zebra.show("evpn"))
+            if time.monotonic() >= next_question():
+                # While zebra restarts, the kernel forwards as before, and so the rules stay too.
+                with contextlib.suppress(Failure, OSError):
+                    state = election(zebra.show("evpn es"), zebra.show("evpn"))
+                asked = time.monotonic()
             if state and (state != written or time.monotonic() > refresh):
                 nftables.replace(_TABLES, segments.rules(state, macs.elements))
                 segments.share_answers_with({peer for each in state[0].values() for peer in each})
                 written, refresh = state, time.monotonic() + _REFRESH_SECONDS
             yield
-            poll = time.monotonic() + _POLL_SECONDS
-            while (seconds := poll - time.monotonic()) > 0:
-                added, removed = macs.update(seconds)
-                if written:
-                    nftables.change_set(f"{_BRIDGE} {known_macs.SET}", added, removed)
+            added, removed = macs.update(min(next_question() - time.monotonic(), _STEP_SECONDS))
+            if written:
+                nftables.change_set(f"{_BRIDGE} {known_macs.SET}", added, removed)
 
 
 def election(segments: list[Any], evpn: Mapping[str, Any]) -> Election:
