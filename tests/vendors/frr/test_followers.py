@@ -91,11 +91,12 @@ def test_a_process_that_cannot_start_fails_the_commit_with_its_reason(lab):
     assert "the process that filters multihomed bonds did not start. OSError: no interface" in said
 
 
-# Stand-ins, so that any kernel will do: a veth for the bond and for the tunnel, and a bridge without VLANs.
+# Stand-ins, so that any kernel will do: a veth for the tunnel, another for the bond and its port,
+# and a bridge without VLANs.
 SEGMENT = """
 iface bond1
     es-sys-mac 02:00:00:00:00:01
-    bond-slaves swp9
+    bond-slaves bond1
     bridge-access 0
 iface vni7
     vxlan-id 7
@@ -105,7 +106,8 @@ NOT_THE_FORWARDER = """
 import os
 def show(self, subject):
     flags = [] if os.path.exists("/run/elected") else ["nonDF"]
-    return {"evpn es": [{"accessPort": "bond1", "flags": flags}], "evpn": {}}[subject]
+    uplinks = {"uplinkConfigCount": 1, "uplinkActiveCount": not os.path.exists("/run/cut-off")}
+    return {"evpn es": [{"accessPort": "bond1", "flags": flags}], "evpn": uplinks}[subject]
 segments.vty.Session.show = show
 segments.follow(config)
 """
@@ -140,5 +142,7 @@ def test_a_switch_that_is_not_the_forwarder_passes_on_only_the_unicast_that_it_k
     wait_until(lambda: not arrives(MAC), "a forgotten address to be filtered")
     lab.exec("r1", "touch /run/elected")
     wait_until(lambda: arrives(MAC), "the election to take effect")
+    lab.exec("r1", "touch /run/cut-off")
+    wait_until(lambda: not arrives(MAC), "a switch without uplinks to stop sending")
     in_agent(lab, "segments.follow(config)", {"interfaces": "iface lo\n"})
     assert "netwright-segments" not in lab.exec("r1", "nft list tables").stdout

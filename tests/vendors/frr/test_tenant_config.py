@@ -154,10 +154,10 @@ def test_a_drain_changes_the_evpn_policy_of_each_session_once(level):
 
 
 def test_the_filters_of_a_segment_follow_zebras_election():
-    def rules(*flags, uplinks=1):
+    def rules(*flags, uplinks=1, delay="--:--:--"):
         segment = {"flags": ["local", *flags], "accessPort": "bond3", "vteps": [{"vtep": "10.0.0.2"}]}
         remote = {"flags": ["remote"], "vteps": [{"vtep": "10.0.0.3"}]}
-        evpn = {"startupDelayTimer": "--:--:--", "uplinkConfigCount": 2, "uplinkActiveCount": uplinks}
+        evpn = {"startupDelayTimer": delay, "uplinkConfigCount": 2, "uplinkActiveCount": uplinks}
         bonds = segments.Segments(host.stanzas(PLATFORM.render(LEAF)))
         return bonds.rules(segments.election([segment, remote], evpn))
 
@@ -166,6 +166,9 @@ def test_the_filters_of_a_segment_follow_zebras_election():
     assert "10.0.0.3" not in rules()
     assert "swp6" not in rules()
     assert 'device "swp6"' in rules(uplinks=0)
+    assert "0x88cc } drop" in rules(uplinks=0)
+    assert 'device "swp6"' in rules(delay="00:00:09")
+    assert "0x88cc } drop" not in rules(delay="00:00:09")
 
 
 def test_only_an_imported_vrf_redistributes_its_subnets_and_never_a_peers_link():

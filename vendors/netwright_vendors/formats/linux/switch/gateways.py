@@ -56,7 +56,10 @@ def read(link: dict[str, Any], rules: Mapping[str, str]) -> list[str]:
         for route in _defaults(routes)
         if route.get("protocol", "boot") in ("boot", "static") and (":" in route["gateway"]) not in leased
     ]
-    return [*(f"gateway {each}" for each in gateways), *(f"post-up {each}" for each in _installed(routes, rules))]
+    return [
+        *(f"gateway {each}" for each in gateways),
+        *(f"post-up {each}" for each in _installed(routes, rules)),
+    ]
 
 
 def apply(stanza: Tree) -> None:

@@ -19,6 +19,7 @@ _TABLE = "netdev netwright-lacp"
 _COLLECTING, _DISTRIBUTING = 0x10, 0x20
 # The 33rd byte of a frame is the sender's state. This clears its bits for sync, collecting and distributing.
 _OUT_OF_SYNC = "ether type 0x8809 @ll,112,8 1 @ll,256,8 set @ll,256,8 & 0xc7"
+_ONLY_LACP_AND_LLDP = "ether type != { 0x8809, 0x88cc } drop"
 _SETTLE_SECONDS = 4  # for the other switches to act on the withdrawn routes
 _ANSWER_SECONDS = 5  # for a host to act on a frame, of which one is sent each second
 _LINK_SECONDS = 10  # for a link to come up and LACP to agree
@@ -30,9 +31,10 @@ def multihomed(stanzas: Tree) -> set[str]:
     return {port for stanza in bonds for port in values(stanza, "bond-slaves")}
 
 
-def holding(ports: Collection[str]) -> list[str]:
-    """The nftables chains that hold `ports`."""
-    return [nftables.chain("egress", [_OUT_OF_SYNC], port) for port in sorted(ports)]
+def holding(ports: Collection[str], *, silent: bool = False) -> list[str]:
+    """The nftables chains that hold `ports`. With `silent`, the switch does not send to the hosts either."""
+    rules = [_OUT_OF_SYNC, _ONLY_LACP_AND_LLDP] if silent else [_OUT_OF_SYNC]
+    return [nftables.chain("egress", rules, port) for port in sorted(ports)]
 
 
 @contextlib.contextmanager

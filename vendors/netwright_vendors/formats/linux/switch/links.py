@@ -8,7 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from netwright_vendors.formats.linux.switch import devices, gateways, lacp, lookups, nftables, physical, syntax, vrfs
+from netwright_vendors.formats.linux.switch import (
+    devices,
+    gateways,
+    lacp,
+    lookups,
+    nftables,
+    physical,
+    syntax,
+    vrfs,
+)
 from netwright_vendors.formats.linux.switch.changes import Change, alias, fits_a_batch
 from netwright_vendors.formats.linux.switch.devices import Link
 from netwright_vendors.onbox.outlines import Tree, plain, values

@@ -11,7 +11,7 @@ import fcntl
 import math
 import time
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from netwright_vendors.formats.linux.switch import devices, lacp, neighbors, nftables, syntax
 from netwright_vendors.onbox.followers import Follower
@@ -19,8 +19,6 @@ from netwright_vendors.onbox.outlines import Tree, values
 from netwright_vendors.onbox.system import Failure, run
 from netwright_vendors.onbox.transaction import STATE
 from netwright_vendors.platforms.frr.switch import known_macs, vty
-
-Election = tuple[dict[str, list[str]], set[str], bool]
 
 FOLLOWER = Follower("segments", "filters multihomed bonds")
 _TABLES = _IP, _BRIDGE, _NETDEV = [f"{each} netwright-segments" for each in ("ip", "bridge", "netdev")]
@@ -32,6 +30,13 @@ _ANSWERS = ("meta protocol arp arp operation reply", "meta protocol ip6 icmpv6 t
 _OFTEN_SECONDS, _WHILE_SECONDS, _SELDOM_SECONDS = 0.5, 5, 5
 _STEP_SECONDS = 1
 _REFRESH_SECONDS = 30  # after which rules that someone has removed are back
+
+
+class Election(NamedTuple):
+    peers: dict[str, list[str]]  # each bond's other switches
+    others_forward: set[str]  # the bonds that one of those floods to
+    held: bool  # hosts are told not to send to this switch
+    cut_off: bool  # it has no uplink, and sends them nothing either
 
 
 class Segments:
@@ -51,7 +56,7 @@ class Segments:
 
     def rules(self, state: Election, known: Collection[str] = ()) -> str:
         """`known` are the elements of `KnownMacs`."""
-        peers, others_forward, held = state
+        peers, others_forward, held, cut_off = state
         everyone = sorted({peer for each in peers.values() for peer in each})
         # A packet keeps its mark when it leaves the tunnel, which tells the bridge where it came from.
         marks = {peer: _ANSWER_MARK + index for index, peer in enumerate(everyone, 1)}
@@ -80,7 +85,7 @@ class Segments:
         return (
             nftables.table(_IP, [nftables.chain("input", marking)])
             + nftables.table(_BRIDGE, bridge)
-            + nftables.table(_NETDEV, [*netdev, *lacp.holding(self.ports if held else ())])
+            + nftables.table(_NETDEV, [*netdev, *lacp.holding(self.ports if held else (), silent=cut_off)])
         )
 
     def _answers(self) -> Iterator[str]:
@@ -125,7 +130,7 @@ def _steps(segments: Segments) -> Iterator[None]:
         macs = known_macs.KnownMacs(kernel, segments.tunnels)
 
         def next_question() -> float:
-            unsettled = not state or state[2] or asked < kernel.last_link_change + _WHILE_SECONDS
+            unsettled = not state or state.held or asked < kernel.last_link_change + _WHILE_SECONDS
             return asked + (_OFTEN_SECONDS if unsettled else _SELDOM_SECONDS)
 
         while True:
@@ -136,7 +141,7 @@ def _steps(segments: Segments) -> Iterator[None]:
                 asked = time.monotonic()
             if state and (state != written or time.monotonic() > refresh):
                 nftables.replace(_TABLES, segments.rules(state, macs.elements))
-                segments.share_answers_with({peer for each in state[0].values() for peer in each})
+                segments.share_answers_with({peer for each in state.peers.values() for peer in each})
                 written, refresh = state, time.monotonic() + _REFRESH_SECONDS
             yield
             added, removed = macs.update(min(next_question() - time.monotonic(), _STEP_SECONDS))
@@ -145,11 +150,11 @@ def _steps(segments: Segments) -> Iterator[None]:
 
 
 def election(segments: list[Any], evpn: Mapping[str, Any]) -> Election:
-    """Each bond's other switches, the bonds that one of those floods to, and whether to hold hosts off."""
+    """From zebra's replies."""
     local = {each["accessPort"]: each for each in segments if "accessPort" in each}
     peers = {bond: [peer["vtep"] for peer in each.get("vteps", ())] for bond, each in local.items()}
     others_forward = {bond for bond, each in local.items() if "nonDF" in each.get("flags", ())}
     # zebra would set the ports "protodown" for these two reasons, which few drivers can do.
     cut_off = bool(evpn.get("uplinkConfigCount")) and not evpn.get("uplinkActiveCount")
     starting = evpn.get("startupDelayTimer", "-")[0].isdigit()
-    return peers, others_forward, cut_off or starting
+    return Election(peers, others_forward, cut_off or starting, cut_off)
