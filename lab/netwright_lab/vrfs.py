@@ -28,6 +28,8 @@ def read(lab: Lab, switch: str) -> Tables:
     vrfs = {str(data["table"]): link["ifname"] for link, data in _of_kind(links, "vrf")}
     vnis = {link.get("master"): data["id"] for link, data in _of_kind(links, "vxlan")}
     wired = lab.ports(switch)
+    # The lab cuts a cable by making its port dormant, which IPv4 does not mark as `linkdown`.
+    cut = {link["ifname"] for link in links if link["operstate"] == "DORMANT"}
 
     def hop_of(hop: Mapping[str, Any]) -> str:
         device = hop["dev"]
@@ -41,6 +43,8 @@ def read(lab: Lab, switch: str) -> Tables:
     for family, routes in ((4, four), (6, six)):
         # Of two routes to one prefix, that with the lower metric is written last.
         for route in sorted(routes, key=lambda route: -route.get("metric", 0)):
+            if route.get("protocol") == "kernel" and route.get("dev") in cut:
+                continue
             if (vrf := vrfs.get(route.get("table"))) and _is_in_use(route):
                 hops = [] if "type" in route else list(filter(_is_alive, route.get("nexthops", [route])))
                 found = frozenset(map(hop_of, hops))
