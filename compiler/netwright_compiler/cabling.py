@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from netwright_compiler.base.frozen import Frozen
 from netwright_compiler.base.spreadsheets import csv_text
 from netwright_compiler.gsc import ABSENT
+from netwright_compiler.handover.cable_ids import ids_by_port
 from netwright_compiler.handover.sheets import Interfaces
 from netwright_compiler.model import Cable, Model
 from netwright_compiler.topology.parts import pair_of
 
 _WORK_COLUMNS = "action,a_switch,a_port,b_switch,b_port,speed,medium,length,old_a_port,old_b_port,"
-_WORK_COLUMNS += "a_interface,b_interface,old_a_interface,old_b_interface,hardware,old_hardware"
+_WORK_COLUMNS += "a_interface,b_interface,old_a_interface,old_b_interface,hardware,old_hardware,id"
 _UNKNOWN = Cable("", 0)
 
 
@@ -28,6 +29,7 @@ class Run(Frozen):
     cable: Cable | None = None
     a_interface: str = ""  # the platform's name for the port, where the caller gave it
     b_interface: str = ""
+    id: str = ""  # as on its labels
 
 
 _NO_RUN = Run("", "", "", "", 0)
@@ -80,7 +82,10 @@ def replacement(name: str, old_hardware: str, hardware: str) -> WorkItem:
 
 def _moved(old: Run, new: Run) -> bool:
     """Another platform has other names for the same ports, and needs no recabling."""
-    return old != new and replace(old, a_interface=new.a_interface, b_interface=new.b_interface) != new
+    return (
+        old != new
+        and replace(old, a_interface=new.a_interface, b_interface=new.b_interface, id=new.id) != new
+    )
 
 
 def in_words(item: WorkItem) -> str:
@@ -115,7 +120,7 @@ def work_order_csv(items: Iterable[WorkItem]) -> str:
         ends = run.a, run.a_port, run.b, run.b_port
         medium = (f"{run.speed}G", cable.medium, cable.length) if run.b else ("", "", "")
         ports = old.a_port, old.b_port, run.a_interface, run.b_interface, old.a_interface, old.b_interface
-        rows.append((item.action, *ends, *medium, *ports, item.hardware, item.old_hardware))
+        rows.append((item.action, *ends, *medium, *ports, item.hardware, item.old_hardware, run.id))
     return csv_text(_WORK_COLUMNS.split(","), rows)
 
 
@@ -123,6 +128,7 @@ def _runs(
     model: Model, names: Mapping[str, str], interfaces: Interfaces
 ) -> Iterator[tuple[tuple[str, str, str], Run]]:
     """The cables that are to be in place, by identity. A planned one is not yet work."""
+    ids = ids_by_port(model)
 
     def side(switch: str, port: str) -> tuple[str, str, str]:
         return names.get(switch, switch), port, interfaces.get(switch, {}).get(port, "")
@@ -132,13 +138,32 @@ def _runs(
             (a, a_port, a_interface), (b, b_port, b_interface) = sorted(
                 (side(link.a, link.a_port), side(link.b, link.b_port))
             )
-            run = Run(a, a_port, b, b_port, link.speed, link.cable, a_interface, b_interface)
+            run = Run(
+                a,
+                a_port,
+                b,
+                b_port,
+                link.speed,
+                link.cable,
+                a_interface,
+                b_interface,
+                ids[link.a, link.a_port],
+            )
             yield (a, b, str(link.ordinal)), run
     for each in model.attachments:
         if each.state not in ABSENT:
             (switch, port, interface), peer = side(each.switch, each.port), each.peer
             peer = names.get(peer, peer if each.kind == "management" else _host_now(peer, names))
-            run = Run(switch, port, peer, each.peer_port, each.speed, each.cable, interface)
+            run = Run(
+                switch,
+                port,
+                peer,
+                each.peer_port,
+                each.speed,
+                each.cable,
+                interface,
+                id=ids[each.switch, each.port],
+            )
             yield (switch, peer, each.peer_port or port), run
 
 

@@ -56,7 +56,7 @@ def test_a_recorded_change_has_a_work_order(netwright):
     netwright("init", "leaf-spine", ".", "--set", "platform=eos")
     netwright("submit", "intent.yaml", "-m", "Build")
     netwright("submit", "intent.yaml", "-m", "Add a leaf", "--set", "leaves=5")
-    assert netwright("work-order").stdout.splitlines()[1:] == [
+    assert [row.rpartition(",")[0] for row in netwright("work-order").stdout.splitlines()[1:]] == [
         "add,leaf5,1,spine1,5,100G,100g-sr4,90,,,Ethernet1/1,Ethernet5/1,,,,",
         "add,leaf5,2,spine2,5,100G,100g-sr4,90,,,Ethernet2/1,Ethernet5/1,,,,",
     ]

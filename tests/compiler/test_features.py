@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from netwright_compiler import cabling, designs, gsc
+from netwright_compiler.handover.sheets import Sheets
 from netwright_twin.engine import Network
 from tests.compiler.intents import POOLS, SMALL, build, design, failed_checks, moved, refusal, touched
 
@@ -196,7 +197,10 @@ def test_a_work_order_follows_a_rename():
     )
     rows = cabling.work_order_csv(cabling.work_order(before.model, after.model)).splitlines()
     assert [row.partition(",")[0] for row in rows] == ["action", *["remove"] * 3, *["add"] * 3]
-    assert rows[-1] == "add,pod1-rack3,1/1,pod1-rack3-server1,eth1,25G,25g-dac,2,,,,,,,,"
+    assert rows[-1].startswith("add,pod1-rack3,1/1,pod1-rack3-server1,eth1,25G,25g-dac,2,,,,,,,,,C-")
+    for compiled, listed in ((before, rows[1:4]), (after, rows[4:])):
+        labels = Sheets(compiled.model).labels_csv()
+        assert all(f"{row[-1]},{row[3]}," in labels for row in (line.split(",") for line in listed))
     assert len(cabling.work_order(after.model, before.model)) == 6
 
 
@@ -210,7 +214,7 @@ def test_a_work_order_names_interfaces_and_makes_no_work_of_new_names():
     items = cabling.work_order(before.model, after.model, interfaces(before, "swp"), interfaces(after, "Et"))
     header, row = (line.split(",") for line in cabling.work_order_csv(items).splitlines())
     assert (row[0], row[3]) == ("move", "tor")
-    assert dict(zip(header[-6:-2], row[-6:-2], strict=True)) == {
+    assert dict(zip(header[-7:-3], row[-7:-3], strict=True)) == {
         "a_interface": "Et1",
         "b_interface": "Et9",
         "old_a_interface": "swp1",
@@ -397,5 +401,5 @@ def test_another_model_or_platform_is_a_replacement():
     before = design("leaf-spine")
     after = design("leaf-spine", "overrides: {spine1: {platform: eos}}", before)
     assert cabling.work_order_csv(cabling.work_order(before.model, after.model)).splitlines()[1:] == [
-        "replace,spine1,,,,,,,,,,,,,sw-512x100g eos,sw-512x100g frr"
+        "replace,spine1,,,,,,,,,,,,,sw-512x100g eos,sw-512x100g frr,"
     ]

@@ -1,20 +1,31 @@
 """The id on a cable's labels. It follows from what the cable joins, so no other change moves it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from hashlib import blake2b
 
-from netwright_compiler.handover.parts import Run
-from netwright_compiler.model import Host, Model, Switch
+from netwright_compiler.gsc import ABSENT
+from netwright_compiler.handover.parts import cables_of
+from netwright_compiler.model import Host, Link, Model, Switch
 
 
-def cable_ids(model: Model, runs: Sequence[Run]) -> list[str]:
-    """One for each run, such as `C-3fa9-12bc-77d0`. Labels bear them, so the derivation must never change."""
+def ids_by_port(model: Model) -> dict[tuple[str, str], str]:
+    """The id of each cable that is to be in place, under both of its ends."""
+    cables = cables_of(model)
+    return {
+        end: cable_id
+        for (_, link), cable_id in zip(cables, cable_ids(model, cables), strict=True)
+        for end in ((link.a, link.a_port), (link.b, link.b_port))
+        if link.state not in ABSENT
+    }
+
+
+def cable_ids(model: Model, cables: Iterable[tuple[str, Link]]) -> list[str]:
+    """One for each, such as `C-3fa9-12bc-77d0`. Labels bear them, so the derivation must never change."""
     devices: list[Switch | Host] = [*model.switches, *model.hosts]
     first = {each.name: each.path.replace("/", "-") for each in devices}
     first |= dict(model.first_names)
     identities = []
-    for run in runs:
-        kind, link = run.kind, run.link
+    for kind, link in cables:
         if kind == "link":
             a, b = first[link.a], first[link.b]
             identities.append(f"{a} {b} {link.ordinal}" if a < b else f"{b} {a} {link.ordinal}")

@@ -55,8 +55,8 @@ class _End(Frozen, order=True, cache_hash=True):
     split: int = 1
 
 
-def runs_of(model: Model) -> list[Run]:
-    """The model's links, and then its other cables."""
+def cables_of(model: Model) -> list[tuple[str, Link]]:
+    """The model's links, and then its other cables, each with its kind."""
     kinds = ["link"] * len(model.links) + [each.kind for each in model.attachments]
     links = [*model.links] + [
         Link(
@@ -74,20 +74,25 @@ def runs_of(model: Model) -> list[Run]:
         )
         for e in model.attachments
     ]
+    return list(zip(kinds, links, strict=True))
+
+
+def runs_of(model: Model) -> list[Run]:
+    cables = cables_of(model)
     models = {each.model: each for each in model.hardware}
     of_model = {
         name: cache(lambda port, split, h=each: _end(h, port, split)) for name, each in models.items()
     }
     end_of = {switch.name: of_model[switch.hardware] for switch in model.switches}
     far_ends = {kind: _End(form_factor) for kind, form_factor in _FAR_ENDS.items()}
-    bundles = _Bundles([link for link in links if link.a_split > 1 or link.b_split > 1])
+    bundles = _Bundles([link for _, link in cables if link.a_split > 1 or link.b_split > 1])
 
     @cache
     def kit(kind: str, cable: Cable, speed: int, a: _End, b: _End, cages: int) -> Kit:
         return _kit(cable, model.is_copper(cable), speed, a, b, cages, kind == "management")
 
     found = []
-    for kind, link in zip(kinds, links, strict=True):
+    for kind, link in cables:
         cable, bundle, cages = link.cable or Cable("", 0), None, 0
         if link.a_split > 1 or link.b_split > 1:
             bundle, cable, cages = bundles.of(link, cable)

@@ -25,7 +25,7 @@ class Sheets:
     def __init__(self, model: Model, interfaces: Interfaces | None = None) -> None:
         self.runs = runs_of(model)
         native, none = interfaces or {}, dict[str, str]()
-        self._ids = cable_ids(model, self.runs)
+        self._ids = cable_ids(model, ((run.kind, run.link) for run in self.runs))
         self._links = [run.link for run in self.runs]
         self._a = [native.get(link.a, none).get(link.a_port, "") for link in self._links]
         self._b = [

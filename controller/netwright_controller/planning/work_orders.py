@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from netwright_compiler.cabling import Run, WorkItem, replacement
 from netwright_compiler.gsc import ABSENT, Gsc, management_peer
+from netwright_compiler.handover.cable_ids import ids_by_port
 from netwright_compiler.model import Cable, Model
 from netwright_controller.planning.cables import Cables, Edit, End, edits, ends_of
 from netwright_controller.planning.jobs import in_service, managed_by
@@ -69,6 +70,7 @@ class _Side:
     def __init__(self, state: Mapping[str, Gsc], model: Model) -> None:
         self.state, self.cables = state, Cables(state)
         self._media = cache(lambda: _media(model))
+        self._ids = cache(lambda: ids_by_port(model))
         self._names = cache(lambda switch: port_names(state[switch]))
 
     def has(self, run: Run) -> bool:
@@ -77,8 +79,10 @@ class _Side:
 
     def described(self, run: Run) -> Run:
         a, b, *_ = *(self._names(switch)[port] for switch, port in self.cables.ports(run)), ""
-        cable = self._media()[run.a, run.a_port][2] if self.has(run) else None
-        return replace(run, cable=cable, a_interface=a, b_interface=b)
+        named, end = replace(run, a_interface=a, b_interface=b), (run.a, run.a_port)
+        if not self.has(run):
+            return named
+        return replace(named, cable=self._media()[end][2], id=self._ids().get(end, ""))
 
 
 def _media(model: Model) -> dict[End, tuple[End, int, Cable | None]]:
