@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from netwright_compiler.base.errors import BadInput
+from netwright_compiler.handover.sheets import Sheets
 from netwright_controller import rollout
 from netwright_controller.planning.plan import NoSafeOrder
 from netwright_controller.rollout.plans import load_proposal
@@ -276,12 +277,37 @@ def test_a_dual_homed_host_gets_one_new_cable_at_a_time():
     assert [[line.split()[1] for line in order] for order in orders] == [["leaf1"], ["leaf2"]]
 
 
-@pytest.mark.parametrize("drained", [False, True])
-def test_replacing_a_leaf_of_dual_homed_hosts_gives_a_caution_until_it_is_drained(drained):
-    world = by_hand(intent=Cloud(overrides={"leaf1": {"state": "drained"}} if drained else {}).intent)
-    paused = world.roll(1, replace=["leaf1"])
-    assert (paused.code, len(paused.cautions)) == ("swap-hardware", 1 - drained)
-    assert carry_out(world, paused)[0].state == "completed"
+def test_a_leaf_that_dual_homed_hosts_are_using_is_replaced_only_with_consent():
+    world = by_hand(intent=Cloud().intent)
+    refused = world.roll(1, replace=["leaf1"])
+    assert (refused.code, refused.work_order) == ("consent", ())
+    assert "pair1-dual1, pair1-dual2 will lose traffic" in refused.reason.replace(" and ", ", ")
+    dead = world.fork()
+    dead.fleet.set_power("leaf1", on=False)
+    assert dead.roll(1, replace=["leaf1"]).code == "swap-hardware"
+    assert carry_out(world, world.roll(1, replace=["leaf1"], accept=["outage"]))[0].state == "completed"
+
+
+def test_a_drained_leaf_is_replaced_without_consent_and_its_shut_bonds_do_not_pass():
+    world = by_hand(intent=Cloud(overrides={"leaf1": {"state": "drained"}}).intent)
+    outcome, orders = carry_out(world, world.roll(1, replace=["leaf1"]))
+    (cabling,) = (check for wave in outcome.waves for check in wave.checks if check.name == "cabling")
+    assert (outcome.state, len(orders), cabling.result) == ("completed", 1, "not-run")
+    assert "shut, so not checked: leaf1" in cabling.detail
+
+
+def test_a_new_switch_waits_for_the_cables_of_its_hosts():
+    world = by_hand(intent=WITH_HOSTS)
+    paused = world.roll(1, replace=["leaf1"], accept=["outage"])
+    labels = Sheets(world.context().changes.snapshot(1).model).labels_csv()
+    assert [f"{item.after.id},{item.after.b}," in labels for item in paused.work[1:]] == [True] * 3
+    (port,) = (port.name for port in world.gscs(1)["leaf1"].ports if port.kind == "host")
+    rollout.recable(world.context(), skip=[f"leaf1:{port}"])
+    paused = rollout.resume(world.context())
+    assert (paused.code, "leaf1-server1 eth1 has no link" in paused.reason) == ("recable", True)
+    without = world.fork()
+    assert rollout.resume(without.context(), missing=[f"leaf1:{port}"]).state == "completed"
+    assert carry_out(world, paused, outage=True)[0].state == "completed"
 
 
 def test_hosts_of_two_tenants_do_not_trade_ports():

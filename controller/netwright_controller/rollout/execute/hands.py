@@ -5,6 +5,7 @@ too, because a port has no link until its config agrees with its cable. Neither 
 """
 
 from collections.abc import Collection, Mapping
+from itertools import filterfalse
 
 import msgspec
 
@@ -69,6 +70,8 @@ class Hands:
         items = [item for item in self._items if item.after and cables.is_enabled(item.after)]
         # A host that is off holds nothing up, and going back does not mend what was broken before.
         edge = [item for item in items if item.after and not cables.joins_switches(item.after)]
+        # A switch that is replaced was never read, so all of its hosts are taken to have been on.
+        edge = [item for item in edge if item.after and item.after.a not in run.sequence.swapped]
         working = self._edge_ports_up() if edge else set()
         idle = {
             item for item in edge if working.isdisjoint(ends_of(r)[0] for r in (item.before, item.after) if r)
@@ -97,7 +100,9 @@ class Hands:
         if report.faults:
             raise self.cables_awaited(report)
         found = [cable for cable in cables if cable not in report.down]
-        run.record(events.WorkDone(*run.about, self._number, self._back, _verdict(found, report)))
+        _, put_in = technician.cables_of(self._items)
+        shut = [] if self._back else list(filterfalse(Cables(state).is_enabled, put_in))
+        run.record(events.WorkDone(*run.about, self._number, self._back, _verdict(found, shut, report)))
         return found
 
     def inspect(self, cables: Collection[cabling.Run], state: Mapping[str, Gsc], until: float) -> CableReport:
@@ -171,12 +176,18 @@ class Hands:
         }
 
 
-def _verdict(found: Collection[cabling.Run], report: CableReport) -> Check | None:
-    if not (report.unconfirmed or report.down):
+def _verdict(
+    found: Collection[cabling.Run], shut: Collection[cabling.Run], report: CableReport
+) -> Check | None:
+    if not (report.unconfirmed or report.down or shut):
         return Check("cabling", "pass", f"LLDP confirms {counted(len(found), 'cable')}") if found else None
     notes = (
         f"{text}: {some(sorted(' to '.join(cabling.named_ends(cable)) for cable in cables))}"
-        for text, cables in (("up, and not confirmed by LLDP", report.unconfirmed), ("left out", report.down))
+        for text, cables in (
+            ("up, and not confirmed by LLDP", report.unconfirmed),
+            ("left out", report.down),
+            ("shut, so not checked", shut),
+        )
         if cables
     )
     return Check("cabling", "not-run", "; ".join(notes))

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from netwright_compiler.base.listing import some
+from netwright_compiler.gsc import BETWEEN_SWITCHES
 from netwright_controller.changes.submit import reverting
-from netwright_controller.planning import in_service
+from netwright_controller.planning import carries_traffic, in_service
 from netwright_controller.planning.plan import Outage, OutageKind
 from netwright_controller.rollout.devices import spare_ports
 from netwright_controller.rollout.plans import Need, Proposal
@@ -19,6 +20,7 @@ def risks(inputs: PlanInputs, proposal: Proposal) -> Iterator[Need]:
     outages = proposal.plan.outages
     uncleared = (o for o in outages if not context.rules.scheduler or o.removed or o.kind != "hosts")
     yield from (Need("outage", loss) for loss in describe_outages(uncleared))
+    yield from _undrained(inputs, outages)
     yield from _timers(inputs, written)
     yield from spare_ports.needs(inputs.configs, inputs.start.records, proposal)
     yield from _deletions(inputs, proposal, written)
@@ -45,6 +47,26 @@ def describe_outages(
         else:
             switches = listed(list(dict.fromkeys(each.switch for each in group)))
             yield f"the {_NOUNS[kind]} {switches} are {'removed' if removed else 'cut off'}: {names}"
+
+
+def _undrained(inputs: PlanInputs, outages: Iterable[Outage]) -> Iterator[Need]:
+    """Nothing is written to a switch that is to be replaced, and its neighbors cannot move its hosts."""
+    listed = {(each.switch, name) for each in outages for name in each.hosts}
+    down = inputs.failures.links
+    for name, digest in sorted(inputs.start.swapped.items()):
+        gsc = inputs.context.gscs[digest]
+        ports = [port for port in gsc.ports if port.enabled]
+        links = [port for port in ports if port.kind in BETWEEN_SWITCHES]
+        # A dead switch cannot be drained, and its hosts have left it already.
+        is_dead = links and all((port.peer, port.peer_port) in down for port in links)
+        attached = dict.fromkeys(port.peer for port in ports if port.kind in ("host", "external"))
+        losing = [peer for peer in attached if peer and (name, peer) not in listed]
+        if losing and carries_traffic(gsc) and not is_dead:
+            yield Need(
+                "outage",
+                f"{name} is unplugged while in use, so {some(losing)} will lose traffic until failover "
+                f"(to avoid that, first roll out `netwright drain {name}`)",
+            )
 
 
 def _timers(inputs: PlanInputs, written: Mapping[str, str]) -> Iterator[Need]:

@@ -1,7 +1,6 @@
 """Plans and rollouts as plain data. Nothing here reaches a switch: it reads the store alone."""
 
 import time
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal
 
@@ -144,7 +143,7 @@ def plan_view(store: Store, stored: StoredPlan, rules: Rules) -> PlanView:
         approvers=tuple(sorted(given)),
         unapproved=tuple(policy.unapproved(stored, given)) if rules.approval else (),
         engines_missing=tuple(checks.unmet(store, proposal.change, proposal.target, rules.engines)),
-        cautions=(*cautions(read_records(store, proposal.origin)), *_undrained(store, proposal.plan)),
+        cautions=cautions(read_records(store, proposal.origin)),
     )
 
 
@@ -204,17 +203,10 @@ def rollout_view(store: Store, target: str, state: TargetState, *, at_work: bool
         ),
         switches={switch: _last_seen(rollout, sequence, switch) for switch in sequence.versions},
         held=tuple(rollout.held | rollout.clearing),
-        cautions=(*cautions(sequence.initial), *_undrained(store, sequence.proposal.plan)),
+        cautions=cautions(sequence.initial),
         work=sequence.awaited,
         work_order=tuple(map(in_words, sequence.awaited)),
     )
-
-
-def _undrained(store: Store, plan: Plan) -> Iterator[str]:
-    for gsc in (decode(store.get(old.gsc)) for old in plan.swapped):
-        is_shared = any(lag.segment for lag in gsc.lags) or (gsc.bgp and gsc.bgp.listen_ranges)
-        if is_shared and gsc.state != "drained":
-            yield f"{gsc.name}: drain it first, or its dual-homed hosts fail over as in a fault"
 
 
 def _checks(rollout: Progress, number: int) -> tuple[events.Check, ...]:
