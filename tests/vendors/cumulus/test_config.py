@@ -151,6 +151,26 @@ def test_multihoming_restarts_the_first_spectrum_chip():
         assert (impact(single, paired) == Impact.RELOAD) == restarts
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "service: {ptp: {1: {state: enabled}}}",
+        "service: {ptp: {1: {enable: on}}}",
+        "system: {global: {reserved: {vlan: {internal: {range: 4064-4094}}}}}",
+        "system: {config: {snippet: {switchd.conf: route.table = 254}}}",
+        "system: {config: {snippet: {traffic.conf: resilient_hash_enable = TRUE}}}",
+    ],
+)
+def test_a_snippet_that_restarts_switchd_is_a_reload(text):
+    new = with_snippet(switch(), text)
+    assert impact(switch(), new) == impact(new, switch()) == Impact.RELOAD
+
+
+def test_turning_snmp_off_restarts_an_frr_that_answers_it():
+    old = with_snippet(switch(), "system: {config: {snippet: {frr.conf: agentx}}}")
+    assert impact(old, with_management(old, snmp=None)) == RESET
+
+
 def test_a_snippet_is_merged_in_either_form():
     bare = "interface:\n  swp1-2:\n    storm-control: {broadcast: 400}\n"
     for text in (bare, "- set:\n" + "".join(f"    {line}\n" for line in bare.splitlines())):
@@ -239,3 +259,12 @@ def test_losing_the_management_address_or_its_gateway_is_seen(release):
     for loss in ({"addresses": ("192.0.2.9/24",)}, {"gateways": ()}, leased):
         assert not keeps({}, loss)
         assert not keeps({}, loss, "sw1.example.net")
+
+
+def test_a_gateway_of_the_other_family_does_not_keep_the_way_in():
+    both = with_management(
+        switch(), addresses=("192.0.2.1/24", "2001:db8::1/64"), gateways=("192.0.2.254", "2001:db8::fe")
+    )
+    configs = PLATFORM.render(both), PLATFORM.render(with_management(both, gateways=("2001:db8::fe",)))
+    assert not PLATFORM.keeps_management(*configs, "192.0.2.1")
+    assert PLATFORM.keeps_management(*configs, "2001:db8::1")

@@ -89,6 +89,18 @@ def test_a_config_that_would_lock_the_controller_out_is_refused(box, connect, us
     assert not box.leftovers()
 
 
+def test_a_config_that_would_remove_the_controllers_role_is_refused(box, connect):
+    account = {"role": "automation", "full-name": "Ops"}
+    theirs = {"role": {"automation": {"class": {"nvapply": {}}}}, "user": {"ops": account}}
+    box.applied = patched(box.applied, {"system": {"aaa": theirs}})
+    device, config = connect(), resolved(with_management(switch(), users=()))
+    with failing("rejected", "sw1") as caught:
+        commit(device, config)
+    assert "would remove the role automation" in caught.value.message
+    commit(device, PLATFORM.carry_over(device.running(), config, ["system aaa role"]))
+    assert "automation" in dig(box.applied, "system", "aaa", "role")
+
+
 def test_the_factory_account_is_managed_only_while_the_intent_lists_it(box, connect):
     device, users = connect(), switch().management.users
     listed = with_management(switch(), users=(*users, g.User("cumulus", password="login-v2")))

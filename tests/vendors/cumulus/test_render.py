@@ -7,6 +7,7 @@ from netwright_compiler import gsc as g
 from netwright_compiler.drain import drain_switch
 from netwright_vendors.api.platform import Unrenderable
 from netwright_vendors.platforms.cumulus.tree import at, leaves
+from tests.compiler.tenancy import ACLS, TENANTS, cloud
 from tests.vendors import tenant_samples
 from tests.vendors.cumulus.samples import PLATFORM, everything, gpu_leaf, leaf, switch, tree, with_roce
 from tests.vendors.frr.samples import with_management, with_port
@@ -119,6 +120,36 @@ def test_what_a_bond_sends_is_filtered_on_its_ports():
     bonded = replace(leaf(), acls=gsc.acls, lags=tuple(replace(each, acl_out="out") for each in leaf().lags))
     bound = {each.split()[0] for each in lines(bonded, "interface") if each.endswith("acl out-v4 outbound")}
     assert bound == {f"swp{port.cage}" for port in leaf().ports if port.lag}
+
+
+def test_an_outward_acl_on_a_session_lets_its_replies_pass_without_a_range_of_ports():
+    tenants = TENANTS.replace("hosts: node\n", "hosts: node\n        acl_out: no-telnet\n")
+    gsc = cloud(tenants + ACLS, platform="cumulus").gscs["leaf1"]
+    [name] = {port.acl_out for port in gsc.ports} - {""}
+    first = at(tree(gsc), "acl", f"{name.replace('.', '_')}-v4", "rule", "1")
+    own = {each.partition("/")[0] + "/32" for port in gsc.ports if port.acl_out for each in port.addresses}
+    assert first["action"] == {"permit": {}}
+    assert first["match"]["ip"]["source-ip"] in own
+    assert first["match"]["ip"]["tcp"] == {
+        "source-port": {"179": {}},
+        "flags": {"ack": {}},
+        "mask": {"ack": {}},
+    }
+
+
+def test_a_tenant_cannot_have_the_tunnels_address():
+    gateway = next(each for each in leaf().vlans[0].gateways if "." in each).partition("/")[0]
+    with pytest.raises(Unrenderable, match=f"out, as it has the tunnel's address {gateway}"):
+        PLATFORM.render(replace(leaf(), tunnel=replace(leaf().tunnel, source=gateway)))
+
+
+def test_shared_bonds_are_held_down_for_less_than_a_rollout_waits():
+    assert "startup-delay 60" in lines(leaf(), "evpn multihoming")
+
+
+def test_a_tenant_keeps_a_name_that_is_also_a_state():
+    gsc = replace(with_port(switch(), "1", vrf="disabled"), release="5.14")
+    assert "vrf disabled" in lines(gsc, "interface swp1 ip")
 
 
 def test_the_management_acl_reads_back_as_its_prefixes():

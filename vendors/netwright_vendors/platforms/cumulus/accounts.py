@@ -14,6 +14,8 @@ PATH = ("system", "aaa", "user")
 FACTORY = "cumulus"  # the account that a new switch has
 HIDDEN = "*"
 ADMINISTRATOR, VIEWER = "system-admin", "nvue-monitor"
+BUILT_IN_ROLES = (ADMINISTRATOR, "nvue-admin", VIEWER)
+_ROLES = ("system", "aaa", "role")
 _MARK = re.compile(r" ?managed by Netwright(?: with (\S+))?$")
 
 
@@ -63,7 +65,17 @@ def reconciled(held: Tree, wanted: Tree, login: str) -> Tree:
         accounts[name] = present[name]
         if is_marked(present[name]):
             accounts[name] = present[name] | {"full-name": _MARK.sub("", present[name]["full-name"]) or name}
+    _require_role(login, at(accounts, login).get("role"), held, wanted)
     return accounts
+
+
+def _require_role(name: str, role: object, held: Tree, wanted: Tree) -> None:
+    """The built-in roles stay whatever a config says."""
+    gone = at(held, *_ROLES).keys() - at(wanted, *_ROLES).keys() - set(BUILT_IN_ROLES)
+    if role in gone:
+        raise ValueError(
+            f"the config would remove the role {role} of {name}, which the controller logs in as"
+        )
 
 
 def _require_login(name: str, old: Tree, new: Tree) -> None:

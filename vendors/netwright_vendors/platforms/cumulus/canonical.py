@@ -18,7 +18,7 @@ OWN = sections(
         "system global system-mac",
         *(f"system {name}" for name in ("docker", "reboot", "security", "wjh")),
         *(f"system aaa class {name}" for name in ("nvapply", "nvshow", "sudo")),
-        *(f"system aaa role {name}" for name in ("nvue-admin", "nvue-monitor", "system-admin")),
+        *(f"system aaa role {name}" for name in accounts.BUILT_IN_ROLES),
         *(
             f"{at} acl-default-{name}"
             for at in ("acl", "system control-plane acl")

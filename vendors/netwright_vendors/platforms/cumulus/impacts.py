@@ -15,7 +15,6 @@ _FAMILY = r"address-family \S+"
 _RULES = [
     (re.compile(f"(?:{pattern})(?: |$)"), impact)
     for pattern, impact in (
-        (r"system forwarding (profile|resource-mode)", Impact.RELOAD),
         (
             r"acl|service|router (policy|vrr|bfd profile)|qos (congestion-control|pfc-watchdog)"
             r"|system (hostname|aaa|ntp|dns|syslog|snmp-server|lldp|control-plane|message|timezone|date-time"
@@ -41,6 +40,10 @@ _SELF_CONTAINED = re.compile(
 _HARMLESS_WHEN_NEW = re.compile(
     r"interface \S+|interface lo ip\S* address \S+|router bgp|vrf \S+ router bgp( neighbor \S+)?"
 )
+_RESTARTS_SWITCHD = re.compile(
+    r"(system forwarding (profile|resource-mode)|service ptp \S+ (state|enable)"
+    r"|system global reserved vlan internal|system config snippet (switchd|traffic)\.conf) "
+)
 _FRR_SNIPPET = ("system", "config", "snippet")
 
 
@@ -55,6 +58,8 @@ class NvueClassifier(Classifier):
             return Impact.RELOAD
         if path[:3] == _FRR_SNIPPET and self._operators_frr(self.old) == self._operators_frr(self.new):
             return Impact.HITLESS if path[-1].startswith("frr.conf ") else Impact.LINK_FLAP
+        if words == "system snmp-server state enabled" and "agentx" in self._operators_frr(self.old).split():
+            return Impact.HITLESS if added else Impact.SESSION_RESET  # NVUE restarts FRR
         if path[0] == "interface" and path[2:4] == ("bond", "member"):
             return Impact.HITLESS if self._is_idle(path[-1]) else Impact.LINK_FLAP
         if path[0] == "interface" and path[1:] and self._disturbs_nothing(path[1]):
@@ -79,6 +84,8 @@ class NvueClassifier(Classifier):
         return notation.read(self.running.get(notation.FILE, ""))
 
     def _restarts_switchd(self, words: str) -> bool:
+        if _RESTARTS_SWITCHD.match(words):
+            return True
         if re.match(r"evpn multihoming (state|enable) ", words):
             return self._before.model.endswith(f" on {FIRST_SPECTRUM}")
         is_adaptive = re.match(r"(interface \S+ )?router adaptive-routing (state|enable) ", words)

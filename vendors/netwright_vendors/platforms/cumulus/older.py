@@ -8,7 +8,7 @@ from typing import Any
 from netwright_vendors.platforms.cumulus.tree import Tree, add, at, each_of
 
 _ON_OFF = {"enabled": "on", "disabled": "off"}
-_FREE_TEXT = frozenset({"description", "remark"})
+_FREE_TEXT = frozenset({"description", "remark", "vrf"})
 
 
 def for_release(tree: Tree, release: int) -> Tree:

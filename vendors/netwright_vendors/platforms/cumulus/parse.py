@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from netwright_compiler.gsc import family_of
 from netwright_vendors.api.survey import Naming, Survey, gather
 from netwright_vendors.platforms.cumulus.render.control_plane import ACL, ALLOWED
 from netwright_vendors.platforms.cumulus.tree import Tree, at, sections
@@ -46,10 +47,12 @@ def access(tree: Tree, address: str) -> dict[str, set[str]]:
             addresses = [each.partition("/")[0] for each in _held(interface, "address")]
             held |= {(name, each) for each in (*addresses, *leased)}
     serving = {each for each in held if each[1] == address}
-    if not serving:
+    routes = [*_held(at(tree, "interface", "eth0"), "gateway"), *at(tree, "vrf", "mgmt", "router", "static")]
+    if serving:
+        routes = [each for each in routes if family_of(each) == family_of(address)]
+    else:
         serving = {each for each in held if each[0] == "eth0"}
     is_out_of_band = any(name == "eth0" for name, _ in serving)
-    routes = _held(at(tree, "interface", "eth0"), "gateway") or at(tree, "vrf", "mgmt", "router", "static")
     return {
         "address": {f"{name} {value}" for name, value in serving},
         "gateway": {"on"} if is_out_of_band and routes else set(),

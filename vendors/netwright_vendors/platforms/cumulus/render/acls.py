@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from netwright_compiler.gsc import Acl, Family, Gsc, Lag, Port, Subinterface, Vlan
 from netwright_vendors.api.accepted import range_check
 from netwright_vendors.api.platform import Unrenderable, require_range
@@ -13,13 +15,16 @@ FAMILIES: tuple[Family, ...] = (4, 6)
 _MAX_ENTRIES = {4: 12_500, 6: 6_250}  # what NVIDIA has tested, on Spectrum-2 and later
 _PROTOCOLS = {1: "icmp", 6: "tcp", 17: "udp", 58: "icmpv6"}
 _EVERYTHING = Entry("permit", None, "", None, "", None, False)[1:]
+_BGP_REPLIES = "keep.bgp-reply"  # a rule that the compiler adds where an ACL could cut a session
 _Filtered = Port | Lag | Subinterface | Vlan
 
 
 def parts(gsc: Gsc, names: Names) -> Iterator[Part]:
     require_distinct((acl.name for acl in gsc.acls), "acl")
     filtered: list[_Filtered] = [*gsc.ports, *gsc.lags, *gsc.subinterfaces, *gsc.vlans]
-    _require_ranges(gsc, filtered)
+    outbound = {each.acl_out for each in filtered}
+    gsc = replace(gsc, acls=tuple(_for_sending(acl) if acl.name in outbound else acl for acl in gsc.acls))
+    _require_ranges(gsc, outbound)
     for acl in gsc.acls:
         yield from (listed(plain(acl.name), family, _rules(acl, family)) for family in FAMILIES)
     for each in filtered:
@@ -29,6 +34,12 @@ def parts(gsc: Gsc, names: Names) -> Iterator[Part]:
             # The chip cannot match on an outgoing bond, but can on each of its ports.
             ports = [port for port in gsc.ports if port.lag == each.id] if isinstance(each, Lag) else [each]
             yield from (_bound(names[port.name], each.acl_out, "outbound") for port in ports)
+
+
+def _for_sending(acl: Acl) -> Acl:
+    """No range of ports can be matched there, so the switch's own BGP replies pass to any port."""
+    rules = (replace(each, destination_ports=()) if each.name == _BGP_REPLIES else each for each in acl.rules)
+    return replace(acl, rules=tuple(rules))
 
 
 def listed(name: str, family: Family, rules: Iterable[Part]) -> Part:
@@ -75,8 +86,7 @@ def _ports(span: tuple[int, int] | None) -> Part:
 
 
 @range_check
-def _require_ranges(gsc: Gsc, filtered: list[_Filtered]) -> None:
-    outbound = {each.acl_out for each in filtered}
+def _require_ranges(gsc: Gsc, outbound: set[str]) -> None:
     for acl in gsc.acls:
         for family in FAMILIES:
             what, count = f"a number of IPv{family} entries", entry_count(acl, family)

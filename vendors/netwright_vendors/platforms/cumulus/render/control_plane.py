@@ -51,6 +51,10 @@ def _against_strangers(gsc: Gsc, family: Family) -> Iterator[Part]:
 def _tunnel(gsc: Gsc, family: Family) -> Iterator[Part]:
     """Linux takes VXLAN at each of its addresses, also at a gateway that hosts can reach."""
     if gsc.tunnel:
+        # The rule that lets VXLAN in at this address cannot tell one VRF from another.
+        if vrf := tenant_addresses(gsc).get(gsc.tunnel.source):
+            message = f"cumulus cannot keep {vrf} out, as it has the tunnel's address {gsc.tunnel.source}"
+            raise Unrenderable(message, feature="tenants", item=vrf, help="renumber one of them")
         if family_of(gsc.tunnel.source) == family:
             own = {"dest-ip": _host(gsc.tunnel.source)}
             yield {"remark": "the tunnel's address", **_rule("permit", "udp", own, (VXLAN_PORT,))}

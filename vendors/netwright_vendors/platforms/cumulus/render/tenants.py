@@ -17,6 +17,9 @@ _LEAKED_TAG = 1  # a tag never leaves the switch
 # that removes them, and adds this text to frr.conf.
 FRR_LINES = f"route-map {_OWN_ROUTES} permit 20\n set extcommunity none\nexit\n"
 _FIRST_WITH_IPV6_TUNNELS = 16
+# Seconds for which shared bonds stay down after FRR starts or the first uplink returns. NVUE's own three
+# minutes are longer than a rollout waits for them.
+_STARTUP_DELAY = 60
 FIRST_SPECTRUM = "spectrum"  # on this chip, turning multihoming on or off resets every port
 
 
@@ -101,7 +104,7 @@ def _multihoming(gsc: Gsc, names: Names) -> Iterator[Part]:
     shared = [lag for lag in gsc.lags if lag.segment]
     # NVIDIA asks for it on every endpoint, since one without it sends duplicates to the others' segments.
     if shared or (gsc.tunnel and gsc.tunnel.paired) or gsc.hardware.chip != FIRST_SPECTRUM:
-        yield {"evpn": {"multihoming": {"state": "enabled"}}}
+        yield {"evpn": {"multihoming": {"state": "enabled", "startup-delay": shared and _STARTUP_DELAY}}}
     settings = {
         names[port.name]: {"uplink": "enabled"} for port in gsc.ports if shared and port.kind == "network"
     }
