@@ -159,6 +159,10 @@ REFUSED = [
         "a_port",
     ),
     (site(extra="links: [{between: [leaf1, spine1], a_port: 57}]"), "bad-pin", "port 57 of leaf1", "a_port"),
+    (site(connect="medium: 400g-dr4"), "cable-medium", "is a 400G medium, and cannot carry the 100G", "dr4"),
+    (site(extra=mapped("70-80")), "port-capacity", "leaves leaf1 no cage for `hosts`", "70-80"),
+    (model("{like: sw-32x100g, groups: []}"), "bad-value", "has no cages", "box"),
+    (model(f"{{{GROUP}, names: {{arista: 'Ethernet[1-8]'}}}}"), "bad-value", "that is a maker", "box"),
     (model("{height: 1}"), "missing-key", "lacks `cages`, `speeds`", "box"),
     (model("{like: sw-32x10g}"), "unknown-name", "no earlier hardware model named `sw-32x10g`", "like"),
     (model(f"{{cages: 4, groups: [{{{GROUP}}}]}}"), "bad-value", "both `groups` and `cages`", "box"),
@@ -182,6 +186,15 @@ def test_what_a_model_lacks_has_its_line_its_cause_and_a_fix(text, code, cause, 
     assert ([each.code for each in error.diagnostics], bool(error.help)) == ([code], True)
     assert cause in error.message
     assert marked in line_of(error, text)
+
+
+def test_the_fix_that_an_error_names_works():
+    fewer = "{like: nvidia-sn4700, cages: 16%s}"
+    assert "`names: {}`" in refusal(build, model(fewer % "")).help
+    assert build(model(fewer % ", names: {}")).gscs["leaf1"].hardware.cages == 16
+    split = mapped("{cages: 1-4, breakout: 4x25G}")
+    assert "`speed: 25G`" in refusal(build, site("sw-32x100g", extra=split)).help
+    assert ports(build(site("sw-32x100g", attach="speed: 25G", extra=split)), "host")[0] == ("1/1", 25)
 
 
 DEVICE_TYPE = """---
@@ -212,6 +225,12 @@ def test_a_device_type_gives_the_cages_and_is_part_of_the_inputs(tmp_path):
         (2, "qsfp28", "Ethernet5/1"),
         (1, "sfp+", ""),
     ]
+
+
+def test_a_front_panel_port_called_eth1_is_no_management_port():
+    text = "manufacturer: Acme\ninterfaces:\n  - {name: eth0, type: 1000base-t}\n"
+    text += "".join(f"  - {{name: eth{n}, type: 100gbase-x-qsfp28}}\n" for n in range(1, 7))
+    assert build(FROM_FILE, files={"types/box.yaml": text}).gscs["leaf1"].hardware.cages == 6
 
 
 def test_another_makers_cages_are_put_in_the_order_of_their_names():

@@ -223,6 +223,12 @@ def test_a_pin_moves_something_else_only_with_displace(extra, words):
         ("hosts: {node: {per_rack: 1}}", "rack-full", "may hold 1 of `node`"),
         ("overrides: {sp1: {unit: 3}}", "bad-pin", "pin its `rack` too"),
         ("racks: {rows: {pod3: 1}}", "unknown-name", "no row named `pod3`"),
+        ("media: {aec: {speed: 400G, reach: 3m, lengths: [1m, 2.5m]}}", "bad-value", "write 2m"),
+        (
+            "overrides: {sp1: {building: east, row: a}, sp2: {building: east, row: east-a}}",
+            "duplicate-place",
+            "would both call their first rack east-a-01",
+        ),
         ("racks: {width: 600}", "bad-value", "give it a unit"),
     ],
 )

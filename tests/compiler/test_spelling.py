@@ -33,6 +33,13 @@ def test_only_a_slip_is_corrected(word, meant):
     assert closest(word, KNOWN) == meant
 
 
+@pytest.mark.parametrize(
+    ("word", "meant"), [("100g-dr", ""), ("400g-sr4", ""), ("400g-dr", "400g-dr4"), ("100g-dca", "100g-dac")]
+)
+def test_an_optic_of_another_reach_is_never_suggested(word, meant):
+    assert closest(word, ["100g-dac", "100g-sr4", "400g-dr4", "400g-fr4"]) == meant
+
+
 def test_without_a_close_name_the_choices_are_listed():
     assert suggest("bgp", ["gpu", "nic"]) == "choose from gpu, nic"
 

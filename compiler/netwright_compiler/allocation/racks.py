@@ -10,6 +10,7 @@ from netwright_compiler.base.diagnostics import Problems
 from netwright_compiler.base.listing import natural
 from netwright_compiler.intent.places import Racks
 from netwright_compiler.intent.sections import Document
+from netwright_compiler.model import Position
 from netwright_compiler.topology.mounting import MAIN_ROW, Chassis, Row, chassis_of, has_racks
 from netwright_compiler.topology.parts import Topology
 
@@ -39,6 +40,7 @@ def assign_positions(topology: Topology, document: Document, ledger: Ledger, pro
             members, [previous, *held], restored, leaving
         )
     problems.check()
+    _check_rack_names(rows, problems)
     for chassis in everything:
         values = (*chassis.row, chassis.rack, chassis.unit, chassis.height)
         ledger.table(chassis.owner.holder, TABLE)[f"{chassis.owner.path}#"] = "/".join(map(str, values))
@@ -46,6 +48,19 @@ def assign_positions(topology: Topology, document: Document, ledger: Ledger, pro
     before = {renamed[0].get(row, row): number for row, number in before.items()}
     topology.rows = _number_rows(rows, before, racks, document.displace, problems)
     ledger.table("/", _ROWS).update({"/".join(row): str(number) for row, number in topology.rows.items()})
+
+
+def _check_rack_names(rows: Mapping[Row, Sequence[Chassis]], problems: Problems) -> None:
+    """Labels, elevations and the bill of materials would take two racks of one name for one."""
+    named: dict[str, Row] = {}
+    for row, members in rows.items():
+        name = Position(row.name, 1, 1, building=row.building).rack_name
+        if (other := named.setdefault(name, row)) != row:
+            both = (each.name + (f" in {each.building}" if each.building else "") for each in (other, row))
+            message = f"the rows {' and '.join(both)} would both call their first rack {name}"
+            own = (each.settings for each in (*members, *rows[other]) if "row" in each.settings.given)
+            at = next((settings.where("row") for settings in own), members[0].owner.at)
+            problems.add("duplicate-place", message, at, "give one of the rows another name")
 
 
 def _records(holders: Holders) -> Records:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 _NUMBER = re.compile(r"[0-9]+")
 _INDEX = re.compile(r"(?<=[a-z]{2})[0-9]{1,3}(?=$|[/:])")
+_OPTIC = re.compile(r"[0-9]+g-[0-9]*[a-z]r(?![a-z])")  # the speed and the reach, as in `400g-dr4`
 _LEAST_LIKENESS, _LEAST_WITH_SAME_START = 0.8, 0.7
 _SHORTEST_PART = 4
 _LONGEST = 100
@@ -17,6 +18,8 @@ def closest(word: str, known: Iterable[str]) -> str:
     word = word.lower()[:_LONGEST]
     figures = _figures(word)
     names = {name.lower(): name for name in sorted(known) if _agree(figures, _figures(name))}
+    if optic := _OPTIC.match(word):  # SR for DR is another fiber, and no slip.
+        names = {name: written for name, written in names.items() if name.startswith(optic[0])}
     compared = list(names)[:_MOST_COMPARED]
     alike = difflib.get_close_matches(word, compared, 1, _LEAST_LIKENESS)
     # People seldom get the start of a word wrong, so less will do there: `leafs` for `leaves`.

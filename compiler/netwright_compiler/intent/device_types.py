@@ -51,6 +51,7 @@ _KINDS = {
 _NOT_A_CAGE = re.compile(r"virtual|bridge|lag|.*stack.*|juniper-vcp|ieee802\..*|other-wireless|lte|[45]g")
 # Some files leave `mgmt_only` off the management port.
 _MANAGEMENT = re.compile(r"(?i).*(management|mgmt).*|(eth|em|fxp|me|ma)[01]|vme")
+_FIRST_ETH = ("eth0", "eth1")  # front-panel ports where an `eth2` of their type follows
 # A file uses the names of the system that the switch comes with. Each pattern gives the number of a cage.
 _NAMING = (
     ("arista", ("eos",), r"(Ethernet)([0-9]{1,5})(/1|)"),
@@ -96,11 +97,14 @@ def _text(node: Node, key: str) -> str:
 
 def _cages(root: Node, maker: str, problems: Problems) -> Iterator[_Cage]:
     seen: set[str] = set()
-    for node in root.child("interfaces").items():
+    nodes = root.child("interfaces").items()
+    eth2 = {_text(node, "type").lower() for node in nodes if _text(node, "name").lower() == "eth2"}
+    for node in nodes:
         name, kind = _text(node, "name"), _text(node, "type").lower()
+        seems_management = _MANAGEMENT.fullmatch(name) and not (name.lower() in _FIRST_ETH and kind in eth2)
         if not (name and kind):
             problems.add("missing-key", "the interface lacks `name` or `type`", node.at, "give it both")
-        elif TRUTHS.get(_text(node, "mgmt_only").lower()) or _MANAGEMENT.fullmatch(name):
+        elif TRUTHS.get(_text(node, "mgmt_only").lower()) or seems_management:
             continue
         elif kind in _KINDS:
             for each in _expanded(name):

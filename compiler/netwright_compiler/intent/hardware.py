@@ -12,6 +12,8 @@ Connector = Literal[
     "qsfp+", "qsfp28", "qsfp56", "qsfp112", "qsfp-dd", "osfp",
 ]  # fmt: skip
 _LANES = {"sfp-dd": 2, "dsfp": 2, "qsfp-dd": 8, "osfp": 8}
+# Names under one of these would never be used.
+_MAKERS = {"arista": "eos", "cisco": "nxos", "juniper": "junos", "nvidia": "cumulus", "mellanox": "cumulus"}
 _RANGE = re.compile(r"([A-Za-z][\w/:.-]{0,40})\[([0-9]{1,5})-([0-9]{1,5})\]([\w/:.-]{0,10})", re.ASCII)
 _SINGLE = re.compile(r"([A-Za-z][\w/:.-]{0,40}?)([0-9]{1,5})()", re.ASCII)
 
@@ -38,6 +40,8 @@ def _platform(text: str) -> str:
         at and not re.fullmatch(r"[0-9]{1,4}g", speed)
     ):
         raise ValueError(text)
+    if name in _MAKERS:
+        raise v.Misread("that is a maker, and names go by platform", f"write `{_MAKERS[name]}`")
     return f"{name}@{int(speed[:-1])}G" if at else name
 
 

@@ -71,7 +71,10 @@ class Models:
         return read_device_type(parse(file, self._files[file], self._problems), self._problems)
 
     def _check(self, name: str, model: HardwareModel) -> None:
-        if model.groups[0].side:
+        if not model.groups:
+            help = "list its cages in `groups`, or remove the key"
+            self._problems.add("bad-value", f"`{name}` has no cages", model.where("groups"), help)
+        elif model.groups[0].side:
             help = "list the main cages first, without `side`"
             self._problems.add("bad-value", f"`{name}` starts with side ports", model.groups[0].at, help)
         for earlier, group in zip(model.groups, model.groups[1:], strict=False):
@@ -114,4 +117,7 @@ class Models:
                 message = f"the {platform} names of `{name}` run from {names.first} to {names.last}, "
                 message += f"which does not count {counted(group.count, 'cage')} in equal steps"
                 help = "put the first and the last cage's number in the brackets"
+                if "names" not in group.given:
+                    help = "they come from the model that it starts from: give it `names` of its own, "
+                    help += "or `names: {}` for the usual ones"
                 self._problems.add("bad-value", message, group.where("names", platform.lower()), help)

@@ -48,7 +48,7 @@ class Medium(Section):
     material: Literal["copper", "fiber"] | None = key(
         "By default `rj45` is copper, and the rest fiber.", None
     )
-    lengths: tuple[v.Length, ...] = key("Those that can be bought, where not the usual ones.", ())
+    lengths: tuple[v.WholeLength, ...] = key("Those that can be bought, where not the usual ones.", ())
     fallback: v.Flag = key("It is chosen only where no other medium will do.", False)
 
     @property

@@ -147,10 +147,21 @@ def _rate(text: str) -> int:
     return int(rate)
 
 
-def _length(text: str) -> int:
+def _metres(text: str) -> Fraction:
     number, unit = _groups(_DECIMAL + r"\s*(m|km|ft)?", text)
-    metres = Fraction({"m": "1", "km": "1000", "ft": "0.3048"}[(unit or "m").lower()])
-    return max(1, ceil(Fraction(number) * metres))
+    return Fraction(number) * Fraction({"m": "1", "km": "1000", "ft": "0.3048"}[(unit or "m").lower()])
+
+
+def _length(text: str) -> int:
+    return max(1, ceil(_metres(text)))
+
+
+def _whole_length(text: str) -> int:
+    """Rounded up, a cable would be given a run that it is too short for."""
+    if (metres := _metres(text)) != _length(text):
+        help = f"write {int(metres)}m, which that cable covers" if metres > 1 else "leave it out"
+        raise Misread("cables are counted in whole metres, from 1", help)
+    return int(metres)
 
 
 def _centimetres(text: str) -> int:
@@ -366,6 +377,7 @@ Speed = Annotated[int, Kind("a speed", "100G", _speed, ("string", "integer"))]
 Percent = Annotated[int, Kind("a whole percentage from 1 to 100", "80%", _percent, ("string", "integer"))]
 Rate = Annotated[int, Kind("a rate in bits a second, or up to 100% of a NIC", "2.5G or 50%", _rate)]
 Length = Annotated[int, Kind("a length", "30m or 2km", _length, ("string", "number"))]
+WholeLength = Annotated[int, Kind("a length", "30m or 2km", _whole_length, ("string", "number"))]
 Centimetres = Annotated[int, Kind("a length", "0.6m or 600mm", _centimetres, ("string", "number"))]
 Ratio = Annotated[Fraction, Kind("a ratio", "7:1", _ratio, ("string", "number"))]
 Asn = Annotated[int, Kind("an AS number", "65001 or 64086.59905", _asn, ("string", "number"))]

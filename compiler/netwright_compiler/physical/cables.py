@@ -109,6 +109,13 @@ def _cable(need: _Need, end: End, way: Run, document: Document, problems: Proble
         if need.length <= length <= reach and medium.panels >= need.panels:
             return Cable(name, length, medium.connector, medium.fec, need.panels)
     spec, ends = end.spec, f"from {end.device.path} to {end.leads_to}"
+    if need.medium and (speed := document.media[need.medium].speed) != need.speed:
+        message = f"{need.medium} is a {speed}G medium, and cannot carry the {need.speed}G cable {ends}"
+        fitting = (name for name, each in document.media.items() if _has_shape(each, need))
+        alike = ", ".join(name for name in fitting if document.media[name].speed == need.speed)
+        help = f"choose from {alike}, or change" if alike else "add a medium to `media`, or change"
+        problems.add("cable-medium", message, spec.where("medium"), f"{help} the cable's `speed`")
+        return None
     if not media:
         message = f"{need.medium or 'the catalog'} cannot carry the {end.speed}G cable {ends}"
         others = " and ".join(each for each in need.connectors if each != "rj45")

@@ -193,10 +193,16 @@ class _FrontPanel:
                         yield place
 
     def _refuse(self, end: End, choice: Options, held: set[Place]) -> None:
-        if not choice.splits and choice.offered:
+        device, model, hardware = self._device, self._model, self._device.settings.hardware
+        if not choice.offered:
+            message = f"the port map leaves {device.path} no cage for `{end.faces}` on {hardware}"
+            help = f"give `{end.faces}` some of its cages; {cages.described(model)}"
+            at = mapped.where("cages") if (mapped := self._map.get(end.faces)) else end.spec.at
+            self._problems.add("port-capacity", message, at, help)
+            return
+        if not choice.splits:
             self._refuse_kind(end, choice)
             return
-        device, model, hardware = self._device, self._model, self._device.settings.hardware
         wanted = {model.group_of(cage) for cage in choice.splits}
         needs: Counter[str] = Counter()
         for (faces, _), alike in _by_kind(device.ends).items():
@@ -233,6 +239,7 @@ class _FrontPanel:
             )
         elif choice.breakout and not able:
             message = f"the port map's breakout gives {path} no {end.speed}G port on {hardware}"
+            help = f"give the cable `speed: {choice.breakout[1]}G`, or change the `breakout`; {help}"
         elif any(group in choice.offered for group in able):
             message = f"{path} has no {end.speed}G cage that takes {end.spec.medium} on {hardware}"
             code, at, help = "cable-medium", end.spec.where("medium"), f"choose another `medium`; {help}"
