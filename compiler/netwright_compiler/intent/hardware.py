@@ -13,7 +13,7 @@ Connector = Literal[
 ]  # fmt: skip
 _LANES = {"sfp-dd": 2, "dsfp": 2, "qsfp-dd": 8, "osfp": 8}
 # Names under one of these would never be used.
-_MAKERS = {"arista": "eos", "cisco": "nxos", "juniper": "junos", "nvidia": "cumulus", "mellanox": "cumulus"}
+_MAKERS = ("arista", "cisco", "dell", "juniper", "mellanox", "nvidia")
 _RANGE = re.compile(r"([A-Za-z][\w/:.-]{0,40})\[([0-9]{1,5})-([0-9]{1,5})\]([\w/:.-]{0,10})", re.ASCII)
 _SINGLE = re.compile(r"([A-Za-z][\w/:.-]{0,40}?)([0-9]{1,5})()", re.ASCII)
 
@@ -41,7 +41,7 @@ def _platform(text: str) -> str:
     ):
         raise ValueError(text)
     if name in _MAKERS:
-        raise v.Misread("that is a maker, and names go by platform", f"write `{_MAKERS[name]}`")
+        raise v.Misread("that is a maker, and names go by platform", "write the switch's `platform` here")
     return f"{name}@{int(speed[:-1])}G" if at else name
 
 
