@@ -31,8 +31,9 @@ else ifeq ($(PYTEST_ARGS),)
 	@$(MAKE) --no-print-directory test-other-frr
 endif
 
+# Each of these files mostly waits for its routers, so all run at once.
 test-frr: .venv/installed-dev lab-packages
-	$(BIN)/pytest -n $(WORKERS) --dist loadgroup $(FRR_TESTS)
+	$(BIN)/pytest -n 6 --dist loadgroup $(FRR_TESTS)
 
 test-other-frr:
 	.ci/in-debian $(OTHER_DEBIAN) make test-frr

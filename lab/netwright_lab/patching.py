@@ -53,7 +53,7 @@ def unplugged(backend: Backend, cables: Collection[Cable], hosts: Collection[str
 
 def _settings(backend: Backend, end: End) -> list[str]:
     node, name = end
-    shown = run([*backend.enter(node), "ip", "-json", "address", "show", "dev", name]).stdout
+    shown = run([*backend.enter(node), "ip", "-json", "-details", "address", "show", "dev", name]).stdout
     (port,) = json.loads(shown)
     commands = [f"link set {name} mtu {port['mtu']}"]
     if "ifalias" in port:

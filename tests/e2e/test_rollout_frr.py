@@ -254,6 +254,7 @@ def test_a_killed_controller_leaves_a_split_that_a_new_one_ends(bench):
     bench.assert_whole()
 
 
+@pytest.mark.xdist_group("unreachable")  # it waits for long, so it has a lab of its own beside the others
 def test_an_unreachable_switch_stops_the_rollout_until_it_returns(bench):
     before, change = bench.running(), bench.submit(marked(4))
     try:

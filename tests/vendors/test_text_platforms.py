@@ -48,11 +48,11 @@ SNIPPET = {
 }
 SECTION = {"eos": "snmp-server", "nxos": "snmp-server", "junos": "snmp"}
 # The sample switch has no tenants and is no border. Each platform's own tests have switches that are.
+TUNING = {"cable-headroom", "pfc-watchdog", "load-balancing"}  # of RoCE, which has tests of its own
 TESTED_APART = (
     {"unmanaged", "local-as", "remove-private-as", "default-originate", "graceful-restart", "acls", "bonds"}
     | {"well-known-communities", "large-communities", "dynamic-neighbors", "subinterfaces", "evpn", "tenants"}
     | {"stretched-subnets", "trunks", "multihoming", "vrf-leaking", "vrf-sessions", "vrf-loopbacks"}
-    | {"cable-headroom", "pfc-watchdog", "load-balancing"}
     | {"vrf-dhcp-relay", "ipv6-tunnels"}
 )
 
@@ -60,7 +60,8 @@ TESTED_APART = (
 def test_every_declared_feature_shows_in_the_text(platform, gsc):
     gsc = with_snippet(with_groups(samples.confederate(gsc), max_prefixes=100), SNIPPET[platform.name])
     gsc = replace(managed(gsc, vrf="oob"), static_routes=(g.StaticRoute("198.51.100.0/24", ("10.64.0.1",)),))
-    assert features.used(gsc) - TESTED_APART == platform.capabilities.features - TESTED_APART
+    apart = TESTED_APART | TUNING
+    assert features.used(gsc) - apart == platform.capabilities.features - apart
     assert not platform.check(render(gsc))
     for name in features.used(gsc):
         # NX-OS has its management VRF whether or not it is asked for.

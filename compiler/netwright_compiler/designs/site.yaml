@@ -37,15 +37,16 @@ defaults:
   hostname: "{network}-{role}{index:02}"
   out_of_band: oob
 
+# `per_rack` keeps the switches that back each other up in different racks.
 roles:
   rail: {tier: 0, port_map: rail, roce: training, oversubscription: "1:1", hostname: "{network}-p{pod:02}-rail{index}"}
-  backspine: {tier: 1, port_map: backspine, roce: training, asn: per-role}
-  leaf: {tier: 0, port_map: leaf, hostname: "{network}-p{pod:02}-leaf{index:a}"}
-  storeleaf: {tier: 0, port_map: leaf}
-  border: {tier: 0}
-  spine: {tier: 1, asn: per-role}
+  backspine: {tier: 1, per_rack: 2, port_map: backspine, roce: training, asn: per-role}
+  leaf: {tier: 0, per_rack: 1, port_map: leaf, hostname: "{network}-p{pod:02}-leaf{index:a}"}
+  storeleaf: {tier: 0, per_rack: 1, port_map: leaf}
+  border: {tier: 0, per_rack: 1}
+  spine: {tier: 1, per_rack: 1, asn: per-role}
   oob: {tier: 0, hardware: $oob_model, vlan: 10, mtu: 1500, evpn: false, hostname: "{network}-oob{number:02}"}
-  oobspine: {tier: 1, hardware: $oob_model, mtu: 1500, evpn: false, asn: per-role}
+  oobspine: {tier: 1, per_rack: 1, hardware: $oob_model, mtu: 1500, evpn: false, asn: per-role}
 
 blocks:
   bay:

@@ -251,7 +251,8 @@ def test_a_tenants_only_external_peer_is_cut_off_with_its_border():
     assert ("peers", "", "isp") in lost(plan(before, after).plan)
 
 
-BORDERED = tenancy.TENANTS + tenancy.PEERS
+# The office's link is apart from the provider's, so that its tenant can be a partner of the provider's.
+BORDERED = tenancy.TENANTS + tenancy.PEERS.replace("[198.51.100.2/30]", "[198.51.100.10/30]")
 
 
 @pytest.mark.parametrize(
