@@ -113,7 +113,9 @@ def test_batfish_decides_packets_on_a_border_as_the_built_in_engine_does(platfor
 @pytest.mark.parametrize("platform", ["eos", "nxos"])
 def test_batfish_has_the_same_routes_of_type_5(platform):
     """It reads neither FRR's route targets nor Junos's `ip-prefix-routes`."""
-    compiled = cloud(ROUTED, platform=platform, bonded=False)
+    # Nor does it know NX-OS's VNIs without a VLAN, which a pair has unless its release is older.
+    older = 'overrides: {leaf: {release: "10.4"}}\n' if platform == "nxos" else ""
+    compiled = cloud(ROUTED + older, platform=platform, bonded=False)
     overlay = Overlay(Network(compiled.gscs), compiled.model)
     ours = {
         (name, vrf.name, route.prefix, hop.endpoint, hop.vni)

@@ -41,7 +41,7 @@ PROFILE = Profile(
         harmless={
             Topic.IPV6: (
                 r"ipv6 (unicast-routing|dhcp relay destination .*|access-group .*|nd \w+-config-flag)",
-                r"ipv6 unicast-routing vrf \S+|\d+ permit icmpv6 any any neighbor-\w+",
+                r"ipv6 (unicast-routing|route) vrf .+|\d+ permit icmpv6 any any neighbor-\w+",
             ),
             "limits on a peer's routes": (r"maximum-(accepted-)?routes \d+",),
             Topic.PORTS: (r"speed \d+g(-\d+)?", r"(no )?error-correction encoding( \S+)?"),

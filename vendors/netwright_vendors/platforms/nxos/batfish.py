@@ -17,6 +17,7 @@ _LEFT_OUT = re.compile(
 )
 # On a VRF's own VLAN this line does not mean unnumbered BGP, as its warning would.
 _VRF_VLAN = re.compile(r"(vrf member \S+\n  ip forward\n)  ipv6 address use-link-local-only\n")
+_TUNNEL_QOS = re.compile(r"(interface nve1\n  no shutdown\n)  service-policy type qos input \S+\n")
 _ROUTED_VNI = re.compile(r"^( +vni \d+) l3$", re.MULTILINE)
 _COMMUNITIES = re.compile(r"^(ip community-list standard \S+| +set community) (.*)$", re.MULTILINE)
 _NUMBERS = {name: WELL_KNOWN[name] for name in ("graceful-shutdown", "blackhole")}
@@ -28,5 +29,5 @@ def _numeric(line: re.Match[str]) -> str:
 
 def files(name: str, config: Config) -> dict[str, str]:
     text = _ROUTED_VNI.sub(r"\1", _LEFT_OUT.sub("", "".join(config.values())))
-    text = _VRF_VLAN.sub(r"\1", text)
+    text = _TUNNEL_QOS.sub(r"\1", _VRF_VLAN.sub(r"\1", text))
     return {f"configs/{name}": "!RANCID-CONTENT-TYPE: cisco-nx\n" + _COMMUNITIES.sub(_numeric, text)}
